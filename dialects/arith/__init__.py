@@ -1,0 +1,4 @@
+"""The arith dialect."""
+
+from pyopt.dialects.arith.attributes import *
+from pyopt.dialects.arith.ops import *

@@ -1,0 +1,3 @@
+"""The builtin dialect."""
+
+from pyopt.dialects.builtin.ops import *

@@ -1,0 +1,3 @@
+"""The func dialect."""
+
+from pyopt.dialects.func.ops import *

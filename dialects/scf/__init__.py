@@ -1,0 +1,3 @@
+"""The scf dialect."""
+
+from pyopt.dialects.scf.ops import *

@@ -1,0 +1,3 @@
+"""The tensor dialect."""
+
+from pyopt.dialects.tensor.ops import *

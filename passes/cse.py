@@ -1,0 +1,81 @@
+"""`--cse`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from pyopt.decl import Commutative, Effect, Op, effects_of, is_dead
+from pyopt.ir import Block, Operation, Region
+from pyopt.ir.dominance import dominator_tree
+from pyopt.ir.equivalence import fingerprint
+from pyopt.pipeline import Pass
+from pyopt.rewrite import Report, Rewriter
+
+_KEEPS_MEMORY = (Effect.READ, Effect.ALLOCATE, Effect.READ | Effect.ALLOCATE)
+
+
+class CSE(Pass, name="cse"):
+    """Replace each op that repeats an earlier one, and erase unused ops."""
+
+    def run(self, root: Operation, report: Report) -> None:
+        _Eliminator(Rewriter(report)).regions(root)
+
+
+class _Eliminator:
+    def __init__(self, rewriter: Rewriter) -> None:
+        self.rewriter = rewriter
+        self.known: dict[Hashable, Operation] = {}
+        """The pure ops that dominate the current one."""
+
+    def regions(self, op: Operation) -> None:
+        outside = self.known
+        if op.is_isolated or not isinstance(op, Op) or op.keeps_constants:
+            self.known = {}
+        for region in op.regions:
+            if len(region.blocks) == 1:
+                self._forget(self._block(region.blocks[0]))
+            elif region.blocks:
+                self._control_flow(region)
+        self.known = outside
+
+    def _control_flow(self, region: Region) -> None:
+        children = dominator_tree(region)
+        pending: list[Block | list[Hashable]] = [region.blocks[0]]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Block):
+                pending += [self._block(item), *reversed(children[item])]
+            else:
+                self._forget(item)
+
+    def _forget(self, keys: list[Hashable]) -> None:
+        for key in keys:
+            del self.known[key]
+
+    def _block(self, block: Block) -> list[Hashable]:
+        """Return the keys that the block has added to `known`."""
+        added: list[Hashable] = []
+        reads: dict[Hashable, Operation] = {}  # good until the next write, and in this block only
+        unused = []
+        for op in block.ops:
+            if is_dead(op):
+                unused.append(op)
+                continue
+            if op.regions:
+                self.regions(op)
+            effects = effects_of(op)
+            is_pure = effects is Effect.NONE
+            if not is_pure and effects not in _KEEPS_MEMORY:
+                reads.clear()
+            elif op.results and (is_pure or effects is Effect.READ):
+                key = fingerprint(op, commutative=isinstance(op, Commutative))
+                earlier = (self.known if is_pure else reads).setdefault(key, op)
+                if earlier is not op:
+                    self.rewriter.replace(op, earlier.results)
+                    self.rewriter.report.count("repeated ops erased")
+                elif is_pure:
+                    added.append(key)
+        for op in unused:
+            self.rewriter.erase(op)
+            self.rewriter.report.count("dead ops erased")
+        return added

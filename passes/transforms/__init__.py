@@ -1,0 +1,1 @@
+"""How to rewrite, without policy. Passes decide where these apply."""

@@ -1,0 +1,83 @@
+"""Folds ops, and keeps one copy of each constant at the top of its function."""
+
+from __future__ import annotations
+
+from pyopt.decl import Commutative, ConstantLike, Op, constant_of
+from pyopt.dialects import arith
+from pyopt.ir import Attribute, Block, Operation, Type, Value
+from pyopt.rewrite import Pattern, Rewriter
+
+
+class Folder:
+    """Its methods are patterns. Use one `Folder` for one run of the driver."""
+
+    def __init__(self, root: Operation) -> None:
+        self.root = root
+        self._constants: dict[tuple[Block, Attribute, Type], Operation] = {}
+        self._homes: dict[Block, Block] = {}
+
+    def patterns_for(self, kind: type[Operation]) -> list[Pattern]:
+        if issubclass(kind, ConstantLike):
+            return [self.share_constant]
+        ordering = [self.put_constant_last] if issubclass(kind, Commutative) else []
+        return [*ordering, self.fold] if issubclass(kind, Op) and kind.fold is not Op.fold else [*ordering]
+
+    def put_constant_last(self, op: Commutative, rewriter: Rewriter) -> None:
+        """The number of constants that stand before another operand shrinks."""
+        first, second = op.operands
+        if isinstance(first.producer, ConstantLike) and not isinstance(second.producer, ConstantLike):
+            rewriter.set_operand(op, 0, second)
+            rewriter.set_operand(op, 1, first)
+
+    def fold(self, op: Op, rewriter: Rewriter) -> None:
+        folded = op.fold([constant_of(operand) for operand in op.operands])
+        if folded is None:
+            return
+        outcomes = [folded] if isinstance(folded, (Value, Attribute)) else folded
+        if any(isinstance(outcome, Value) and outcome.producer is op for outcome in outcomes):
+            return  # a cycle, which a graph region or unreachable code can have
+        values = [each if isinstance(each, Value) else self.constant(each, op, rewriter) for each in outcomes]
+        rewriter.replace(op, values)
+
+    def constant(self, value: Attribute, user: Operation, rewriter: Rewriter) -> Value:
+        home = self._home(user)
+        key = home, value, getattr(value, "type")  # noqa: B009
+        known = self._constants.get(key)
+        if known is None or known.parent is None:
+            known = self._constants[key] = rewriter.insert(arith.ConstantOp(value=value))
+            self._move_home(known, home, rewriter)
+        return known.results[0]
+
+    def share_constant(self, op: ConstantLike, rewriter: Rewriter) -> None:
+        """The number of constants that are repeated, or not at the top, shrinks."""
+        home = self._home(op)
+        key = home, op.constant_value(), op.results[0].type
+        known = self._constants.get(key)
+        if op.attributes.items or known is op:
+            return
+        if known is None or known.parent is None:
+            self._constants[key] = op
+            self._move_home(op, home, rewriter)
+        else:
+            rewriter.replace(op, known.results)
+
+    def _move_home(self, op: Operation, home: Block, rewriter: Rewriter) -> None:
+        """A constant among the leading constants of its home stays; any other goes in front of them."""
+        previous = op.previous
+        is_leading = previous is None or (
+            isinstance(previous, ConstantLike)
+            and self._constants.get((home, previous.constant_value(), previous.results[0].type)) is previous
+        )
+        if op.parent is not home or not is_leading:
+            with rewriter.at_start(home):
+                rewriter.move(op)
+
+    def _home(self, op: Operation) -> Block:
+        """The entry block of the nearest region that constants must not leave."""
+        block = op.block
+        if block not in self._homes:
+            owner = block.parent_op
+            assert block.parent is not None and owner is not None
+            is_boundary = owner is self.root or owner.is_isolated or not isinstance(owner, Op) or owner.keeps_constants
+            self._homes[block] = block.parent.blocks[0] if is_boundary else self._home(owner)
+        return self._homes[block]

@@ -1,0 +1,161 @@
+"""Facts that several kinds of op share. An op states one by inheriting from its class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt import ir
+from pyopt.decl.op import Effect, Op
+from pyopt.diagnostics import Invalid
+from pyopt.ir import Attribute, Block, Operation, Region, Type, Value
+
+
+class Pure(Op):
+    """Has no effect of its own. The ops in its regions may still have some."""
+
+    effects = Effect.NONE
+
+
+class Terminator(Pure):
+    is_terminator = True
+
+
+class Branch(Terminator):
+    """Passes values to the arguments of its successors."""
+
+    def successor_operands(self, position: int) -> Sequence[Value]:
+        raise NotImplementedError
+
+
+class Commutative(Op):
+    """Its two operands may be swapped."""
+
+
+class ConstantLike(Pure):
+    """Has one result, known at compile time."""
+
+    def constant_value(self) -> Attribute:
+        raise NotImplementedError
+
+
+class Elementwise(Pure):
+    """Works on scalars, and alike on each element of vectors and tensors of one shape."""
+
+
+class DestinationStyle(Op):
+    """Writes into its `destinations`. Each tensor among them gives one result of the same type."""
+
+    @property
+    def destinations(self) -> Sequence[Value]:
+        raise NotImplementedError
+
+
+class SymbolTable(Op):
+    """Each op directly inside it that has a `sym_name` has a different one."""
+
+
+class SymbolUser(Op):
+    def verify_symbols(self, symbols: Symbols) -> None:
+        """Raise `Invalid` if a symbol that the op names is missing or does not fit."""
+        raise NotImplementedError
+
+
+class FunctionLike(Op):
+    """A named, isolated region with a signature. It has the properties `sym_name` and `function_type`."""
+
+    is_isolated = True
+
+    @property
+    def symbol(self) -> str:
+        return symbol_name(self) or ""
+
+    @property
+    def signature(self) -> ir.FunctionType:
+        signature = self.properties.get("function_type")
+        assert isinstance(signature, ir.FunctionType)
+        return signature
+
+    @property
+    def region(self) -> Region:
+        return self.regions[0]
+
+    @property
+    def entry(self) -> Block | None:
+        """The first block; None for a declaration."""
+        return next(iter(self.region.blocks), None)
+
+
+def symbol_name(op: Operation) -> str | None:
+    name = op.properties.get("sym_name") or op.attributes.get("sym_name")
+    return name.value if isinstance(name, ir.StringAttr) else None
+
+
+def symbol_visibility(op: Operation) -> str:
+    visibility = op.properties.get("sym_visibility") or op.attributes.get("sym_visibility")
+    return visibility.value if isinstance(visibility, ir.StringAttr) else "public"
+
+
+class Symbols:
+    """Looks symbols up. It remembers each table, so make a new one after adding or removing a symbol."""
+
+    def __init__(self) -> None:
+        self._tables: dict[Operation, dict[str | None, Operation]] = {}
+
+    def inside(self, table: Operation, name: str) -> Operation | None:
+        if table not in self._tables:
+            ops = (op for region in table.regions for block in region.blocks for op in block.ops)
+            self._tables[table] = {symbol_name(op): op for op in ops}
+        return self._tables[table].get(name)
+
+    def lookup(self, user: Operation, reference: str | ir.SymbolRefAttr) -> Operation | None:
+        """The op that `reference` names, in the nearest table around `user`."""
+        found: Operation | None = user.enclosing(SymbolTable)
+        for name in (reference,) if isinstance(reference, str) else reference.path:
+            found = found and self.inside(found, name)
+        return found
+
+
+def constant_of(value: Value) -> Attribute | None:
+    producer = value.producer
+    return producer.constant_value() if isinstance(producer, ConstantLike) else None
+
+
+def constant_int(size: int | Value) -> int | None:
+    """The number that a size or an integer value is known to be."""
+    if isinstance(size, int):
+        return size
+    constant = constant_of(size)
+    return constant.value if isinstance(constant, ir.IntegerAttr) else None
+
+
+def effects_of(op: Operation) -> Effect:
+    """The effects of an op and of all inside it. An op that we do not know may have any."""
+    if not op.regions:
+        return op.own_effects() if isinstance(op, Op) else Effect.ANY
+    total = none = Effect.NONE
+    for inner in op.walk():
+        if not isinstance(inner, Op):
+            return Effect.ANY
+        if (effects := inner.own_effects()) is not none:
+            total |= effects
+    return total
+
+
+_UNOBSERVABLE = (Effect.NONE, Effect.READ, Effect.ALLOCATE, Effect.READ | Effect.ALLOCATE)
+
+
+def is_dead(op: Operation) -> bool:
+    """Whether erasing the op changes nothing that can be observed."""
+    for result in op.results:
+        if result.uses:
+            return False
+    return not op.is_terminator and not op.is_isolated and effects_of(op) in _UNOBSERVABLE
+
+
+def check_same_types(what: str, found: Sequence[Type], reference: str, expected: Sequence[Type]) -> None:
+    """For verifiers: two lists of types, such as what a terminator yields and its parent's results."""
+    if len(found) != len(expected):
+        raise Invalid(f"has {len(found)} {what}, but {len(expected)} {reference}")
+    for position, (one, other) in enumerate(zip(found, expected, strict=True)):
+        if one is not other:
+            raise Invalid(f"has type '{one}' at position {position} of its {what}, but '{other}' in the {reference}")

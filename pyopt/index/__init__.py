@@ -1,0 +1,1 @@
+"""Index arithmetic. Nothing here knows about IR."""

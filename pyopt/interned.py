@@ -1,0 +1,70 @@
+"""Immutable records of which equal ones are the same object, so `==` and hashing cost nothing."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping
+from typing import Any, ClassVar, Self, dataclass_transform
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+class Interned:
+    """A subclass lists its parameters as annotations, like a frozen dataclass. All must be hashable."""
+
+    parameter_names: ClassVar[tuple[str, ...]] = ()
+    _instances: ClassVar[MutableMapping[tuple[Any, ...], Any]]
+
+    def __init_subclass__(cls, *, large: bool = False) -> None:
+        """Instances of a `large` class are freed once nothing uses them."""
+        own = (name for name, kind in cls.__annotations__.items() if "ClassVar" not in str(kind))
+        cls.parameter_names = tuple(dict.fromkeys((*cls.parameter_names, *own)))
+        setattr(cls, "__match_args__", cls.parameter_names)  # noqa: B010
+        if large:
+            from weakref import WeakValueDictionary
+
+            cls._instances = WeakValueDictionary()
+        else:
+            cls._instances = {}
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Self:
+        known: Self | None = None if named else cls._instances.get(arguments)
+        if known is not None:
+            return known
+        complete = cls.normalize(*cls._with_defaults(arguments, named))
+        known = cls._instances.get(complete)
+        if known is None:
+            known = object.__new__(cls)
+            known.__dict__.update(zip(cls.parameter_names, complete, strict=True))
+            known.verify()
+            cls._instances[complete] = known
+        if not named:
+            cls._instances[arguments] = known
+        return known
+
+    @classmethod
+    def _with_defaults(cls, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        rest = cls.parameter_names[len(arguments) :]
+        if not rest and not named:
+            return arguments
+        missing = [name for name in rest if name not in named and not hasattr(cls, name)]
+        if missing or not named.keys() <= set(rest):
+            raise TypeError(f"{cls.__name__} takes ({', '.join(cls.parameter_names)})")
+        return arguments + tuple(named[name] if name in named else getattr(cls, name) for name in rest)
+
+    @classmethod
+    def normalize(cls, *parameters: Any) -> tuple[Any, ...]:
+        """Override to map several spellings of one value to the same parameters."""
+        return parameters
+
+    def verify(self) -> None:
+        """Override to raise `Invalid` for parameters that make no sense. Runs once per distinct value."""
+
+    @property
+    def parameters(self) -> tuple[Any, ...]:
+        return tuple(self.__dict__[name] for name in self.parameter_names)
+
+    def replaced(self, **changes: Any) -> Self:
+        """The value that differs from this one only in the given parameters."""
+        return type(self)(**dict(zip(self.parameter_names, self.parameters, strict=True)) | changes)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), self.parameters

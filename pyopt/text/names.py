@@ -1,0 +1,94 @@
+"""Gives values and blocks the names that mlir-opt would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from pyopt.decl import Op
+from pyopt.ir import Block, Operation, Region, Value
+
+_UNSAFE = re.compile(r"[^\w$.-]", re.ASCII)
+
+
+class Names:
+    def __init__(self, root: Operation, regions_of: Callable[[Operation], Sequence[Region]], *, generic: bool) -> None:
+        """In generic form, names are plain numbers that never repeat. Otherwise sibling regions reuse them."""
+        self.values: dict[Value, str] = {}
+        self.blocks: dict[Block, str] = {}
+        self.groups: dict[Operation, str] = {}
+        """The text before `=`, for ops with several results."""
+        self._generic = generic
+        self._taken: set[str] = set()
+        self._new_names: list[str] = []
+        self._value_count = self._argument_count = self._clash_count = 0
+
+        self._name_results(root)
+        # A region to name and the counts that it starts from, or the names to release after its nested regions.
+        pending: list[tuple[Region, int, int, int] | list[str]] = [(region, 0, 0, 0) for region in regions_of(root)]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, list):
+                self._taken.difference_update(item)
+                continue
+            if not generic:
+                _, self._value_count, self._argument_count, self._clash_count = item
+            self._new_names = []
+            ops = self._name_region(item[0])
+            pending.append(self._new_names)
+            counts = self._value_count, self._argument_count, self._clash_count
+            pending += [(region, *counts) for op in ops if generic or op.regions for region in regions_of(op)]
+
+    def _name_region(self, region: Region) -> list[Operation]:
+        owner, ops = region.parent, []
+        for number, block in enumerate(region.blocks):
+            self.blocks[block] = f"^bb{number}"
+            is_named = not number and not self._generic and isinstance(owner, Op)
+            suggested = owner.argument_names(region) if is_named and isinstance(owner, Op) else ()
+            for argument, name in zip(block.arguments, suggested, strict=False):
+                self.values[argument] = self._unique(name)
+            for argument in block.arguments[len(suggested) :]:
+                if number:
+                    self.values[argument] = self._number()
+                else:
+                    self.values[argument] = self._unique(f"arg{self._argument_count}")
+                    self._argument_count += 1
+            own = block.ops
+            for op in own:
+                if op.results:
+                    self._name_results(op)
+            ops += own
+        return ops
+
+    def _name_results(self, op: Operation) -> None:
+        results = op.results
+        suggested = op.result_names() if results and not self._generic and isinstance(op, Op) else ()
+        if len(results) == 1:
+            self.values[results[0]] = self._unique(suggested[0]) if suggested and suggested[0] else self._number()
+        elif results:
+            heads = {position: self._unique(name) for position, name in enumerate(suggested) if name}
+            if 0 not in heads:
+                heads[0] = self._number()
+            starts = sorted(heads)
+            groups = []
+            for start, end in zip(starts, [*starts[1:], len(results)], strict=True):
+                name, is_alone = heads[start], end - start == 1
+                groups.append(name if is_alone else f"{name}:{end - start}")
+                for number, result in enumerate(results[start:end]):
+                    self.values[result] = name if is_alone else f"{name}#{number}"
+            self.groups[op] = ", ".join(groups)
+
+    def _number(self) -> str:
+        self._value_count += 1
+        return f"%{self._value_count - 1}"
+
+    def _unique(self, wish: str) -> str:
+        if not wish.isidentifier() or not wish.isascii():
+            wish = _UNSAFE.sub("_", f"_{wish}" if wish[:1].isdigit() else wish)
+        name = wish
+        while name in self._taken:
+            name = f"{wish}_{self._clash_count}"
+            self._clash_count += 1
+        self._taken.add(name)
+        self._new_names.append(name)
+        return f"%{name}"

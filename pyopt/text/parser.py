@@ -1,0 +1,256 @@
+"""Reads MLIR text.
+
+Each op format and each dialect attribute is a small Lark grammar of its own, in which a whole type, attribute or
+region is one terminal. To read such a terminal, the parser puts its run on a stack and starts another. A run ends
+at the first token that it cannot take, so nothing recurses.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pyopt.decl import DialectAttribute, Draft, Op
+from pyopt.decl.syntax import syntax_of
+from pyopt.diagnostics import Invalid, Position, Source, error_at
+from pyopt.ir import Operation, Region
+from pyopt.ir.locations import FileLocation
+from pyopt.limits import MAX_NESTING
+from pyopt.loader import Catalog, dialect_of
+from pyopt.text import lexer
+from pyopt.text.lalr import END_TOKEN, Action, Automaton, Grammar, Rule, Run, Token, UnexpectedToken
+from pyopt.text.lexer import TextError, next_token, read_string
+from pyopt.text.structure import OpInProgress, Structure
+from pyopt.text.tables import END
+from pyopt.text.terminals import TERMINALS, Nested, Terminal
+
+CORE_STARTS = ("file", "region", "generic", "type", "attribute", "dictionary", "location", "place", "value_expression")
+ATTRIBUTE_STARTS = ("start", "wrapped")
+_CONSTRUCTS = {"type": "type", "attribute": "attribute value", "file": "operation", "region": "operation or '}'"}
+_MOST_CHOICES_LISTED = 4
+
+
+def core_grammar_text() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "core.lark"), encoding="utf-8") as file:
+        return file.read()
+
+
+def attribute_grammar_text(kind: type[DialectAttribute]) -> str:
+    return f'start: {kind.body_grammar()}\nwrapped: start ">"'
+
+
+@cache
+def _core_grammar() -> Grammar:
+    return Grammar(core_grammar_text(), CORE_STARTS)
+
+
+_grammar = cache(Grammar)
+
+
+def parse_module(
+    source: Source,
+    catalog: Catalog,
+    *,
+    start: int = 0,
+    end: int | None = None,
+    allow_unregistered: bool = False,
+    implicit_module: bool = True,
+) -> Operation:
+    """The top-level op of a file, or of the part from `start` to `end`. It has not been verified."""
+    region = Parser(source, catalog, len(source.text) if end is None else end, allow_unregistered).parse(start)
+    ops = region.blocks[0].ops
+    if len(ops) == 1 and (ops[0].name == "builtin.module" or not implicit_module):
+        ops[0].detach()
+        return ops[0]
+    if not implicit_module:
+        message = f"source must contain a single top-level operation, but has {len(ops)}"
+        raise error_at(ops[1].location if ops else Position(source, start), message)
+    module = catalog.find("builtin.module", Op)
+    assert module is not None
+    return module.create(regions=[region], location=FileLocation(source.name, 0, 0))
+
+
+class Parser:
+    def __init__(self, source: Source, catalog: Catalog, end: int, allow_unregistered: bool) -> None:
+        self.source = source
+        self.text = source.text
+        self.end = end
+        self.catalog = catalog
+        self.allow_unregistered = allow_unregistered
+        self.structure = Structure(source, end)
+        self.remembered: dict[str, Any] = {}
+        """Types, attributes and dictionaries by their text."""
+        self._automata: dict[object, Automaton] = {}
+        self._kinds: dict[tuple[str, str], type[Op]] = {}
+        self._automaton = self.core("file")
+        self._run: Run = self._automaton.start()
+        self._started_at = 0
+
+    def parse(self, start: int) -> Region:
+        try:
+            self._drive(start)
+            return self.structure.finish()
+        except TextError as fault:
+            raise error_at(Position(self.source, fault.offset), str(fault)) from None
+        except Invalid as fault:
+            raise error_at(Position(self.source, self._started_at), self._in_context(str(fault))) from None
+
+    def _in_context(self, message: str) -> str:
+        for key, automaton in self._automata.items():
+            if automaton is self._automaton and isinstance(key, type) and issubclass(key, Op):
+                return f"custom op '{key.name}' {message}"
+        return message
+
+    def _drive(self, position: int) -> None:
+        text, limit = self.text, self.end
+        suspended: list[tuple[Automaton, Run, int, str, Nested]] = []
+        automaton, run = self._automaton, self._run
+        token = next_token(text, position, limit)
+        while True:
+            assert token is not None and token.lastindex is not None
+            kind = token.lastindex
+            raw = token[kind]
+            state = run.state_stack[-1]
+            plans = automaton.grammar.plans[state]
+            key = raw if kind == lexer.WORD or kind == lexer.PUNCTUATION else kind
+            plan: Any = plans.get(key)
+            if plan is None:
+                plan = plans[key] = _plan(automaton.states[state], kind, raw)
+            try:
+                if type(plan) is Token:
+                    run.feed_token(plan)
+                    position = token.end()
+                    token = next_token(text, position, limit)
+                    continue
+                start = token.start(kind)
+                for terminal in plan:
+                    if (reading := terminal.read(self, raw, start)) is not None:
+                        break
+                else:
+                    if END not in automaton.states[state] or (not suspended and kind != lexer.END_OF_INPUT):
+                        raise self._unexpected(kind, raw, position, start)
+                    value = run.feed_token(END_TOKEN, True)
+                    if not suspended:
+                        return
+                    nested = suspended[-1][4]
+                    if nested.finish is not None:
+                        value = nested.finish(value, position)
+                    automaton, run, started_at, key, _ = suspended.pop()
+                    self._automaton, self._run = automaton, run
+                    start, self._started_at = self._started_at, started_at
+                    if not _feed(run, Token(key, value)):
+                        raise self._unexpected(kind, raw, start, start)
+                    continue
+                if type(reading) is Nested:
+                    suspended.append((automaton, run, self._started_at, terminal.key, reading))
+                    self._check_depth(len(suspended), start)
+                    self._automaton = automaton = reading.automaton
+                    self._run = run = automaton.start()
+                    self._started_at, end = start, reading.start
+                else:
+                    run.feed_token(Token(terminal.key, reading[0]))
+                    end = reading[1]
+                if end != start:
+                    position = end
+                    token = next_token(text, position, limit)
+            except UnexpectedToken:
+                pass  # A merged look-ahead misled us. Lark is now in a more exact state: look at the token again.
+
+    def _check_depth(self, runs: int, offset: int) -> None:
+        if runs > MAX_NESTING:
+            regions = len(self.structure.scopes.stack)
+            # A region takes two runs: its op's and its own. So does a type or dictionary inside an attribute.
+            if regions > MAX_NESTING or runs - 2 * regions > 2 * MAX_NESTING:
+                raise TextError(f"nesting is limited to {MAX_NESTING} levels", offset)
+
+    def _unexpected(self, kind: int, raw: str, previous_end: int, start: int) -> TextError:
+        if kind == lexer.STRAY:
+            return TextError(f"unexpected character {raw!a} (U+{ord(raw):04X})", start)
+        symbols = [symbol for symbol in self._automaton.grammar.expected(self._run) if symbol != END]
+        names = sorted({TERMINALS[key].description if key in TERMINALS else f"'{key}'" for key in symbols})
+        construct = next((name for rule, name in _CONSTRUCTS.items() if self._automaton is self.core(rule)), None)
+        if ("$NEXT_OP" in symbols and construct) or (len(names) > _MOST_CHOICES_LISTED and construct and len(self._run.state_stack) == 1):
+            names = [construct]
+        choices = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        found = "the input ends" if kind == lexer.END_OF_INPUT else f"found '{raw[:40]}'"
+        return TextError(f"expected {choices}, but {found}", start if "$NEXT_OP" in symbols and raw else previous_end)
+
+    def may_take(self, terminal: str) -> bool:
+        """A quick test that can say yes wrongly; `accepts` is exact."""
+        return terminal in self._automaton.states[self._run.state_stack[-1]]
+
+    def accepts(self, terminal: str) -> bool:
+        return self._automaton.grammar.accepts(self._run, terminal)
+
+    def _new_automaton(
+        self, key: object, grammar: Grammar, start: str, action_for: Callable[[Rule], Action]
+    ) -> Automaton:
+        automaton = self._automata[key] = Automaton(grammar, start, list(TERMINALS), action_for)
+        return automaton
+
+    def core(self, start: str) -> Automaton:
+        return self._automata.get(start) or self._new_automaton(start, _core_grammar(), start, self._core_action)
+
+    def _core_action(self, rule: Rule) -> Action:
+        method = getattr(self.structure, rule.alias, None)
+        return rule.default_action() if method is None else rule.calling(method)
+
+    def attribute_body(self, kind: type[DialectAttribute], start: str) -> Automaton:
+        return self._automata.get((kind, start)) or self._new_automaton(
+            (kind, start), _grammar(attribute_grammar_text(kind), ATTRIBUTE_STARTS), start, Rule.default_action
+        )
+
+    def _op_automaton(self, kind: type[Op]) -> Automaton:
+        syntax, open_ops = syntax_of(kind), self.structure.open_ops
+        directives: dict[str, Any] = {f"e{number}": part.parse for number, part in enumerate(syntax.directives)}
+
+        def action_for(rule: Rule) -> Action:
+            value_of, parse = rule.default_action(), directives.get(rule.name)
+            return value_of if parse is None else lambda parts: parse(open_ops[-1].draft, value_of(parts))
+
+        return self._new_automaton(kind, _grammar(syntax.grammar), "start", action_for)
+
+    def custom_op(self, name: str, start: int) -> Nested:
+        structure = self.structure
+        key = structure.scopes.current.default_dialect, name
+        kind = self._kinds.get(key) or self._kinds.setdefault(key, self._find_custom_op(*key, start))
+        structure.open_ops.append(OpInProgress(kind, Draft(kind.definition), start))
+        automaton = self._automata.get(kind) or self._op_automaton(kind)
+        return Nested(automaton, start + len(name), lambda value, end: structure.custom_form(end))
+
+    def _find_custom_op(self, default_dialect: str, name: str, start: int) -> type[Op]:
+        kind = self.catalog.find(name if "." in name else f"{default_dialect}.{name}", Op)
+        if kind is None:
+            raise TextError(f"custom op '{name}' is unknown", start)
+        if kind.syntax is None:
+            raise TextError(f"'{name}' has no custom form; write it in generic form, with quotes", start)
+        return kind
+
+    def generic_op(self, start: int) -> Nested:
+        name, _ = read_string(self.text, start)
+        kind = self.catalog.find(name, Op)
+        if kind is None:
+            dialect = dialect_of(name)
+            if not name or self.catalog.knows_whole_dialect(dialect):
+                raise TextError(f"unregistered operation '{name}': the dialect '{dialect}' has no such op", start)
+            if not self.allow_unregistered:
+                raise TextError(f"operation '{name}' is unknown; pass --allow-unregistered-dialect to keep it", start)
+        self.structure.open_ops.append(OpInProgress(kind, Draft(kind.definition) if kind else None, start))
+        return Nested(self.core("generic"), start)
+
+
+def _plan(row: dict[str, Any], kind: int, raw: str) -> Token | tuple[Terminal, ...]:
+    """What a raw token can be in one state: a literal, if the state takes it, or else one of these terminals."""
+    if kind in (lexer.WORD, lexer.PUNCTUATION) and raw in row:
+        return Token(raw)
+    return tuple(terminal for key, terminal in TERMINALS.items() if key in row and terminal.starts(kind, raw))
+
+
+def _feed(run: Run, token: Token) -> bool:
+    try:
+        run.feed_token(token)
+    except UnexpectedToken:
+        return False
+    return True

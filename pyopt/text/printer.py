@@ -1,0 +1,171 @@
+"""Prints IR, byte for byte as mlir-opt does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from pyopt import ir
+from pyopt.decl import Op
+from pyopt.decl.syntax import syntax_of
+from pyopt.diagnostics import Location
+from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation, Region, Value, types_of
+from pyopt.ir.attributes import format_entries
+from pyopt.ir.base import quote
+from pyopt.ir.locations import as_attribute
+from pyopt.text.aliases import FileFormatter
+from pyopt.text.names import Names
+
+
+class PrintOptions(NamedTuple):
+    generic: bool = False
+    """The only form that is safe for IR that does not verify."""
+    local_scope: bool = False
+    debug_info: bool = False
+    elide_larger_than: int | None = None
+
+
+def print_pieces(op: Operation, options: PrintOptions = PrintOptions()) -> list[str]:  # noqa: B008
+    """The text of an op, in pieces, since joining them would copy every large constant."""
+    return Printer(op, options).file()
+
+
+def print_op(op: Operation, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
+    return "".join(print_pieces(op, options))
+
+
+class Printer:
+    def __init__(self, root: Operation, options: PrintOptions) -> None:
+        self.root = root
+        self.options = options
+        self.pieces: list[str] = []
+        self.write: Callable[[str], None] = self.pieces.append
+        is_whole_file = root.parent is None and not options.local_scope
+        self._formatter = FileFormatter(use_aliases=is_whole_file, elide_larger_than=options.elide_larger_than)
+        self.show: Formatter = self._formatter
+        self._generic_regions: dict[Operation, Sequence[Region]] = {}
+        scope = next((op for op in (root, *root.ancestors()) if op.is_isolated or op.parent is None), root)
+        self._names = Names(scope, self._regions_of, generic=options.generic)
+        self._indent = ""
+        self._default_dialect = "builtin"
+
+    def file(self) -> list[str]:
+        self.op(self.root)
+        if not self._formatter.use_aliases:
+            return self.pieces
+        return [*self._formatter.header(), *self.pieces, "\n", *self._formatter.footer()]
+
+    def _regions_of(self, op: Operation) -> Sequence[Region]:
+        if not self.options.generic or not isinstance(op, Op):
+            return op.regions
+        if op not in self._generic_regions:
+            self._generic_regions[op] = op.generic_regions()
+        return self._generic_regions[op]
+
+    def op(self, op: Operation) -> None:
+        results = op.results
+        if results:
+            self.write(f"{self._names.values[results[0]] if len(results) == 1 else self._names.groups[op]} = ")
+        outer_dialect = self._default_dialect
+        if op.regions:
+            self._default_dialect = op.default_dialect if isinstance(op, Op) else ""
+        if self.options.generic or not isinstance(op, Op) or op.syntax is None:
+            self._generic_form(op)
+        else:
+            dialect, _, bare = op.name.partition(".")
+            self.write(bare if dialect == outer_dialect and "." not in bare else op.name)
+            for step in syntax_of(type(op)).steps:
+                step(op, self)
+        self._default_dialect = outer_dialect
+        if self.options.debug_info:
+            self.write(f" {self.show(as_attribute(op.location))}")
+
+    def _generic_form(self, op: Operation) -> None:
+        self.write(f"{quote(op.name)}({self.names(op.operands)})")
+        if op.successors:
+            self.write(f"[{', '.join(map(self.label, op.successors))}]")
+        properties_at = len(self.pieces)
+        self.write("")
+        regions = self._regions_of(op)
+        for position, region in enumerate(regions):
+            self.write(", " if position else " (")
+            self.region(region, label_if_empty=True)
+        self.write(")" if regions else "")
+        # Aliases are numbered in this order: regions, types, then all attributes by name.
+        signature = self.show(ir.FunctionType(types_of(op.operands), types_of(op.results)))
+        for _, attribute in sorted(op.properties.items + op.attributes.items, key=lambda item: item[0]):
+            self.show(attribute)
+        if op.properties.items:
+            self.pieces[properties_at] = f" <{self.show(op.properties)}>"
+        self.write(f" {self.show(op.attributes)} : {signature}" if op.attributes.items else f" : {signature}")
+
+    def region(
+        self, region: Region, *, arguments: bool = True, terminator: bool = True, label_if_empty: bool = False
+    ) -> None:
+        write, outer = self.write, self._indent
+        predecessors = _predecessors(region) if len(region.blocks) > 1 else {}
+        write("{")
+        for number, block in enumerate(region.blocks):
+            if number or (arguments and block.arguments) or (label_if_empty and block.first is None):
+                write(f"\n{outer}{self._block_header(block, predecessors.get(block, []) if number else None)}")
+            self._indent = f"{outer}  "
+            line_break = f"\n{self._indent}"
+            op, last = block.first, None if terminator or number else block.last
+            while op is not None and not (op is last and op.is_terminator):
+                write(line_break)
+                self.op(op)
+                op = op.next
+            self._indent = outer
+        write(f"\n{outer}}}")
+
+    def _block_header(self, block: Block, predecessors: list[Block] | None) -> str:
+        arguments = f"({', '.join(map(self.argument, block.arguments))})" if block.arguments else ""
+        header = f"{self.label(block)}{arguments}:"
+        if predecessors is None:
+            return header
+        if not predecessors:
+            return f"{header}  // no predecessors"
+        count = "pred" if len(predecessors) == 1 else f"{len(predecessors)} preds"
+        return f"{header}  // {count}: {', '.join(map(self.label, predecessors))}"
+
+    def newline(self, extra_indent: int = 0) -> None:
+        self.write(f"\n{self._indent}{' ' * extra_indent}")
+
+    def name(self, value: Value) -> str:
+        return self._names.values.get(value, "<<UNKNOWN SSA VALUE>>")
+
+    def names(self, values: Iterable[Value]) -> str:
+        return ", ".join(map(self.name, values))
+
+    def types(self, values: Iterable[Value]) -> str:
+        return ", ".join([self.show(value.type) for value in values])
+
+    def sizes(self, sizes: Iterable[int | Value]) -> str:
+        return ", ".join([str(size) if isinstance(size, int) else self.name(size) for size in sizes])
+
+    def label(self, block: Block) -> str:
+        return self._names.blocks.get(block, "^INVALIDBLOCK")
+
+    def argument(self, argument: BlockArgument, attributes: DictionaryAttr | None = None) -> str:
+        text = f"{self.name(argument)}: {self.show(argument.type)}"
+        if attributes is not None and attributes.items:
+            text += f" {self.show(attributes)}"
+        return f"{text} {self._spelled_out(argument.location)}" if self.options.debug_info else text
+
+    def _spelled_out(self, location: Location) -> str:
+        return as_attribute(location).format(self.show)
+
+    def attributes(self, op: Operation, *, omit: Collection[str] = (), keyword: bool = False) -> str:
+        items = [item for item in op.properties.items + op.attributes.items if item[0] not in omit]
+        if not items:
+            return ""
+        items.sort(key=lambda item: item[0])
+        return f"{' attributes' if keyword else ''} {format_entries(items, self.show)}"
+
+
+def _predecessors(region: Region) -> dict[Block, list[Block]]:
+    found: dict[Block, list[Block]] = {}
+    for block in region.blocks:
+        for target in block.last.successors if block.last is not None else ():
+            found.setdefault(target, []).append(block)
+    return found

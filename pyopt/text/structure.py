@@ -1,0 +1,169 @@
+"""The actions of `core.lark` that build ops, blocks and regions."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pyopt import ir
+from pyopt.decl import Argument, Draft, Op, Use
+from pyopt.decl.definition import Parts
+from pyopt.diagnostics import Invalid, Location, Position, Source
+from pyopt.ir import NO_ATTRIBUTES, Block, BlockArgument, DictionaryAttr, Operation, Region, Type
+from pyopt.text.builtin_syntax import BuiltinSyntax, Name
+from pyopt.text.known_lines import KnownLines
+from pyopt.text.lexer import TextError
+from pyopt.text.literals import hex_bytes
+from pyopt.text.scopes import RegionScope, Scopes
+
+
+class OpInProgress(NamedTuple):
+    kind: type[Op] | None
+    """None for an op that we do not know."""
+    draft: Draft | None
+    start: int
+
+
+class ParsedOp(NamedTuple):
+    """The value of the terminal OPERATION: an op that is not yet in its block."""
+
+    op: Operation
+    uses: list[Use]
+    start: int
+    end: int
+
+
+class Structure(BuiltinSyntax):
+    def __init__(self, source: Source, end: int) -> None:
+        super().__init__()
+        self.source = source
+        self.scopes = Scopes(source)
+        self.known_lines = KnownLines(self.scopes, end)
+        self.open_ops: list[OpInProgress] = []
+        self._awaiting_location: list[tuple[Operation | BlockArgument, Name]] = []
+
+    def finish(self) -> Region:
+        """The region that holds the file's top-level ops."""
+        self.scopes.current.current_block()
+        region = self.scopes.leave()
+        for holder, name in self._awaiting_location:
+            holder.location = self.known_location(name)
+        return region
+
+    def _locate(self, holder: Operation | BlockArgument, location: Any) -> None:
+        if isinstance(location, Location):
+            holder.location = location
+        elif location is not None:
+            self._awaiting_location.append((holder, location))
+
+    def enter_region(self, start: int) -> None:
+        kind, draft, _ = self.open_ops[-1]
+        scope = RegionScope(kind.default_dialect if kind else "", start, kind is not None and kind.is_isolated)
+        self.scopes.enter(scope)
+        if draft is not None and draft.region_arguments:
+            self._add_arguments(scope.current_block(), draft.region_arguments)
+            scope.has_header_arguments = True
+            draft.region_arguments = []
+
+    def label(self, name: Name, arguments: list[tuple[Use, Type, Any]] | None) -> None:
+        self._add_arguments(self.scopes.current.define_block(*name), [Argument(*parts) for parts in arguments or ()])
+
+    def _add_arguments(self, block: Block, arguments: list[Argument]) -> None:
+        for use, type, location in arguments:
+            argument = block.add_argument(type, Position(self.source, use.offset))
+            self._locate(argument, location)
+            self.scopes.define(use.name, use.offset, argument)
+
+    def custom_form(self, end: int) -> ParsedOp:
+        kind, draft, start = self.open_ops.pop()
+        assert kind is not None and draft is not None
+        definition = draft.definition
+        definition.infer_types(draft)
+        operand_types: list[Type] = []
+        for field in definition.operands:
+            uses, types = draft.operands.get(field.name, ()), draft.types.get(field.name, ())
+            if len(uses) != len(types):
+                raise Invalid(f"has {len(uses)} operands in '{field.name}', but {len(types)} types for them")
+            operand_types += types
+        if draft.region_arguments:
+            raise Invalid("names its arguments, but has no body")
+        return self._create(kind, definition.parts(draft), operand_types, start, end)
+
+    def generic_form(
+        self,
+        name: str,
+        uses: list[Use],
+        successors: list[Block] | None,
+        properties: DictionaryAttr | None,
+        regions: list[tuple[None, Region]] | None,
+        attributes: DictionaryAttr | None,
+        signature: Type,
+    ) -> ParsedOp:
+        kind, draft, start = self.open_ops[-1]
+        if not isinstance(signature, ir.FunctionType):
+            raise Invalid(f"expected a function type after ':', but got '{signature}'")
+        if len(uses) != len(signature.inputs):
+            raise Invalid(f"expected {len(uses)} operand types but had {len(signature.inputs)}")
+        if draft is not None:
+            draft.add_attributes(attributes)
+            draft.add_attributes(properties)
+            properties, attributes = (
+                DictionaryAttr.of(draft.definition.stored_defaults | draft.properties),
+                draft.attributes,
+            )
+        parts = Parts(
+            uses,
+            list(signature.results),
+            properties or NO_ATTRIBUTES,
+            attributes or NO_ATTRIBUTES,
+            [region for _, region in regions or ()],
+            successors or [],
+        )
+        parsed = self._create(kind or ir.UnregisteredOp, parts, list(signature.inputs), start, -1)
+        if isinstance(parsed.op, ir.UnregisteredOp):
+            parsed.op.name = name
+        self.open_ops.pop()
+        return parsed
+
+    def _create(self, kind: type[Operation], parts: Parts, operand_types: list[Type], start: int, end: int) -> ParsedOp:
+        operands = map(self.scopes.use, parts.operands, operand_types)
+        op = kind.create(operands, *parts[1:], Position(self.source, start))
+        if isinstance(op, Op):
+            op.after_parsing()
+        return ParsedOp(op, parts.operands, start, end)
+
+    def operation(
+        self, start: int, groups: list[tuple[Use, int | None]] | None, parsed: ParsedOp, location: Any
+    ) -> None:
+        op = parsed.op
+        if groups is not None:
+            self._name_results(op, groups, start)
+        self.scopes.current.current_block().append(op)
+        if location is not None:
+            self._locate(op, location)
+        elif not op.regions and not op.successors and len(parsed.uses) == len(op.operands):
+            self.known_lines.remember(op, parsed.uses, start, parsed.start, parsed.end)
+
+    def _name_results(self, op: Operation, groups: list[tuple[Use, int | None]], start: int) -> None:
+        counts = [1 if count is None else count for _, count in groups]
+        if sum(counts) != len(op.results) or min(counts) < 1:
+            raise TextError(
+                f"operation defines {len(op.results)} results but was provided {sum(counts)} to bind", start
+            )
+        results = iter(op.results)
+        for ((name, offset), _), count in zip(groups, counts, strict=True):
+            self.scopes.define(name, offset, next(results))
+            for number in range(1, count):
+                self.scopes.define(f"{name}#{number}", offset, next(results), in_group=True)
+
+    def resource_section(self, section: str, groups: list[tuple[str, list[tuple[Name, str]]]]) -> None:
+        """Only the blobs of `dense_resource` mean anything to us. MLIR, too, drops what it does not know."""
+        for owner, blobs in groups:
+            for name, text in blobs if (section, owner) == ("dialect_resources", "builtin") else ():
+                try:
+                    data = hex_bytes(text)
+                except Invalid as fault:
+                    raise TextError(f"resource '{name.text}': {fault}", name.offset) from None
+                resource = self.resource(name.text)
+                resource.alignment, resource.data = int.from_bytes(data[:4], "little"), data[4:]
+                if len(data) < 4 or resource.alignment.bit_count() > 1:
+                    raise TextError(f"resource '{name.text}' must start with its alignment, a power of 2", name.offset)

@@ -1,0 +1,318 @@
+"""The terminals of all our grammars: which raw tokens can start each, and how it is read.
+
+A reader gives a value and the offset after it, or a `Nested` parse to run, or None if the text is something else.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pyopt import ir
+from pyopt.decl import DialectAttribute, Use
+from pyopt.ir.floats import FLOAT_FORMATS
+from pyopt.text import lexer
+from pyopt.text.builtin_syntax import Name
+from pyopt.text.lexer import SKIPPED, TextError, bracketed_end, read_string, string_end
+from pyopt.text.literals import NUMBER, read_integer
+
+if TYPE_CHECKING:
+    from pyopt.text.lalr import Automaton
+    from pyopt.text.parser import Parser
+
+
+class Nested(NamedTuple):
+    """A parse of `automaton` from `start`. `finish` turns its value and its end into the terminal's value."""
+
+    automaton: Automaton
+    start: int
+    finish: Callable[[Any, int], Any] | None = None
+
+
+Reading = tuple[Any, int] | Nested | None
+Reader = Callable[["Parser", str, int], Reading]
+Starts = Callable[[int, str], bool]
+
+
+class Terminal(NamedTuple):
+    key: str
+    description: str
+    starts: Starts
+    read: Reader
+
+
+TERMINALS: dict[str, Terminal] = {}
+"""Where a state takes several that start with the same token, the first in this table is tried first."""
+
+
+def _terminal(name: str, description: str, starts: Starts) -> Callable[[Reader], Reader]:
+    def register(read: Reader) -> Reader:
+        TERMINALS[f"${name}"] = Terminal(f"${name}", description, starts, read)
+        return read
+
+    return register
+
+
+def _any_of(*choices: int | str) -> Starts:
+    """Kinds of raw token, or their exact text."""
+    return lambda kind, raw: kind in choices or raw in choices
+
+
+_SCALAR_TYPE = re.compile(r"([su]?)i(\d{1,9})")
+_TYPE_WORDS = ("tensor", "memref", "vector", "complex", "tuple", "(")
+_ATTRIBUTE_WORDS = "true false unit array dense dense_resource sparse distinct strided affine_map affine_set loc [ { -"
+
+
+def _starts_scalar_type(kind: int, raw: str) -> bool:
+    return raw in FLOAT_FORMATS or raw in ("index", "none") or bool(_SCALAR_TYPE.fullmatch(raw))
+
+
+def _starts_type(kind: int, raw: str) -> bool:
+    return kind == lexer.BANG or raw in _TYPE_WORDS or _starts_scalar_type(kind, raw)
+
+
+def _starts_attribute(kind: int, raw: str) -> bool:
+    kinds = (lexer.NUMBER, lexer.QUOTE, lexer.AT, lexer.HASH)
+    return kind in kinds or raw in _ATTRIBUTE_WORDS.split() or _starts_type(kind, raw)
+
+
+def _balanced(opener: str, closer: str, depth: int) -> str:
+    inner = f"|{_balanced(opener, closer, depth - 1)}" if depth else ""
+    return f"{opener}(?:[^{opener}{closer}-]++|->?{inner})*+{closer}"
+
+
+# Guesses at where a construct ends. A wrong guess costs time only: see `_remembered`.
+_GUESS_LIMIT = 2000
+_NAME_WITH_BODY = rf"[#!]?[A-Za-z_][\w$.-]*+(?:{_balanced('<', '>', 3)}|(?!\s*+<))"
+_guess_type = re.compile(_NAME_WITH_BODY).match
+_guess_attribute = re.compile(rf"(?=#|affine_|strided|array){_NAME_WITH_BODY}(?!\s*+:)").match
+_guess_dictionary = re.compile(_balanced("{", "}", 2)).match
+
+
+def _remembered(
+    parser: Parser, rule: str, guess: Callable[[str, int, int], re.Match[str] | None], start: int
+) -> Reading:
+    """Parse `rule`, unless the same text has been parsed before. Text is kept only if the parse ended with it."""
+    found = guess(parser.text, start, min(parser.end, start + _GUESS_LIMIT))
+    if found is None:
+        return Nested(parser.core(rule), start)
+    known = parser.remembered.get(found[0])
+    if known is not None and (rule != "type" or isinstance(known, ir.Type)):
+        return known, found.end()
+
+    def remember(value: ir.Attribute, end: int) -> ir.Attribute:
+        if end == found.end():
+            parser.remembered[found[0]] = value
+        return value
+
+    return Nested(parser.core(rule), start, remember)
+
+
+@_terminal("LOCATION", "'loc'", _any_of("loc"))
+def _location(parser: Parser, raw: str, start: int) -> Reading:
+    return Nested(parser.core("location"), start)
+
+
+@_terminal("PLACE", "location", _any_of(lexer.HASH, lexer.QUOTE, "unknown", "callsite", "fused"))
+def _place(parser: Parser, raw: str, start: int) -> Reading:
+    return Nested(parser.core("place"), start)
+
+
+_starts_statement = _any_of(lexer.VALUE, lexer.WORD, lexer.QUOTE)
+
+
+@_terminal("NEXT_OP", "operation", _starts_statement)
+def _next_op(parser: Parser, raw: str, start: int) -> Reading:
+    return start, start
+
+
+@_terminal("KNOWN_LINES", "operation", _starts_statement)
+def _known_lines(parser: Parser, raw: str, start: int) -> Reading:
+    end = parser.structure.known_lines.read(start)
+    return None if end is None else (None, end)
+
+
+@_terminal("OPERATION", "operation name", _any_of(lexer.WORD, lexer.QUOTE))
+def _operation(parser: Parser, raw: str, start: int) -> Reading:
+    return parser.generic_op(start) if raw == '"' else parser.custom_op(raw, start)
+
+
+@_terminal("VALUE", "SSA value", _any_of(lexer.VALUE))
+def _value(parser: Parser, raw: str, start: int) -> Reading:
+    return Use(raw, start), start + len(raw)
+
+
+_SIZE = rf"(?:\d++|\?|\[\s*+\d++\s*+\]){SKIPPED}x{SKIPPED}"
+_match_dimensions = re.compile(f"(?:{_SIZE})++", re.ASCII).match
+_match_unranked = re.compile(rf"\*{SKIPPED}x").match
+
+
+def _sizes(parser: Parser, start: int, banned: str) -> tuple[list[str], int] | None:
+    found = _match_dimensions(parser.text, start, parser.end)
+    if found is None:
+        return None
+    if banned in found[0]:
+        raise TextError(f"'{banned}' is not allowed in the dimensions of this type", parser.text.index(banned, start))
+    sizes = "".join(re.sub("//.*", "", found[0]).split()).split("x")[:-1]
+    if any(len(size) > 18 and read_integer(size.strip("[]")) >> 63 for size in sizes):
+        raise TextError("invalid dimension: it does not fit in 64 bits", start)
+    return sizes, found.end()
+
+
+@_terminal("DIMENSIONS", "dimensions", _any_of(lexer.NUMBER, "?"))
+def _dimensions(parser: Parser, raw: str, start: int) -> Reading:
+    found = _sizes(parser, start, "[")
+    return found and ([None if size == "?" else int(size) for size in found[0]], found[1])
+
+
+@_terminal("VECTOR_DIMENSIONS", "dimensions", _any_of(lexer.NUMBER, "[", "?"))
+def _vector_dimensions(parser: Parser, raw: str, start: int) -> Reading:
+    if (found := _sizes(parser, start, "?")) is None:
+        return None
+    scalable = tuple(dim for dim, size in enumerate(found[0]) if size.startswith("["))
+    return (tuple(int(size.strip("[]")) for size in found[0]), scalable), found[1]
+
+
+@_terminal("UNRANKED", "dimensions", _any_of("*"))
+def _unranked(parser: Parser, raw: str, start: int) -> Reading:
+    found = _match_unranked(parser.text, start, parser.end)
+    return found and (None, found.end())
+
+
+@_terminal("INTEGER", "integer", _any_of(lexer.NUMBER, "-"))
+def _integer(parser: Parser, raw: str, start: int) -> Reading:
+    found = NUMBER.match(parser.text, start, parser.end)
+    return None if found is None or "." in found[0] else (read_integer(found[0]), found.end())
+
+
+@_terminal("NUMBER", "number", _any_of(lexer.NUMBER, "-"))
+def _number(parser: Parser, raw: str, start: int) -> Reading:
+    found = NUMBER.match(parser.text, start, parser.end)
+    return found and (found[0], found.end())
+
+
+@_terminal("STRING", "string", _any_of(lexer.QUOTE))
+def _string(parser: Parser, raw: str, start: int) -> Reading:
+    return read_string(parser.text, start)
+
+
+_match_symbol_name = re.compile(r"[A-Za-z_][\w$.]*+", re.ASCII).match
+
+
+@_terminal("SYMBOL", "symbol name", _any_of(lexer.AT))
+def _symbol(parser: Parser, raw: str, start: int) -> Reading:
+    if parser.text.startswith('"', start + 1):
+        return read_string(parser.text, start + 1)
+    if (found := _match_symbol_name(parser.text, start + 1, parser.end)) is None:
+        raise TextError("expected a letter, '_' or a string after '@'", start + 1)
+    return found[0], found.end()
+
+
+@_terminal("BLOCK", "block name", _any_of(lexer.CARET))
+def _block(parser: Parser, raw: str, start: int) -> Reading:
+    return parser.structure.scopes.current.refer_to_block(raw, start), start + len(raw)
+
+
+@_terminal("LABEL", "block name", _any_of(lexer.CARET))
+@_terminal("ATTRIBUTE_ALIAS", "alias", _any_of(lexer.HASH))
+@_terminal("TYPE_ALIAS", "alias", _any_of(lexer.BANG))
+@_terminal("NAME", "name", _any_of(lexer.WORD, lexer.QUOTE))
+def _name(parser: Parser, raw: str, start: int) -> Reading:
+    text, end = read_string(parser.text, start) if raw == '"' else (raw, start + len(raw))
+    return Name(text, start), end
+
+
+@_terminal("DICTIONARY", "'{'", _any_of("{"))
+def _dictionary(parser: Parser, raw: str, start: int) -> Reading:
+    if parser.may_take("$REGION_START") and not parser.accepts("$DICTIONARY"):
+        return None
+    return _remembered(parser, "dictionary", _guess_dictionary, start)
+
+
+@_terminal("REGION_START", "'{'", _any_of("{"))
+def _region_start(parser: Parser, raw: str, start: int) -> Reading:
+    """It has no text. It makes the directives before it finish, and so name the region's arguments."""
+    return None, start
+
+
+@_terminal("REGION", "'{'", _any_of("{"))
+def _region(parser: Parser, raw: str, start: int) -> Reading:
+    parser.structure.enter_region(start)
+    return Nested(parser.core("region"), start, lambda value, end: parser.structure.scopes.leave())
+
+
+@_terminal("TYPE", "type", _starts_type)
+def _type(parser: Parser, raw: str, start: int) -> Reading:
+    return _remembered(parser, "type", _guess_type, start)
+
+
+@_terminal("WORD", "keyword", _any_of(lexer.WORD))
+def _word(parser: Parser, raw: str, start: int) -> Reading:
+    return raw, start + len(raw)
+
+
+@_terminal("ATTRIBUTE", "attribute value", _starts_attribute)
+def _attribute(parser: Parser, raw: str, start: int) -> Reading:
+    return _remembered(parser, "attribute", _guess_attribute, start)
+
+
+@_terminal("AFFINE_EXPR", "affine expression", _any_of(lexer.VALUE, lexer.NUMBER, "(", "-", "symbol"))
+def _affine_expression(parser: Parser, raw: str, start: int) -> Reading:
+    return Nested(parser.core("value_expression"), start)
+
+
+@cache
+def _scalar_type_named(word: str) -> ir.Type:
+    if found := _SCALAR_TYPE.fullmatch(word):
+        return ir.IntegerType(int(found[2]), found[1])  # type: ignore[arg-type]
+    return ir.index if word == "index" else ir.NoneType() if word == "none" else ir.FloatType(word)
+
+
+@_terminal("SCALAR_TYPE", "type", _starts_scalar_type)
+def _scalar_type(parser: Parser, raw: str, start: int) -> Reading:
+    return _scalar_type_named(raw), start + len(raw)
+
+
+_match_mnemonic = re.compile(r"<\s*+([A-Za-z_][\w.]*+)").match
+_match_colon = re.compile(rf"{SKIPPED}:(?!:)").match
+
+
+@_terminal("DIALECT_TYPE", "type", _any_of(lexer.BANG))
+@_terminal("DIALECT_ATTRIBUTE", "attribute value", _any_of(lexer.HASH))
+def _dialect_attribute(parser: Parser, raw: str, start: int) -> Reading:
+    """An alias, `#dialect.name<...>` or `#dialect<name ...>`."""
+    text, end = parser.text, start + len(raw)
+    has_body = text.startswith("<", end)
+    if "." not in raw and not has_body:
+        return parser.structure.alias(raw, start), end
+    mnemonic = None if "." in raw else _match_mnemonic(text, end)
+    kind = parser.catalog.find(f"{raw}.{mnemonic[1]}" if mnemonic else raw, DialectAttribute)
+    if kind is not None:
+        automaton = parser.attribute_body(kind, "wrapped" if mnemonic else "start")
+        return Nested(automaton, mnemonic.end() if mnemonic else end, lambda parsed, _: kind.parse(parsed))
+    end = bracketed_end(text, end) if has_body else end
+    written = parser.structure.without_aliases(text[start:end])
+    if raw.startswith("!"):
+        return ir.OpaqueType(written), end
+    if colon := _match_colon(text, end, parser.end):
+        return Nested(parser.core("type"), colon.end(), lambda type, _: ir.OpaqueAttr(written, type))
+    return ir.OpaqueAttr(written), end
+
+
+@_terminal("BRACKETED", "'<'", _any_of("<"))
+def _bracketed(parser: Parser, raw: str, start: int) -> Reading:
+    end = bracketed_end(parser.text, start)
+    return parser.text[start:end], end
+
+
+_match_elements = re.compile(r'(?:[^>"/]++|//[^\n]*+|"(?:[^"\\\n]++|\\.)*+")++').match
+
+
+@_terminal("ELEMENTS", "elements", _any_of(lexer.NUMBER, lexer.QUOTE, "[", "(", "-", "true", "false"))
+def _elements(parser: Parser, raw: str, start: int) -> Reading:
+    """The text inside `dense<...>`. It can be huge, and means nothing until its type has been read."""
+    found = None if raw == '"' else _match_elements(parser.text, start, parser.end)
+    end = string_end(parser.text, start) if found is None else found.end()
+    return parser.text[start:end], end

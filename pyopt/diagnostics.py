@@ -124,3 +124,11 @@ class Invalid(Exception):
 
 class Decline(Exception):
     """A rewrite does not apply, for the reason given. Raise it before the first edit to existing IR."""
+
+
+class DeclarationError(TypeError):
+    """A mistake in the class that declares an op, an attribute or a pass; `member` names the line at fault."""
+
+    def __init__(self, message: str, member: str = "") -> None:
+        super().__init__(message)
+        self.member = member

@@ -30,7 +30,8 @@ class Function(FunctionLike):
     res_attrs: Property[Dictionaries | None] = field(default=None)
     body: AnyRegion = field(arguments_in_header=True)
     syntax = (
-        "custom<Visibility>($sym_visibility) $sym_name custom<FunctionSignature>($function_type, $arg_attrs, $res_attrs)"
+        "custom<Visibility>($sym_visibility) $sym_name"
+        " custom<FunctionSignature>($function_type, $arg_attrs, $res_attrs)"
         " attr-dict-with-keyword ($body^)?"
     )
 

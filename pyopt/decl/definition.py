@@ -21,7 +21,7 @@ from pyopt.decl.fields import (
     SuccessorField,
     TypedField,
 )
-from pyopt.diagnostics import Invalid
+from pyopt.diagnostics import DeclarationError, Invalid
 from pyopt.ir import Attribute, Block, DictionaryAttr, Operation, Region, Type
 
 FieldT = TypeVar("FieldT", bound=Field)
@@ -47,7 +47,10 @@ class Definition:
         for base in reversed(kind.__mro__):
             if base not in Operation.__mro__:
                 for name, annotation in vars(base).get("__annotations__", {}).items():
-                    self._add_field(base, name, annotation)
+                    try:
+                        self._add_field(base, name, annotation)
+                    except (NameError, AttributeError, SyntaxError, TypeError) as fault:
+                        raise DeclarationError(f"field '{name}' of {base.__name__}: {fault}", name) from fault
         self.operands = self._family(OperandField)
         self.results = self._family(ResultField)
         self.properties: list[Property[Any]] = self._family(Property)
@@ -56,6 +59,9 @@ class Definition:
         self.size_lists = [field for field in self.operands if isinstance(field, MixedSizes)]
         self.typed: list[TypedField] = [*self.operands, *self.results]
         self.linked = [field for field in self.typed if field.options.type_of]
+        for field in self.linked:
+            if field.options.type_of not in self.fields:
+                raise DeclarationError(f"'{field.name}' takes its type from a field that does not exist", field.name)
         self.has_segments = sum(field.arity != "one" for field in self.operands) > 1
         self.property_names = {field.property_name for field in self.properties}
         self.property_names |= {field.property_name for field in self.size_lists}
@@ -78,9 +84,9 @@ class Definition:
         resolved = resolve_annotation(base.__module__, annotation)
         family = get_origin(resolved) or resolved
         if not (isinstance(family, type) and issubclass(family, Field)):
-            raise TypeError(f"{base.__name__}.{name}: {annotation} is not a kind of field")
+            raise TypeError(f"{annotation} is not a kind of field, such as Operand[...] or Property[...]")
         if name == "name" or hasattr(Operation, name):
-            raise TypeError(f"{base.__name__}.{name}: every op has that name already; choose another")
+            raise TypeError("every op has that name already; choose another")
         given = vars(base).get(name, REQUIRED)
         options = given.options if isinstance(given, Field) else given
         if not isinstance(options, Options):

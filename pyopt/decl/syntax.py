@@ -17,6 +17,7 @@ from pyopt.decl.elements import AttributeDictionary, Directive, PropertyDictiona
 from pyopt.decl.fields import Field, TypedField
 from pyopt.decl.op import Op
 from pyopt.decl.writer import Writer
+from pyopt.diagnostics import DeclarationError
 
 Step = Callable[[Any, Writer], None]
 _FORMAT_TOKEN = re.compile(r"`[^`]*`|\$?[\w-]+|\S")
@@ -92,8 +93,8 @@ class _FormatReader:
         self.directives: list[Directive] = []
         self.anchor: Directive | None = None
 
-    def mistake(self, message: str) -> TypeError:
-        return TypeError(f"in the syntax of {self.kind.name}: {message}")
+    def mistake(self, message: str) -> DeclarationError:
+        return DeclarationError(f"in the syntax of {self.kind.name}: {message}", "syntax")
 
     def take(self, token: str) -> bool:
         found = self.tokens[-1:] == [token]

@@ -1,1 +1,3 @@
-"""The util dialect."""
+"""IREE's util dialect."""
+
+from pyopt.dialects.util.functions import *

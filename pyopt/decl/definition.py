@@ -75,8 +75,8 @@ class Definition:
         self.ssa_names = tuple(field.options.ssa_name for field in self.results)
         self._operand_slices: dict[Attribute | int | None, list[slice]] = {}
         self._result_slices: dict[int, list[slice]] = {}
-        for name, field in self.fields.items():
-            setattr(kind, name, field)
+        for name, descriptor in self.fields.items():
+            setattr(kind, name, descriptor)
 
     def _add_field(self, base: type, name: str, annotation: Any) -> None:
         if str(annotation).startswith(("ClassVar", "typing.ClassVar")):

@@ -183,9 +183,6 @@ class Operation:
 
     def is_before(self, other: Operation) -> bool:
         """For two ops of one block."""
-        block = self.block
-        if not block.is_ordered:
-            block.renumber()
         return self.order < other.order
 
     @overload
@@ -253,6 +250,18 @@ def _first_ops(op: Operation) -> list[Operation | None]:
     return [block.first for region in reversed(op.regions) for block in reversed(region.blocks)]
 
 
+def _spread_after(start: Operation) -> None:
+    """Renumber the shortest run of n ops that has room for n * n. Amortized, that is O(log n) (Dietz and Sleator)."""
+    run: list[Operation] = []
+    op = start.next
+    while op is not None and (not run or op.order - start.order <= 4 * (len(run) + 1) ** 2):
+        run.append(op)
+        op = op.next
+    gap = _ORDER_GAP if op is None else (op.order - start.order) // (len(run) + 1)
+    for number, moved in enumerate(run, 1):
+        moved.order = start.order + number * gap
+
+
 class UnregisteredOp(Operation):
     """An op in generic form whose kind we do not know. It may do anything."""
 
@@ -263,16 +272,15 @@ class UnregisteredOp(Operation):
 
 
 class Block:
-    """A linked list of ops. Their order numbers are spaced, so that most insertions need no renumbering."""
+    """A linked list of ops. Their order numbers are spaced, so that an insertion renumbers few ops or none."""
 
-    __slots__ = ("arguments", "first", "is_ordered", "last", "parent")
+    __slots__ = ("arguments", "first", "last", "parent")
 
     def __init__(self, argument_types: Iterable[Type] = ()) -> None:
         self.arguments = [BlockArgument(type, self, position, NOWHERE) for position, type in enumerate(argument_types)]
         self.parent: Region | None = None
         self.first: Operation | None = None
         self.last: Operation | None = None
-        self.is_ordered = True
 
     @property
     def ops(self) -> list[Operation]:
@@ -326,13 +334,8 @@ class Block:
         # Builders insert runs of ops before one anchor, so leave most of the gap on that side.
         op.order = previous.order + max(1, min((anchor.order - previous.order) >> 1, 1 << 16))
         if op.order >= anchor.order:
-            self.is_ordered = False
+            _spread_after(previous)
         return None
-
-    def renumber(self) -> None:
-        for position, op in enumerate(self.ops):
-            op.order = position * _ORDER_GAP
-        self.is_ordered = True
 
     def ancestor_of(self, op: Operation) -> Operation | None:
         """`op` itself, or the op around it, that lies directly in this block."""

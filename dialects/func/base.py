@@ -22,18 +22,13 @@ from pyopt.diagnostics import Invalid
 from pyopt.ir import FunctionType, Type, types_of
 
 
-class Function(FunctionLike):
-    sym_name: Property[SymbolName]
+class FunctionBody(FunctionLike):
+    """A function but for its name, which not every dialect keeps in a property."""
+
     function_type: Property[FunctionType]
-    sym_visibility: Property[str | None] = field(default=None)
     arg_attrs: Property[Dictionaries | None] = field(default=None)
     res_attrs: Property[Dictionaries | None] = field(default=None)
     body: AnyRegion = field(arguments_in_header=True)
-    syntax = (
-        "custom<Visibility>($sym_visibility) $sym_name"
-        " custom<FunctionSignature>($function_type, $arg_attrs, $res_attrs)"
-        " attr-dict-with-keyword ($body^)?"
-    )
 
     def verify(self) -> None:
         signature = self.function_type
@@ -55,6 +50,15 @@ class Function(FunctionLike):
     def signature_argument_limit(self) -> int | None:
         """For a function whose entry block has further arguments: how many belong to the signature."""
         return None
+
+
+class Function(FunctionBody):
+    sym_name: Property[SymbolName]
+    sym_visibility: Property[str | None] = field(default=None)
+    syntax = (
+        "custom<Visibility>($sym_visibility) $sym_name"
+        " custom<FunctionSignature>($function_type, $arg_attrs, $res_attrs) attr-dict-with-keyword ($body^)?"
+    )
 
 
 class Return(Terminator):

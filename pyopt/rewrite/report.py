@@ -13,6 +13,8 @@ class Report:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
+        self.printed: list[str] = []
+        """Text that the pass was asked for, such as a graph. The command writes it to stderr."""
         self._diagnostics: list[Diagnostic] = []
         self._declined: dict[Operation, str] = {}
 

@@ -1,0 +1,31 @@
+"""Runs IR on NumPy arrays. The meaning of each op is in its dialect's `semantics`, which imports these names."""
+
+from pyopt.interp import dtypes
+from pyopt.interp.array import Array, Data, Diverged, Trap, Varying, either, merge
+from pyopt.interp.elementwise import elementwise, elementwise_rule
+from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
+from pyopt.interp.memory import MemRef
+from pyopt.interp.rules import launcher, prepared, semantics
+
+__all__ = [
+    "Array",
+    "Data",
+    "Diverged",
+    "Frame",
+    "Global",
+    "Jump",
+    "Machine",
+    "MemRef",
+    "Routine",
+    "Settings",
+    "Trap",
+    "Varying",
+    "dtypes",
+    "either",
+    "elementwise",
+    "elementwise_rule",
+    "launcher",
+    "merge",
+    "prepared",
+    "semantics",
+]

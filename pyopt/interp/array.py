@@ -1,0 +1,232 @@
+"""The values of scalars, vectors and tensors while a program runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Data = NDArray[Any]
+Sizes = tuple[int, ...]
+
+
+class Trap(Exception):
+    """The program cannot go on, for the reason given. The machine adds the op and its location."""
+
+
+class Diverged(Exception):
+    """A rule needs one value where lanes hold several. The machine then runs the op lane by lane."""
+
+
+class Array:
+    """Elements, and which of them are undefined. The type's `rank` axes come last; any before them are a batch.
+
+    Batch axes broadcast as in NumPy, so a value that all lanes share needs none. `undefined` is None or has the
+    shape of `data`. Both may be views of other arrays: write into them only if `is_exclusive`.
+    """
+
+    __slots__ = ("data", "is_exclusive", "rank", "undefined")
+
+    def __init__(self, data: Data, undefined: Data | None = None, rank: int | None = None) -> None:
+        self.data = data
+        if undefined is not None and undefined.shape != data.shape:
+            shape = np.broadcast_shapes(data.shape, undefined.shape)
+            self.data, undefined = np.broadcast_to(data, shape), np.broadcast_to(undefined, shape)
+        self.undefined = undefined
+        self.rank = data.ndim if rank is None else rank
+        self.is_exclusive = False
+
+    @staticmethod
+    def index(number: int) -> Array:
+        """A scalar of type `index`."""
+        return Array(np.array((number + 2**63) % 2**64 - 2**63, np.int64))
+
+    @staticmethod
+    def poison(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+        """An array with every element undefined. It takes no memory."""
+        return Array(np.broadcast_to(np.zeros((), dtype), shape), np.broadcast_to(True, shape))
+
+    @staticmethod
+    def join(parts: Sequence[Array], how: Callable[[list[Data]], Data], rank: int | None = None) -> Array:
+        """Like `move`, for a function of several arrays, such as `np.concatenate`."""
+        has_gaps = any(part.undefined is not None for part in parts)
+        undefined = how([part.mask for part in parts]) if has_gaps else None
+        return Array(how([part.data for part in parts]), undefined, rank)
+
+    @property
+    def batch(self) -> Sizes:
+        return self.data.shape[: self.data.ndim - self.rank]
+
+    @property
+    def shape(self) -> Sizes:
+        return self.data.shape[self.data.ndim - self.rank :]
+
+    @property
+    def mask(self) -> Data:
+        """`undefined`, as an array even if nothing is."""
+        return np.broadcast_to(False, self.data.shape) if self.undefined is None else self.undefined
+
+    def move(self, how: Callable[[Data], Data], rank: int | None = None) -> Array:
+        """Rearrange the elements and their state alike. Give `rank` if `how` changes the number of batch axes."""
+        data = np.asarray(how(self.data), self.data.dtype)
+        if rank is None:
+            rank = self.rank + data.ndim - self.data.ndim
+        if self.undefined is None:
+            return Array(data, None, rank)
+        undefined = np.asarray(how(self.undefined))
+        return Array(data, undefined if has_any(undefined) else None, rank)
+
+    def spread(self, batch: Sizes) -> Array:
+        """With these batch axes written out."""
+        shape = batch + self.shape
+        return self if shape == self.data.shape else self.move(lambda data: np.broadcast_to(data, shape), self.rank)
+
+    def with_rank(self, rank: int) -> Array:
+        """With axes of size 1 between the batch and the type's own, so that it broadcasts against that rank."""
+        shape = self.batch + (1,) * (rank - self.rank) + self.shape
+        return self if rank == self.rank else self.move(lambda data: data.reshape(shape))
+
+    def copy(self) -> Array:
+        """An array that may be written into with `put`."""
+        copy = Array(np.array(self.data, order="C"), None, self.rank)
+        if self.undefined is not None:
+            copy.undefined = np.array(self.undefined, order="C")
+        return copy
+
+    def put(self, where: Any, source: Array) -> None:
+        """Write `source` at a NumPy index, into an array that nothing else refers to."""
+        self.data[where] = source.data
+        if source.undefined is not None:
+            if self.undefined is None:
+                self.undefined = np.zeros(self.data.shape, bool)
+            self.undefined[where] = source.undefined
+        elif self.undefined is not None:
+            self.undefined[where] = False
+
+    def share(self) -> Array:
+        """Promise that the array will not be written into again."""
+        self.is_exclusive = False
+        if self.undefined is not None and not has_any(self.undefined):
+            self.undefined = None
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Array {self.data.dtype} {self.shape}, batch {self.batch}>"
+
+
+class Varying:
+    """What differs by lane and fits no `Array`: memrefs, descriptors, tensors of several sizes."""
+
+    __slots__ = ("items",)
+
+    def __init__(self, items: NDArray[np.object_]) -> None:
+        self.items = items
+
+
+def has_any(mask: Data) -> bool:
+    """`mask.any()`, at no cost for a broadcast of one flag."""
+    return bool(mask.any() if any(mask.strides) or not mask.size else mask.flat[0])
+
+
+def either(*masks: Data | None) -> Data | None:
+    """The union of masks, where None stands for an empty one."""
+    union = None
+    for mask in masks:
+        if mask is not None:
+            union = mask if union is None else np.asarray(union | mask)
+    return union
+
+
+def format_sizes(sizes: Sequence[int]) -> str:
+    return "x".join(map(str, sizes)) or "a scalar"
+
+
+def check_same_shape(first: Sequence[int], second: Sequence[int], what: str = "the operands") -> None:
+    if tuple(first) != tuple(second):
+        raise Trap(f"the sizes of {what} disagree: {format_sizes(first)} and {format_sizes(second)}")
+
+
+def check_static_sizes(shape: Sequence[int], declared: Sequence[int | None]) -> None:
+    """That the sizes found at run time are those that a type promises."""
+    pairs = zip(shape, declared, strict=False)
+    if len(shape) != len(declared) or any(wanted is not None and size != wanted for size, wanted in pairs):
+        wanted = "x".join("?" if size is None else str(size) for size in declared) or "a scalar"
+        raise Trap(f"the sizes disagree: the value is {format_sizes(shape)}, but its type says {wanted}")
+
+
+def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data | None) -> tuple[Data, ...]:
+    """Indices that are safe to use: those of inactive elements become 0, and any other must be in bounds."""
+    checked = []
+    for dim, (index, size) in enumerate(zip(indices, shape, strict=True)):
+        if active is not None:
+            index = np.where(active, index, 0)
+        elif not index.ndim and 0 <= int(index) < size:
+            checked.append(index)
+            continue
+        outside = (index < 0) | (index >= size)
+        if (outside if active is None else outside & active).any():
+            raise Trap(f"index {index[outside].flat[0]} is out of bounds for dimension {dim}, of size {size}")
+        checked.append(index)
+    return tuple(checked)
+
+
+def checked_slices(offsets: Sizes, sizes: Sizes, strides: Sizes, shape: Sizes) -> tuple[Any, ...]:
+    """The NumPy index of a slice that must lie in bounds."""
+    slices = []
+    for dim, (offset, size, stride, extent) in enumerate(zip(offsets, sizes, strides, shape, strict=True)):
+        last = offset + (size - 1) * stride
+        if size < 0:
+            raise Trap(f"the slice has the negative size {size} in dimension {dim}")
+        if size == 0:
+            slices.append(slice(0, 0))
+        elif not (0 <= offset < extent and 0 <= last < extent):
+            reach = f"offset {offset}, size {size}, stride {stride}"
+            raise Trap(f"the slice ({reach}) is out of bounds for dimension {dim}, of size {extent}")
+        elif stride < 0:
+            slices.append(slice(offset, last - 1 if last else None, stride))
+        else:
+            slices.append(slice(offset, last + 1, stride or 1))
+    return (*slices, ...)
+
+
+def pick(value: object, batch: Sizes, lane: Sizes) -> object:
+    """What one lane of a batch holds."""
+    if isinstance(value, Varying):
+        return np.broadcast_to(value.items, batch)[lane]
+    if not isinstance(value, Array):
+        return value
+    if not value.batch:
+        return value.share()
+    own = lane[len(batch) - len(value.batch) :]
+    where = (*[0 if size == 1 else at for at, size in zip(own, value.batch, strict=True)], ...)
+    return value.move(lambda data: data[where], value.rank)
+
+
+def gather(by_lane: dict[Sizes, object], batch: Sizes) -> object:
+    """The converse of `pick`. A lane that is left out holds something that nobody reads."""
+    first = next(iter(by_lane.values()))
+    if all(value is first for value in by_lane.values()):
+        return first
+    values = [by_lane.get(lane, first) for lane in np.ndindex(batch)]
+    arrays = [value for value in values if isinstance(value, Array)]
+    if isinstance(first, Array) and all(array.shape == first.shape for array in arrays):
+        return Array.join(arrays, lambda parts: np.stack(parts).reshape(batch + first.shape), first.rank)
+    return Varying(np.fromiter(values, object, len(values)).reshape(batch))
+
+
+def merge(chosen: Data, first: object, second: object) -> object:
+    """Lane by lane, `first` where `chosen` and else `second`."""
+    if first is second:
+        return first
+    if isinstance(first, Array) and isinstance(second, Array) and first.shape == second.shape:
+        flags = chosen.reshape(chosen.shape + (1,) * first.rank)
+        return Array.join([first, second], lambda sides: np.where(flags, sides[0], sides[1]), first.rank)
+    batch = np.broadcast_shapes(chosen.shape, batch_of(first), batch_of(second))
+    flags = np.broadcast_to(chosen, batch)
+    return gather({lane: pick(first if flags[lane] else second, batch, lane) for lane in np.ndindex(batch)}, batch)
+
+
+def batch_of(value: object) -> Sizes:
+    return value.batch if isinstance(value, Array) else value.items.shape if isinstance(value, Varying) else ()

@@ -6,7 +6,7 @@ import sys
 
 import lit.formats
 
-here = os.path.dirname(__file__)
+here = os.path.dirname(os.path.abspath(__file__))
 config.name = "pyopt"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]

@@ -21,7 +21,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 OLDEST_PYTHON = (3, 11)
 
 TASKS = {
-    "test": [["lit", "-sv", "--no-progress-bar", "test"], ["pytest", "-q"]],
+    "test": [["lit", "-sv", "--no-progress-bar", "test", "examples/plugins"], ["pytest", "-q"]],
     "lint": [["ruff", "format", "--check", "-q"], ["ruff", "check", "-q"], ["mypy"], ["lint-imports"]],
 }
 

@@ -35,4 +35,7 @@ class Writer(Protocol):
     def region(self, region: Region, *, arguments: bool = True, terminator: bool = True) -> None:
         """Write `{...}`, with or without the entry block's label and the last op."""
 
+    def operation(self, op: Operation) -> None:
+        """Write an op without the names of its results."""
+
     def newline(self, extra_indent: int = 0) -> None: ...

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyopt.decl import is_dead
 from pyopt.decl.attribute import resolve_annotation
+from pyopt.decl.constraints import union_members
 from pyopt.diagnostics import error_at
 from pyopt.ir import Operation
 from pyopt.rewrite.report import Report
@@ -34,10 +35,13 @@ class _Worklist(Rewriter):
 
 def selected_by(pattern: Pattern) -> Any:
     """The class, or union of classes, that a pattern's first parameter is annotated with."""
-    annotations = getattr(pattern, "__annotations__", {})
-    if not annotations.keys() - {"return"}:
-        raise TypeError(f"the pattern {pattern!r} must annotate its first parameter with the class of its ops")
-    return resolve_annotation(pattern.__module__, next(iter(annotations.values())))
+    code = getattr(pattern, "__code__", None)
+    annotation = code and pattern.__annotations__.get(code.co_varnames[hasattr(pattern, "__self__")])
+    selected = annotation and resolve_annotation(pattern.__module__, annotation)
+    if not all(isinstance(kind, type) and issubclass(kind, Operation) for kind in union_members(selected)):
+        name = getattr(pattern, "__name__", pattern)
+        raise TypeError(f"the first parameter of the pattern '{name}' must be annotated with an op class")
+    return selected
 
 
 def rewrite_greedily(

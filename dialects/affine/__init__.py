@@ -1,1 +1,5 @@
 """The affine dialect."""
+
+from pyopt.dialects.affine.indices import *
+from pyopt.dialects.affine.loops import *
+from pyopt.dialects.affine.ops import *

@@ -1,1 +1,3 @@
 """The cf dialect."""
+
+from pyopt.dialects.cf.ops import *

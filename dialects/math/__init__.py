@@ -1,1 +1,3 @@
 """The math dialect."""
+
+from pyopt.dialects.math.ops import *

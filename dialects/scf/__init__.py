@@ -1,3 +1,4 @@
 """The scf dialect."""
 
 from pyopt.dialects.scf.ops import *
+from pyopt.dialects.scf.parallel import *

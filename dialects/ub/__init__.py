@@ -1,1 +1,3 @@
 """The ub dialect."""
+
+from pyopt.dialects.ub.ops import *

@@ -1,1 +1,3 @@
-"""The flow dialect."""
+"""IREE's flow dialect: the kernels of a program."""
+
+from pyopt.dialects.flow.ops import *

@@ -1,1 +1,3 @@
-"""The iree_codegen dialect."""
+"""IREE's ops for code generation."""
+
+from pyopt.dialects.iree_codegen.ops import *

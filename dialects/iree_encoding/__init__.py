@@ -1,1 +1,4 @@
-"""The iree_encoding dialect."""
+"""IREE's encodings: layouts that are promised but not yet chosen."""
+
+from pyopt.dialects.iree_encoding.attributes import *
+from pyopt.dialects.iree_encoding.ops import *

@@ -1,1 +1,3 @@
-"""The iree_linalg_ext dialect."""
+"""IREE's additions to linalg."""
+
+from pyopt.dialects.iree_linalg_ext.ops import *

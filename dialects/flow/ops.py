@@ -1,0 +1,101 @@
+"""Dispatches."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pyopt.decl import (
+    Argument,
+    Directive,
+    Draft,
+    Operands,
+    OptionalBlock,
+    Pure,
+    Results,
+    SingleBlock,
+    Size,
+    Terminator,
+    Writer,
+    check_same_types,
+    field,
+)
+from pyopt.decl.directives import ARGUMENT, RESULT_TYPES
+from pyopt.diagnostics import Invalid
+from pyopt.ir import IndexType, ShapedType, Type, Value, types_of
+
+
+class ReturnOp(Terminator, name="flow.return"):
+    """End a dispatch with these results."""
+
+    values: Operands[Type] = field(default=())
+    syntax = "attr-dict ($values^ `:` type($values))?"
+
+
+def _dynamic_count(type: Type) -> int:
+    return type.shape.count(None) if isinstance(type, ShapedType) else 0
+
+
+class DispatchHeader(Directive):
+    grammar = '["[" commas{VALUE} "]"] ["->" "(" commas{(TYPE ["{" commas{VALUE} "}"])} ")"]'
+
+    def parse(self, draft: Draft, parsed: Any) -> None:
+        workload, results = parsed[0] or (), parsed[1] or ()
+        for type, sizes in results:
+            if len(sizes or ()) != _dynamic_count(type):
+                raise Invalid(f"expected {_dynamic_count(type)} dynamic sizes after '{type}', but got {len(sizes or ())}")
+        result_dims = [size for _, sizes in results for size in sizes or ()]
+        draft.set(workload=workload, outputs=[type for type, _ in results], result_dims=result_dims)
+
+    def print(self, op: DispatchRegionOp, out: Writer) -> None:
+        if op.workload:
+            out.write(f"[{out.names(op.workload)}]")
+        texts = [
+            out.show(result.type) + (f"{{{out.names(sizes)}}}" if sizes else "")
+            for result, sizes in zip(op.results, op.dynamic_sizes(), strict=True)
+        ]
+        out.write(f" -> ({', '.join(texts)})")
+
+
+class CountHeader(Directive):
+    grammar = f'"(" commas{{({ARGUMENT})}} ")" "->" {RESULT_TYPES}'
+
+    def parse(self, draft: Draft, parsed: Any) -> None:
+        draft.region_arguments += [Argument(*argument) for argument in parsed[0]]
+
+    def print(self, op: DispatchRegionOp, out: Writer) -> None:
+        block = op.workgroup_count
+        assert block is not None
+        out.write(f"({', '.join(map(out.argument, block.arguments))}) -> ({out.types(block.terminator.operands)})")
+
+
+class DispatchRegionOp(Pure, name="flow.dispatch.region"):
+    """One kernel. Its body runs once and sees outer values; `result_dims` are the results' dynamic sizes."""
+
+    result_dims: Operands[IndexType] = field(default=())
+    workload: Operands[IndexType] = field(default=())
+    outputs: Results[Type]
+    body: SingleBlock = field(terminator=ReturnOp, implicit_terminator=True)
+    workgroup_count: OptionalBlock = field(default=None, terminator=ReturnOp, arguments_in_header=True)
+    syntax = "custom<DispatchHeader>() attr-dict-with-keyword $body (`count` custom<CountHeader>() $workgroup_count^)?"
+    keeps_constants = True
+
+    def dynamic_sizes(self) -> list[list[Value]]:
+        """The share of `result_dims` that belongs to each result."""
+        sizes = iter(self.result_dims)
+        return [[next(sizes) for _ in range(_dynamic_count(result.type))] for result in self.results]
+
+    def result_sizes(self, result: Value) -> list[Size]:
+        """All sizes of a result that is a ranked tensor."""
+        assert isinstance(result.type, ShapedType)
+        dynamic = iter(self.dynamic_sizes()[result.position])
+        return [next(dynamic) if size is None else size for size in result.type.shape]
+
+    def verify(self) -> None:
+        if self.body.arguments:
+            raise Invalid(f"expected a body without arguments, but it has {len(self.body.arguments)}")
+        expected = sum(map(_dynamic_count, types_of(self.results)))
+        if len(self.result_dims) != expected:
+            raise Invalid(f"has {expected} dynamic sizes in its result types, but {len(self.result_dims)} values for them")
+
+    def verify_regions(self) -> None:
+        check_same_types("returned values", types_of(self.body.terminator.operands), "results", types_of(self.results))

@@ -42,7 +42,9 @@ class DispatchHeader(Directive):
         workload, results = parsed[0] or (), parsed[1] or ()
         for type, sizes in results:
             if len(sizes or ()) != _dynamic_count(type):
-                raise Invalid(f"expected {_dynamic_count(type)} dynamic sizes after '{type}', but got {len(sizes or ())}")
+                raise Invalid(
+                    f"expected {_dynamic_count(type)} dynamic sizes after '{type}', but got {len(sizes or ())}"
+                )
         result_dims = [size for _, sizes in results for size in sizes or ()]
         draft.set(workload=workload, outputs=[type for type, _ in results], result_dims=result_dims)
 
@@ -95,7 +97,9 @@ class DispatchRegionOp(Pure, name="flow.dispatch.region"):
             raise Invalid(f"expected a body without arguments, but it has {len(self.body.arguments)}")
         expected = sum(map(_dynamic_count, types_of(self.results)))
         if len(self.result_dims) != expected:
-            raise Invalid(f"has {expected} dynamic sizes in its result types, but {len(self.result_dims)} values for them")
+            raise Invalid(
+                f"has {expected} dynamic sizes in its result types, but {len(self.result_dims)} values for them"
+            )
 
     def verify_regions(self) -> None:
         check_same_types("returned values", types_of(self.body.terminator.operands), "results", types_of(self.results))

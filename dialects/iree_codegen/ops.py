@@ -77,7 +77,9 @@ class TiledProduct(Pure, DestinationStyle):
             type = operand.type
             assert isinstance(type, TensorType)
             if map.dim_count != len(iterators) or not map.is_projected_permutation():
-                raise Invalid(f"expected a projected permutation of {len(iterators)} loops for the {noun}, but got {map}")
+                raise Invalid(
+                    f"expected a projected permutation of {len(iterators)} loops for the {noun}, but got {map}"
+                )
             if type.element is not (element := kind.element_types()[position]):
                 raise Invalid(f"expected elements of type '{element}' in the {noun}, but got '{type.element}'")
             tile = tuple(size for _, size in self.tile_axes(position))

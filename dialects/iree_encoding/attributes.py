@@ -58,7 +58,9 @@ class EncodingAttr(DialectAttribute, name="iree_encoding.encoding"):
             if not maps or any(len(inner.results) != outer.dim_count for inner, outer in pairwise(maps)):
                 raise Invalid(f"the maps [{', '.join(map(str, maps))}] of an encoding cannot be composed")
         if self.user_indexing_maps and not 0 <= self.operand < len(self.user_indexing_maps):
-            raise Invalid(f"'operand_index' is {self.operand}, but there are {len(self.user_indexing_maps)} indexing maps")
+            raise Invalid(
+                f"'operand_index' is {self.operand}, but there are {len(self.user_indexing_maps)} indexing maps"
+            )
         if self.iteration_sizes is not None:
             if not self.user_indexing_maps:
                 raise Invalid("an encoding with 'iteration_sizes' needs 'user_indexing_maps'")

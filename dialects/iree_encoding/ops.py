@@ -48,4 +48,6 @@ class UnsetEncodingOp(EncodingCast, name="iree_encoding.unset_encoding"):
         self.check(self.result.type, self.source.type)
         expected = self.result.type.shape.count(None)
         if len(self.result_dims) != expected:
-            raise Invalid(f"has {expected} dynamic sizes in its result type, but {len(self.result_dims)} values for them")
+            raise Invalid(
+                f"has {expected} dynamic sizes in its result type, but {len(self.result_dims)} values for them"
+            )

@@ -73,7 +73,9 @@ class DataTiledMmaLayoutAttr(TileKind, name="iree_gpu.data_tiled_mma_layout"):
             raise Invalid(f"{cls.declared_as} has a parameter twice")
         if "intrinsic" not in given:
             raise Invalid(f"{cls.declared_as} needs the parameter 'intrinsic'")
-        kinds = {"intrinsic": (str, "a name"), _INTERLEAVING: (tuple, "a list")} | dict.fromkeys(_COUNTS, (int, "a number"))
+        kinds = {"intrinsic": (str, "a name"), _INTERLEAVING: (tuple, "a list")} | dict.fromkeys(
+            _COUNTS, (int, "a number")
+        )
         known = {name: given.pop(name) for name in kinds if name in given}
         for name, value in known.items():
             if not isinstance(value, kinds[name][0]):
@@ -83,7 +85,9 @@ class DataTiledMmaLayoutAttr(TileKind, name="iree_gpu.data_tiled_mma_layout"):
     def format_body(self, show: Formatter) -> str:
         fields = [(name, getattr(self, name)) for name in ("intrinsic", *_COUNTS, _INTERLEAVING)]
         shown = [*((name, value) for name, value in fields if value not in (1, ())), *self.others]
-        return f"<{', '.join(f'{name} = {list(value) if isinstance(value, tuple) else value}' for name, value in shown)}>"
+        return (
+            f"<{', '.join(f'{name} = {list(value) if isinstance(value, tuple) else value}' for name, value in shown)}>"
+        )
 
     def check_supported(self) -> None:
         if self.intrinsic not in INTRINSICS:

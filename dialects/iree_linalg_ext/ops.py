@@ -53,7 +53,9 @@ class MappedCopy(DestinationStyle):
         """The body turns a position in `given` into one in `found`, and one more value."""
         arguments, yielded = types_of(self.body.arguments), types_of(self.body.terminator.operands)
         check_same_types("block arguments", arguments, f"indices of '{given}'", [ir.index] * given.rank)
-        check_same_types("yielded values", yielded, f"indices of '{found}' and {noun}", [*[ir.index] * found.rank, last])
+        check_same_types(
+            "yielded values", yielded, f"indices of '{found}' and {noun}", [*[ir.index] * found.rank, last]
+        )
 
 
 class Gather(MappedCopy):

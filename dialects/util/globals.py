@@ -76,7 +76,9 @@ class GlobalAccess(SymbolUser):
     def definition_in(self, symbols: Symbols) -> GlobalOp:
         found = symbols.lookup(self, self.variable)
         if not isinstance(found, GlobalOp):
-            raise Invalid(f"expected @{self.variable} to be a util.global, but it is {found.name if found else 'undefined'}")
+            raise Invalid(
+                f"expected @{self.variable} to be a util.global, but it is {found.name if found else 'undefined'}"
+            )
         return found
 
     def verify_symbols(self, symbols: Symbols) -> None:

@@ -143,13 +143,18 @@ class Relayout(NamedTuple):
         crop = Relayout.of(sizes).slice(low, self.shape)
         return self._with(crop.steps[0].inverse(crop.source_shape))
 
-    def pack(self, outer: Sequence[int], tiles: Sequence[tuple[int, AffineExpr | int]], *, exact: bool = False) -> Relayout:
+    def pack(
+        self, outer: Sequence[int], tiles: Sequence[tuple[int, AffineExpr | int]], *, exact: bool = False
+    ) -> Relayout:
         """Cut dimensions into `tiles`, given as (dimension, size).
 
         The tile numbers come first, in the order `outer`. If `exact`, the tiles are promised to divide the sizes.
         """
         tile_of = {dim: as_expr(tile) for dim, tile in tiles}
-        pieces = [(size.ceildiv(tile_of[dim]), tile_of[dim]) if dim in tile_of else (size,) for dim, size in enumerate(self.shape)]
+        pieces = [
+            (size.ceildiv(tile_of[dim]), tile_of[dim]) if dim in tile_of else (size,)
+            for dim, size in enumerate(self.shape)
+        ]
         padded = self if exact else self.pad([0] * len(pieces), list(map(_product, pieces)))
         counts = list(map(len, pieces))
         places = _grouped(range(sum(counts)), counts)
@@ -228,7 +233,9 @@ def _joined(source: Exprs, first: Step, second: Step) -> Step | None:
             return Permute(tuple(range(len(source))), source)
         case Window(), Window() if not first.crops & second.pads:
             # Otherwise the padding would lie over elements of the source, which one window cannot say.
-            offsets = tuple(a + b * stride for a, b, stride in zip(first.offsets, second.offsets, first.strides, strict=True))
+            offsets = tuple(
+                a + b * stride for a, b, stride in zip(first.offsets, second.offsets, first.strides, strict=True)
+            )
             strides = tuple(a * b for a, b in zip(first.strides, second.strides, strict=True))
             if any(expr.depth > _JOINED_DEPTH for expr in (*offsets, *strides)):
                 return None

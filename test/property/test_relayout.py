@@ -55,7 +55,10 @@ class Example:
         self.relayout, self.array = self.relayout.permute(order), self.array.transpose(order)
 
     def slice(self, strides=(1,)):
-        boxes = [slice(self.rng.randint(0, n // 2), self.rng.randint(n // 2, n), self.rng.choice(strides)) for n in self.array.shape]
+        boxes = [
+            slice(self.rng.randint(0, n // 2), self.rng.randint(n // 2, n), self.rng.choice(strides))
+            for n in self.array.shape
+        ]
         self.array = self.array[(*boxes, ...)]
         offsets = self.hide(box.start for box in boxes)
         self.relayout = self.relayout.slice(offsets, self.hide(self.array.shape), [box.step for box in boxes])

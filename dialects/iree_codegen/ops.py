@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 from pyopt import ir
 from pyopt.decl import (
@@ -37,6 +37,13 @@ class TileKind(DialectAttribute):
     def element_types(self) -> Sequence[Type]:
         raise NotImplementedError
 
+    def axis_sizes(self) -> Mapping[str, int]:
+        raise NotImplementedError
+
+    def interleaves(self, operand: int) -> bool:
+        """Whether the LHS (0) or RHS (1) stores the instructions along K inside each thread's share."""
+        raise NotImplementedError
+
     def stored_axes(self, operand: int, *, older: bool = False) -> Axes:
         """The axes of one tile of the LHS (0), RHS (1) or accumulator (2), without those of size 1."""
         raise NotImplementedError
@@ -55,6 +62,7 @@ class TiledProduct(Pure, DestinationStyle):
     indexing_maps: Property[AffineMaps]
     iterator_types: Property[ir.ArrayAttr]
     kind: Property[Attribute]
+    is_older: ClassVar[bool] = False
 
     @property
     def destinations(self) -> Sequence[Value]:
@@ -62,7 +70,7 @@ class TiledProduct(Pure, DestinationStyle):
 
     def tile_axes(self, operand: int) -> Axes:
         assert isinstance(self.kind, TileKind)
-        return self.kind.stored_axes(operand)
+        return self.kind.stored_axes(operand, older=self.is_older)
 
     def verify(self) -> None:
         kind, maps = self.kind, self.indexing_maps

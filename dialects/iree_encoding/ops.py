@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.decl import Operand, Operands, Pure, Result, field
+from pyopt.decl import Operand, Operands, Pure, Result, Size, field
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.iree_encoding.attributes import EncodingAttr
 from pyopt.ir import IndexType, TensorType, shapes_compatible
@@ -43,6 +43,11 @@ class UnsetEncodingOp(EncodingCast, name="iree_encoding.unset_encoding"):
 
     result_dims: Operands[IndexType] = field(default=())
     syntax = _HEADER + " (`` `{` $result_dims^ `}`)?"
+
+    @property
+    def result_sizes(self) -> list[Size]:
+        dynamic = iter(self.result_dims)
+        return [next(dynamic) if size is None else size for size in self.result.type.shape]
 
     def verify(self) -> None:
         self.check(self.result.type, self.source.type)

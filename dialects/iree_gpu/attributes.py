@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from pyopt import ir
@@ -68,7 +68,7 @@ class DataTiledMmaLayoutAttr(TileKind, name="iree_gpu.data_tiled_mma_layout"):
 
     @classmethod
     def parse(cls, parsed: list[tuple[str, Any]]) -> Self:
-        given = {name: tuple(value) if isinstance(value, list) else value for name, value in parsed}
+        given: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in parsed}
         if len(given) < len(parsed):
             raise Invalid(f"{cls.declared_as} has a parameter twice")
         if "intrinsic" not in given:
@@ -107,7 +107,7 @@ class DataTiledMmaLayoutAttr(TileKind, name="iree_gpu.data_tiled_mma_layout"):
         names = _STORED[operand]
         if older:
             names = names.replace("m16", "mt me")
-        elif operand < 2 and operand not in self.operands_interleaving_intrinsics_k:
+        elif operand < 2 and not self.interleaves(operand):
             names = names.replace(" ik", "").replace("kt", "ik kt")
         return self._axes(names)
 
@@ -115,9 +115,20 @@ class DataTiledMmaLayoutAttr(TileKind, name="iree_gpu.data_tiled_mma_layout"):
         """What a tile's row number and its column number are split into, most significant first."""
         return tuple(map(self._axes, (_OLDER_EXPANDED if older else _EXPANDED)[operand]))
 
-    def _axes(self, names: str) -> Axes:
-        sizes = {
-            **dict(zip(("im", "sm", "in", "sn", "ik"), (getattr(self, name) for name in _COUNTS), strict=True)),
-            **{"mt": 4, "me": 4, "kt": 4, "m16": 16, "n16": 16, "ke": INTRINSICS[self.intrinsic].elements_along_k},
+    def axis_sizes(self) -> Mapping[str, int]:
+        counts = dict(zip(("im", "sm", "in", "sn", "ik"), (getattr(self, name) for name in _COUNTS), strict=True))
+        return counts | {
+            "mt": 4,
+            "me": 4,
+            "kt": 4,
+            "m16": 16,
+            "n16": 16,
+            "ke": INTRINSICS[self.intrinsic].elements_along_k,
         }
+
+    def interleaves(self, operand: int) -> bool:
+        return operand in self.operands_interleaving_intrinsics_k
+
+    def _axes(self, names: str) -> Axes:
+        sizes = self.axis_sizes()
         return tuple((name, sizes[name]) for name in names.split() if sizes[name] > 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.decl import Operand, Result, inferred
 from pyopt.diagnostics import Invalid
-from pyopt.dialects.iree_codegen.ops import Axes, TiledProduct, TileKind
+from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.ir import TensorType
 
 
@@ -16,10 +16,7 @@ class MultiMmaOp(TiledProduct, name="iree_gpu.multi_mma"):
     acc: Operand[TensorType]
     result: Result[TensorType] = inferred("acc")
     syntax = "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `into` type($acc)"
-
-    def tile_axes(self, operand: int) -> Axes:
-        assert isinstance(self.kind, TileKind)
-        return self.kind.stored_axes(operand, older=True)
+    is_older = True
 
     def verify(self) -> None:
         for name in ("lhs_permutation", "rhs_permutation", "acc_permutation"):

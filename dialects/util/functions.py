@@ -97,7 +97,8 @@ class FuncOp(Function, name="util.func"):
     inlining_policy: Property[Attribute | None] = field(default=None)
     syntax = (
         "custom<Visibility>($sym_visibility) $sym_name"
-        " custom<TiedSignature>($function_type, $arg_attrs, $res_attrs, $tied_operands) attr-dict-with-keyword ($body^)?"
+        " custom<TiedSignature>($function_type, $arg_attrs, $res_attrs, $tied_operands)"
+        " attr-dict-with-keyword ($body^)?"
     )
 
     def verify(self) -> None:

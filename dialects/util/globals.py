@@ -11,6 +11,7 @@ from pyopt.decl import (
     Draft,
     Effect,
     Flag,
+    FunctionLike,
     Op,
     Operand,
     Property,
@@ -21,6 +22,7 @@ from pyopt.decl import (
     SymbolUser,
     Writer,
     field,
+    symbol_visibility,
 )
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Attribute, Type
@@ -113,3 +115,10 @@ class GlobalStoreOp(GlobalAccess, name="util.global.store"):
     value: Operand[Type]
     syntax = "$value `,` $variable attr-dict `:` type($value)"
     effects = Effect.WRITE
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        super().verify_symbols(symbols)
+        # A private function may be one that only initializers call.
+        function = self.enclosing(FunctionLike)
+        if not self.definition_in(symbols).is_mutable and function and symbol_visibility(function) == "public":
+            raise Invalid(f"stores to @{self.variable}, which is not mutable, in a public function")

@@ -24,7 +24,7 @@ _JOINED_DEPTH = 8
 class Located(NamedTuple):
     """A position. It means something only if each of the `conditions` is at least 0."""
 
-    index: Exprs
+    position: Exprs
     conditions: Exprs = ()
 
 

@@ -86,8 +86,8 @@ class Example:
 
     def positions(self, located, shape):
         for index in np.ndindex(shape):
-            found = tuple(expr.evaluate(index, self.symbols) for expr in located.index)
-            if all([condition.evaluate(index, self.symbols) >= 0 for condition in located.conditions]):
+            found = tuple(expr.evaluate(index, self.symbols) for expr in located.position)
+            if min([each.evaluate(index, self.symbols) for each in located.conditions], default=0) >= 0:
                 assert min(found, default=0) >= 0
                 yield index, found
 

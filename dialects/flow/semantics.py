@@ -1,0 +1,20 @@
+"""What a dispatch computes."""
+
+from __future__ import annotations
+
+from pyopt.dialects import flow
+from pyopt.interp import Frame, semantics
+from pyopt.interp.array import check_same_shape
+
+
+@semantics
+def dispatch(op: flow.DispatchRegionOp, frame: Frame) -> list[object]:
+    promised = [
+        frame.ints(op.result_sizes(result)) if sizes else None
+        for result, sizes in zip(op.results, op.dynamic_sizes(), strict=True)
+    ]
+    results = frame.run(op.body)
+    for position, (result, shape) in enumerate(zip(results, promised, strict=True)):
+        if shape is not None:
+            check_same_shape(result.shape, shape, f"result {position} and its declaration")
+    return results

@@ -1,0 +1,42 @@
+"""What a product of tiles computes. The order of the axes is stated here a second time, to judge the passes by."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.iree_codegen.ops import TiledProduct, TileKind
+from pyopt.interp import Array, Frame, Trap, dtypes, semantics, sums
+
+
+@semantics
+def multiply_tiles(op: TiledProduct, frame: Frame) -> Array:
+    kind = op.kind
+    assert isinstance(kind, TileKind)
+    element = kind.element_types()[2]
+    arrays: list[Array] = frame.all(op.operands)
+    loops = [[f"d{loop}" for loop in map.dim_positions] for map in op.indexing_maps]
+    sizes = dict(kind.axis_sizes())
+    for names, array in zip(loops, arrays, strict=True):
+        for name, size in zip(names, array.shape, strict=False):
+            if sizes.setdefault(name, size) != size:
+                raise Trap(f"the operands disagree on the size of loop {name}: {sizes[name]} and {size}")
+
+    def factor_axes(operand: int, first: str, lanes: str) -> list[str]:
+        inner = f"kt {lanes} ik" if op.is_older or kind.interleaves(operand) else f"ik kt {lanes}"
+        return [*loops[operand], *f"{first} {inner} ke".split()]
+
+    kept = [*loops[2], "sm", "sn", "im", "in", "mt", "n16", "me"]
+    lhs_axes, rhs_axes = factor_axes(0, "sm im", "mt me"), factor_axes(1, "sn in", "n16")
+    every = list(dict.fromkeys([*kept, *lhs_axes, *rhs_axes]))
+
+    def aligned(operand: int, names: Sequence[str]) -> Array:
+        array = arrays[operand]
+        numbers = dtypes.signed(array.data, kind.element_types()[operand])
+        order = [names.index(name) for name in every if name in names]
+        shape = [sizes[name] if name in names else 1 for name in every]
+        extended = Array(dtypes.cast(numbers, element), array.undefined)
+        return extended.move(lambda data: data.reshape([sizes[name] for name in names]).transpose(order).reshape(shape))
+
+    acc = arrays[2].move(lambda data: data.reshape([sizes[name] for name in kept]))
+    total = sums.contract(frame, aligned(0, lhs_axes), aligned(1, rhs_axes), range(len(kept), len(every)), acc, element)
+    return total.move(lambda data: data.reshape(arrays[2].shape))

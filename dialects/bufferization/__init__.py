@@ -1,1 +1,3 @@
-"""The bufferization dialect."""
+"""The boundary between tensors and buffers."""
+
+from pyopt.dialects.bufferization.ops import *

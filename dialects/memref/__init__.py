@@ -1,1 +1,4 @@
-"""The memref dialect."""
+"""Buffers in memory, and views of them."""
+
+from pyopt.dialects.memref.ops import *
+from pyopt.dialects.memref.views import *

@@ -33,7 +33,7 @@ from pyopt.decl import (
     inferred,
 )
 from pyopt.diagnostics import Invalid
-from pyopt.dialects.arith import AtomicRMWKind
+from pyopt.dialects.arith.attributes import AtomicKind
 from pyopt.ir import Attribute, FloatType, IndexType, MemRefType, Type, Value, element_type, types_of
 
 StridedMemRef = Annotated[
@@ -155,7 +155,7 @@ class StoreOp(Op, name="memref.store"):
 class AtomicRMWOp(Op, name="memref.atomic_rmw"):
     """Combine `value` into one element in a single step, and give the element's old value."""
 
-    kind: Property[AtomicRMWKind]
+    kind: Property[AtomicKind]
     value: Operand[SignlessInteger | FloatType] = field(type_of="memref", through=element_type)
     memref: Operand[MemRefType]
     indices: Operands[IndexType]

@@ -52,6 +52,7 @@ from pyopt.decl.fields import (
     inferred,
 )
 from pyopt.decl.interfaces import (
+    Analyzed,
     Branch,
     Commutative,
     ConstantLike,
@@ -77,6 +78,7 @@ from pyopt.decl.writer import Writer
 __all__ = [
     "I32",
     "AffineMaps",
+    "Analyzed",
     "AnyMemRef",
     "AnyRegion",
     "AnyTensor",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from pyopt import ir
 from pyopt.decl.op import Effect, Op
@@ -57,6 +58,14 @@ class SymbolTable(Op):
 class SymbolUser(Op):
     def verify_symbols(self, symbols: Symbols) -> None:
         """Raise `Invalid` if a symbol that the op names is missing or does not fit."""
+        raise NotImplementedError
+
+
+class Analyzed(Op):
+    """Has a rule that looks along use chains, which stays linear only if all such ops share their findings."""
+
+    def verify_with(self, memo: dict[type, Any]) -> None:
+        """Called once the whole IR has passed `verify`. `memo` lasts for one run of the verifier."""
         raise NotImplementedError
 
 
@@ -149,7 +158,11 @@ def is_dead(op: Operation) -> bool:
     for result in op.results:
         if result.uses:
             return False
-    return not op.is_terminator and not op.is_isolated and effects_of(op) in _UNOBSERVABLE
+    if op.is_terminator or op.is_isolated:
+        return False
+    if not op.results and (parent := op.parent_op) is not None and parent.is_terminator:
+        return False  # it is part of what the terminator yields
+    return effects_of(op) in _UNOBSERVABLE
 
 
 def check_same_types(what: str, found: Sequence[Type], reference: str, expected: Sequence[Type]) -> None:

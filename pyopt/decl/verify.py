@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 from pyopt import ir
 from pyopt.decl.definition import SEGMENT_SIZES, Definition
 from pyopt.decl.fields import DYNAMIC, REQUIRED, Property, TypedField
 from pyopt.decl.interfaces import (
+    Analyzed,
     Branch,
     Elementwise,
     Symbols,
@@ -37,17 +39,21 @@ def verify(root: Operation, symbols: Symbols | None = None) -> None:
     verifier = _Verifier(set(root.operands))
     verifier.ops([root], len(list(root.ancestors())))
     symbols = symbols or Symbols()
-    for user in verifier.symbol_users:
+    memo: dict[type, Any] = {}
+    for op in verifier.checked_last:
         try:
-            user.verify_symbols(symbols)
+            if isinstance(op, SymbolUser):
+                op.verify_symbols(symbols)
+            if isinstance(op, Analyzed):
+                op.verify_with(memo)
         except Invalid as fault:
-            raise InvalidOp(user, str(fault)) from None
+            raise InvalidOp(op, str(fault)) from None
 
 
 class _Verifier:
     def __init__(self, visible: set[Value]) -> None:
         self.visible = visible
-        self.symbol_users: list[SymbolUser] = []
+        self.checked_last: list[Op] = []
         self.sound_signatures: set[Hashable] = set()
         """The field checks depend only on an op's kind, properties and types, so each mix is checked once."""
 
@@ -89,8 +95,8 @@ class _Verifier:
             op.verify_regions()
             if isinstance(op, SymbolTable):
                 _check_symbol_table(op)
-        if isinstance(op, SymbolUser):
-            self.symbol_users.append(op)
+        if isinstance(op, (SymbolUser, Analyzed)):
+            self.checked_last.append(op)
 
     def regions(self, op: Operation, depth: int) -> None:
         if op.regions and depth > MAX_NESTING:

@@ -7,6 +7,7 @@ affine loop, or an affine function of dimensions.
 from __future__ import annotations
 
 import enum
+import math
 from collections.abc import Sequence
 
 from pyopt import ir
@@ -40,17 +41,19 @@ class IndexFunction(Pure):
 
 
 def _is_scope(op: Operation | None) -> bool:
-    return op is None or op.is_isolated or not isinstance(op, Op) or op.name == "gpu.launch"
+    return op is not None and (op.is_isolated or not isinstance(op, Op) or op.name == "gpu.launch")
 
 
 def _is_top_level(value: Value) -> bool:
-    return (value.producer is not None and value.producer.parent is None) or _is_scope(value.block.parent_op)
+    return (value.producer is None or value.producer.parent is not None) and _is_scope(value.block.parent_op)
 
 
 class Roles:
     """Works out the role of values. It remembers them, so it is good only while the IR stays as it is."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float = math.inf) -> None:
+        """After tracing `patience` values, it takes any other that it would have to trace for a dimension."""
+        self._patience = patience
         self._known: dict[Value, Role] = {}
 
     def of(self, value: Value) -> Role:
@@ -61,6 +64,8 @@ class Roles:
                 known[current] = self._from_inputs(current)
             elif current not in known:
                 role = self._without_inputs(current)
+                if role is None and len(known) >= self._patience:
+                    role = Role.DIMENSION
                 known[current] = Role.NEITHER if role is None else role  # this also ends a cycle
                 if role is None and current.producer is not None:
                     pending.append((current, True))

@@ -178,12 +178,20 @@ class ReduceReturnOp(Terminator, name="scf.reduce.return"):
     parents = ("scf.reduce",)
 
 
+class Reductions(RegionBody):
+    """At least one region, so that a `{` is never taken for the attributes."""
+
+    def __init__(self, field: SingleBlocks) -> None:
+        super().__init__(field)
+        self.grammar = "some{region}"
+
+
 class ReduceOp(Terminator, name="scf.reduce"):
     """End an iteration of `scf.parallel`. Each value has a block that combines it with the result so far."""
 
     values: Operands[Type] = field(default=())
     reductions: SingleBlocks = field(default=(), terminator=ReduceReturnOp)
-    syntax = "(`(` $values^ `:` type($values) `)`)? $reductions attr-dict"
+    syntax = "(`(` $values^ `:` type($values) `)` custom<Reductions>($reductions)) : (` `)? attr-dict"
     parents = ("scf.parallel",)
 
     def verify_regions(self) -> None:

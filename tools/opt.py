@@ -2,67 +2,229 @@
 
 from __future__ import annotations
 
-import re
-import sys
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
 
 import click
 
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import Diagnostic, Error, Source, UsageError
-from pyopt.loader import Catalog
-from pyopt.pipeline.manager import PassManager
-from pyopt.pipeline.parse import make_pass, parse_pipeline
+from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, error_at
+from pyopt.pipeline.base import Pass
+from pyopt.pipeline.manager import Observer, PassManager
+from pyopt.pipeline.measures import Statistics, Timing
+from pyopt.pipeline.parse import Pipeline, find_pass, make_pass, parse_pipeline
+from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_pieces
+from pyopt.tools.command import Command
+from pyopt.tools.flags import OptionalValue
+from pyopt.tools.session import Session
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("words", nargs=-1)
-@click.option("-o", "output", default="-")
-@click.option("--pass-pipeline", default="")
-@click.option("--split-input-file", is_flag=True)
-@click.option("--allow-unregistered-dialect", is_flag=True)
-@click.option("--remarks", is_flag=True)
-@click.option("--mlir-print-op-generic", "generic", is_flag=True)
-@click.option("--mlir-print-local-scope", "local_scope", is_flag=True)
-def main(
-    words: tuple[str, ...],
-    output: str,
-    pass_pipeline: str,
-    split_input_file: bool,
-    allow_unregistered_dialect: bool,
-    remarks: bool,
-    generic: bool,
-    local_scope: bool,
-) -> None:
-    """Read MLIR, run passes on it, and print it."""
-    catalog = Catalog()
-    try:
-        items = parse_pipeline(pass_pipeline, catalog)
-        items += [make_pass(*word.lstrip("-").partition("=")[::2], catalog) for word in words if word.startswith("--")]
-    except UsageError as fault:
-        sys.exit(f"pyopt: error: {fault}")
-    path = next((word for word in words if not word.startswith("--")), "-")
-    with click.open_file(path) as file:
-        source = Source("<stdin>" if path == "-" else path, file.read())
+class Settings(NamedTuple):
+    file: str
+    output: str
+    pass_pipeline: str | None
+    split_marker: str | None
+    verify_diagnostics: str | None
+    remarks: bool
+    allow_unregistered_dialect: bool
+    no_implicit_module: bool
+    generic: bool
+    local_scope: bool
+    debug_info: bool
+    elide_larger_than: int | None
+    dump_before_all: bool
+    dump_after_all: bool
+    dump_before: Sequence[str]
+    dump_after: Sequence[str]
+    dump_after_change: bool
+    dump_after_failure: bool
+    dump_module_scope: bool
+    dump_folder: str | None
+    timing: bool
+    statistics: bool
+    show_dialects: bool
 
-    def emit(diagnostic: Diagnostic) -> None:
-        if remarks or diagnostic.severity != "remark":
-            click.echo("\n".join(map(str, (diagnostic, *diagnostic.notes))), err=True)
 
-    cuts = [found.start() for found in re.finditer("// -----", source.text)] if split_input_file else []
-    pieces, failed = [], False
-    for start, end in zip([0, *cuts], [*cuts, len(source.text)], strict=True):
-        pieces += ["// -----\n"] if start else []
+def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(*names, is_flag=True, help=help)
+
+
+@click.command("pyopt", cls=Command, takes_passes=True, options_metavar="[OPTIONS] [PASSES]")
+@click.argument("file", default="-")
+@click.option("-o", "output", default="-", metavar="FILE", help="Write here, and only if the run succeeds.")
+@click.option(
+    "--pass-pipeline", "-p", metavar="TEXT", help="Such as 'builtin.module(func.func(cse,tile{tile-sizes=4}))'."
+)
+@_switch("--remarks", help="Say why a pass declined a rewrite.")
+@click.option(
+    "--split-input-file",
+    "split_marker",
+    cls=OptionalValue,
+    bare=SPLIT_MARKER,
+    metavar="MARKER",
+    help=f"Treat each part between '{SPLIT_MARKER}' lines as a file.",
+)
+@click.option(
+    "--verify-diagnostics",
+    cls=OptionalValue,
+    bare="all",
+    type=click.Choice(["all", "only-expected"]),
+    metavar="only-expected",
+    help="Compare diagnostics with expected-* comments.",
+)
+@_switch("--allow-unregistered-dialect", help="Carry unknown ops through.")
+@_switch("--no-implicit-module", help="Take one top-level op, and print it bare.")
+@_switch("--mlir-print-op-generic", "generic", help="Print ops in generic form.")
+@_switch("--mlir-print-local-scope", "local_scope", help="Print no aliases and no resources.")
+@_switch("--mlir-print-debuginfo", "debug_info", help="Print locations.")
+@click.option(
+    "--mlir-elide-elementsattrs-if-larger",
+    "elide_larger_than",
+    type=int,
+    metavar="N",
+    help="Leave out constants of more than N elements.",
+)
+@_switch("--mlir-print-ir-before-all", "dump_before_all", help="Dump the IR before each pass, on stderr.")
+@_switch("--mlir-print-ir-after-all", "dump_after_all", help="Dump it after each pass.")
+@click.option("--mlir-print-ir-before", "dump_before", multiple=True, metavar="PASSES", help="Dump it before these.")
+@click.option("--mlir-print-ir-after", "dump_after", multiple=True, metavar="PASSES", help="Dump it after these.")
+@_switch("--mlir-print-ir-after-change", "dump_after_change", help="Skip the dump after a pass that changed nothing.")
+@_switch("--mlir-print-ir-after-failure", "dump_after_failure", help="Dump only after a pass that failed.")
+@_switch("--mlir-print-ir-module-scope", "dump_module_scope", help="Dump the whole module each time.")
+@click.option("--mlir-print-ir-tree-dir", "dump_folder", metavar="DIR", help="Write each dump to a file under DIR.")
+@_switch("--mlir-timing", "timing", help="Report the time of each pass.")
+@_switch("--mlir-pass-statistics", "statistics", help="Report what each pass counted.")
+@_switch("--show-dialects", help="List the dialects.")
+@click.option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
+@click.pass_obj
+def _command(session: Session, **given: Any) -> int:
+    """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
+    settings = Settings(**given)
+    if settings.show_dialects:
+        session.write("-", [f"Available Dialects: {','.join(session.catalog.dialects())}\n"])
+        return 0
+    return _Job(session, settings).run()
+
+
+main = cast(Command, _command)
+
+
+class _Job:
+    def __init__(self, session: Session, settings: Settings) -> None:
+        self.session = session
+        self.settings = settings
+        self.printing = PrintOptions(
+            settings.generic, settings.local_scope, settings.debug_info, settings.elide_larger_than
+        )
+        self.pipeline = self._pipeline()
+        self.timing = Timing()
+        self.statistics = [Statistics()] if settings.statistics else []
+        self.observers = [*self._dumps(), *self.statistics, self.timing]
+        self.has_failed = False
+
+    def _pipeline(self) -> Sequence[Pass | Pipeline]:
+        flags, catalog = self.session.command_line.undeclared(), self.session.catalog
+        if self.settings.pass_pipeline is None:
+            return [make_pass(flag.name, flag.value or "", catalog) for flag in flags]
+        if flags:
+            raise UsageError(f"'--pass-pipeline' cannot be used together with a pass flag, such as '--{flags[0].name}'")
+        return parse_pipeline(self.settings.pass_pipeline, catalog)
+
+    def _dumps(self) -> list[Observer]:
+        settings = self.settings
+        before = self._selected(settings.dump_before, settings.dump_before_all)
+        after = self._selected(settings.dump_after, settings.dump_after_all)
+        if not (before or after or settings.dump_after_failure):
+            return []
+        from pyopt.pipeline.dumps import DumpOptions, Dumps
+
+        options = DumpOptions(
+            before, after, settings.dump_after_change, settings.dump_after_failure, settings.dump_module_scope
+        )
+        return [Dumps(options, self.printing, self._write_dump)]
+
+    def _selected(self, lists: Sequence[str], everything: bool) -> list[type[Pass]]:
+        named = [find_pass(name.strip(), self.session.catalog) for names in lists for name in names.split(",")]
+        return [Pass] if everything else named
+
+    def _write_dump(self, name: str, text: str) -> None:
+        if self.settings.dump_folder is None:
+            self.session.stderr.write(text)
+            return
+        path = os.path.join(self.settings.dump_folder, name)
         try:
-            root = parse_module(source, catalog, start=start, end=end, allow_unregistered=allow_unregistered_dialect)
-            verify(root)
-            PassManager(emit).run(items, root)
-            pieces += [*print_pieces(root, PrintOptions(generic, local_scope)), "\n"]
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        except OSError as fault:
+            raise error_at(NOWHERE, f"cannot make the folder for '{path}': {fault.strerror}") from None
+        self.session.write(path, [text])
+
+    def run(self) -> int:
+        session, settings = self.session, self.settings
+        source = session.read(settings.file)
+        for warning in near_misses(source, settings.split_marker) if settings.split_marker else ():
+            session.show(warning)
+        pieces: list[str] = []
+        for number, chunk in enumerate(split_source(source, settings.split_marker)):
+            pieces += [f"{SPLIT_MARKER}\n"] if number else []
+            try:
+                pieces += (self._checked if settings.verify_diagnostics else self._output)(source, chunk)
+            except BrokenPipeError:
+                raise
+            except Exception as fault:
+                self.has_failed = True
+                session.show_failure(fault)
+        if settings.output == "-" or not self.has_failed:
+            self.timing.start()
+            session.write(settings.output, pieces)
+            self.timing.stop("Output")
+        for measure in [*self.statistics, *([self.timing] if settings.timing else [])]:
+            session.stderr.write(measure.report())
+        return int(self.has_failed)
+
+    def _checked(self, source: Source, chunk: Chunk) -> list[str]:
+        """The output of a chunk whose diagnostics are compared with its comments, and not shown."""
+        from pyopt.text.expectations import unmet_expectations
+
+        produced: list[Diagnostic] = []
+        pieces = []
+        try:
+            pieces = self._output(source, chunk, produced.append)
         except Error as fault:
-            failed = True
-            for diagnostic in fault.diagnostics:
-                emit(diagnostic)
-    with click.open_file(output, "w") as file:
-        file.writelines(pieces)
-    sys.exit(failed)
+            produced += fault.diagnostics
+        only_expected = self.settings.verify_diagnostics == "only-expected"
+        for error in unmet_expectations(source, chunk, produced, only_expected=only_expected):
+            self.has_failed = True
+            self.session.show(error)
+        return pieces
+
+    def _output(self, source: Source, chunk: Chunk, show: Callable[[Diagnostic], None] | None = None) -> list[str]:
+        session, settings = self.session, self.settings
+
+        def emit(diagnostic: Diagnostic) -> None:
+            if settings.remarks or diagnostic.severity != "remark":
+                (show or session.show)(diagnostic)
+
+        self.timing.start()
+        session.stage = "the parser"
+        root = parse_module(
+            source,
+            session.catalog,
+            start=chunk.start,
+            end=chunk.end,
+            allow_unregistered=settings.allow_unregistered_dialect,
+            implicit_module=not settings.no_implicit_module,
+        )
+        session.stage = "the verifier"
+        verify(root)
+        self.timing.stop("Parser")
+        session.stage = "the pass manager"
+        PassManager(emit, self.observers).run(self.pipeline, root)
+        session.stage = "the printer"
+        self.timing.start()
+        pieces = print_pieces(root, self.printing)
+        pieces.append("\n")
+        self.timing.stop("Output")
+        return pieces

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, ClassVar, NamedTuple, dataclass_transform
+from functools import cache, cached_property
+from typing import Any, ClassVar, Literal, NamedTuple, dataclass_transform, get_args, get_origin
 
 from pyopt.decl.attribute import resolve_annotation
+from pyopt.decl.constraints import union_members
 from pyopt.decl.fields import REQUIRED
-from pyopt.diagnostics import UsageError
+from pyopt.diagnostics import DeclarationError, UsageError
 from pyopt.ir import Operation
 from pyopt.rewrite import Report
 
@@ -47,11 +48,28 @@ class Pass:
     @cache
     def options(cls) -> dict[str, Option]:
         return {
-            name: declared._replace(annotation=resolve_annotation(base.__module__, base.__annotations__[name]))
+            name: declared._replace(annotation=_option_type(base, name))
             for base in reversed(cls.__mro__)
             for name, declared in vars(base).items()
             if isinstance(declared, Option)
         }
+
+    @classmethod
+    def check_declaration(cls) -> None:
+        """Raise `DeclarationError` for a mistake in the class that would otherwise show only when it runs."""
+        for name in cls.options():
+            if hasattr(Pass, name) or name in Pass.__annotations__:
+                raise DeclarationError(f"every pass has '{name}' already; give the option another name", name)
+        if issubclass(cls, PassGroup):
+            if cls.passes is PassGroup.passes:
+                raise DeclarationError(f"pass '{cls.name}' needs a method passes(self)")
+        elif cls.run is Pass.run:
+            raise DeclarationError(f"pass '{cls.name}' needs a method run(self, root, report)")
+
+    @classmethod
+    def title(cls) -> str:
+        """What dumps and timings call the pass."""
+        return cls.__name__
 
     def __init__(self, **given: Any) -> None:
         for name, declared in self.options().items():
@@ -78,16 +96,29 @@ class Pass:
         """The pass as it is written in a pipeline."""
         changed = {name: getattr(self, name) for name in self.options()}
         written = [
-            f"{spelled(name)}={_format_value(value)}"
+            f"{spelled(name)}={format_value(value)}"
             for name, value in changed.items()
             if value != self.options()[name].default
         ]
         return f"{self.name}{{{' '.join(written)}}}" if written else self.name
 
 
-def _format_value(value: object) -> str:
+def _option_type(owner: type, name: str) -> Any:
+    try:
+        annotation = resolve_annotation(owner.__module__, owner.__annotations__[name])
+    except (KeyError, NameError, AttributeError, SyntaxError, TypeError):
+        annotation = None
+    single = union_members(annotation)[0]
+    single = get_args(single)[0] if get_origin(single) is tuple else single
+    if single not in (bool, int, float, str) and get_origin(single) is not Literal:
+        choices = "bool, int, float, str, Literal[...] or a tuple[..., ...] of one of them"
+        raise DeclarationError(f"option '{name}' must be annotated as {choices}", name)
+    return annotation
+
+
+def format_value(value: object) -> str:
     if isinstance(value, tuple):
-        return ",".join(map(_format_value, value))
+        return ",".join(map(format_value, value))
     if isinstance(value, str):
         return f'"{value}"' if any(character in value for character in " ,{}") else value
     return str(value).lower()
@@ -102,3 +133,8 @@ class PassGroup(Pass):
 
     def passes(self) -> Sequence[Pass]:
         raise NotImplementedError
+
+    @cached_property
+    def members(self) -> Sequence[Pass]:
+        """The same objects on every run, so that timings and statistics add up."""
+        return self.passes()

@@ -14,7 +14,10 @@ from pyopt.rewrite import Report
 
 
 class Observer:
-    """Watches a pipeline. `op` is the op that the pass was given. A hook fails the run by raising `Error`."""
+    """Watches a pipeline. `op` is the op that the pass was given. A hook fails the run by raising `Error`.
+
+    Observers nest: the last in the list is the last to hear that a pass starts, and the first that it has ended.
+    """
 
     def before_pipeline(self, root: Operation) -> None:
         pass
@@ -62,7 +65,7 @@ class PassManager:
             if isinstance(item, Pipeline):
                 self._run_nested(item, op)
             elif isinstance(item, PassGroup):
-                self._run_items(item.passes(), op)
+                self._run_items(item.members, op)
             else:
                 self._run_pass(item, op)
 
@@ -83,10 +86,10 @@ class PassManager:
             observer.before_pass(current, op)
         try:
             report = self._run_and_verify(current, op)
-            for observer in self.observers:
+            for observer in reversed(self.observers):
                 observer.after_pass(current, op, report)
         except (Error, PassCrash) as failure:
-            for observer in self.observers:
+            for observer in reversed(self.observers):
                 observer.pass_failed(current, op, failure)
             raise
 

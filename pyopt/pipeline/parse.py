@@ -75,10 +75,15 @@ def _split(text: str, separators: str) -> list[str]:
     return [*parts, text[start:]]
 
 
-def make_pass(name: str, options: str, catalog: Catalog) -> Pass:
+def find_pass(name: str, catalog: Catalog) -> type[Pass]:
     kind = catalog.find(f"--{name}", Pass)
     if kind is None:
         raise UsageError(f"'{name}' is not a pass{suggestion(name, catalog.pass_names())}")
+    return kind
+
+
+def make_pass(name: str, options: str, catalog: Catalog) -> Pass:
+    kind = find_pass(name, catalog)
     declared = kind.options()
     fields = {written: field for field, option in declared.items() for written in (spelled(field), *option.aliases)}
     given: dict[str, Any] = {}

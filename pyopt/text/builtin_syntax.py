@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from pyopt import ir
@@ -20,6 +22,9 @@ from pyopt.text.literals import dense_elements, number_bits
 
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"|[#!][A-Za-z_$][\w$.-]*+(?!<)')
 _KEYWORD_ATTRIBUTES = {"true": ir.TRUE, "false": ir.FALSE, "unit": ir.UNIT}
+
+UntypedElements = Callable[[Type], Attribute]
+"""A constant such as `dense<1.0>`, which means nothing until it is given its type."""
 
 
 class Name(NamedTuple):
@@ -119,16 +124,22 @@ class BuiltinSyntax:
             values = [ir.attributes.wrap_integer(value, element) for value in values]
         return ir.DenseArrayAttr(element, tuple(values))
 
-    def dense(self, elements: str | None, type: Type) -> Attribute:
-        return dense_elements(elements or "", type)
+    def typed_elements(self, elements: UntypedElements, type: Type) -> Attribute:
+        return elements(type)
 
-    def dense_resource(self, name: Name, type: Type) -> Attribute:
-        if not isinstance(type, ir.ShapedType):
-            raise Invalid(f"dense_resource expected a shaped type, but got '{type}'")
-        return ir.DenseResourceAttr(type, self.resource(name.text))
+    def dense(self, elements: str | None) -> UntypedElements:
+        return partial(dense_elements, elements or "")
 
-    def sparse(self, body: str, type: Type) -> Attribute:
-        return ir.OpaqueAttr(f"sparse{body}", type)
+    def dense_resource(self, name: Name) -> UntypedElements:
+        def with_type(type: Type) -> Attribute:
+            if not isinstance(type, ir.ShapedType):
+                raise Invalid(f"dense_resource expected a shaped type, but got '{type}'")
+            return ir.DenseResourceAttr(type, self.resource(name.text))
+
+        return with_type
+
+    def sparse(self, body: str) -> UntypedElements:
+        return partial(ir.OpaqueAttr, f"sparse{body}")
 
     def distinct(self, number: int, body: str) -> Attribute:
         return ir.OpaqueAttr(f"distinct[{number}]{self.without_aliases(body)}")

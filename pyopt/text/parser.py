@@ -26,7 +26,18 @@ from pyopt.text.structure import OpInProgress, Structure
 from pyopt.text.tables import END
 from pyopt.text.terminals import TERMINALS, Nested, Terminal
 
-CORE_STARTS = ("file", "region", "generic", "type", "attribute", "dictionary", "location", "place", "value_expression")
+CORE_STARTS = (
+    "file",
+    "region",
+    "generic",
+    "type",
+    "attribute",
+    "dictionary",
+    "location",
+    "place",
+    "value_expression",
+    "untyped_elements",
+)
 ATTRIBUTE_STARTS = ("start", "wrapped")
 _CONSTRUCTS = {"type": "type", "attribute": "attribute value", "file": "operation", "region": "operation or '}'"}
 _MOST_CHOICES_LISTED = 4
@@ -171,7 +182,9 @@ class Parser:
         symbols = [symbol for symbol in self._automaton.grammar.expected(self._run) if symbol != END]
         names = sorted({TERMINALS[key].description if key in TERMINALS else f"'{key}'" for key in symbols})
         construct = next((name for rule, name in _CONSTRUCTS.items() if self._automaton is self.core(rule)), None)
-        if ("$NEXT_OP" in symbols and construct) or (len(names) > _MOST_CHOICES_LISTED and construct and len(self._run.state_stack) == 1):
+        if ("$NEXT_OP" in symbols and construct) or (
+            len(names) > _MOST_CHOICES_LISTED and construct and len(self._run.state_stack) == 1
+        ):
             names = [construct]
         choices = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
         found = "the input ends" if kind == lexer.END_OF_INPUT else f"found '{raw[:40]}'"

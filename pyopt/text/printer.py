@@ -13,16 +13,17 @@ from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation,
 from pyopt.ir.attributes import format_entries
 from pyopt.ir.base import quote
 from pyopt.ir.locations import as_attribute
-from pyopt.text.aliases import FileFormatter
+from pyopt.text.aliases import Aliases, FileFormatter, resource_section
 from pyopt.text.names import Names
 
 
 class PrintOptions(NamedTuple):
     generic: bool = False
-    """The only form that is safe for IR that does not verify."""
     local_scope: bool = False
     debug_info: bool = False
     elide_larger_than: int | None = None
+    unverified: bool = False
+    """The IR may be invalid: print it in generic form, as it is stored, and run no code of its ops."""
 
 
 def print_pieces(op: Operation, options: PrintOptions = PrintOptions()) -> list[str]:  # noqa: B008
@@ -34,15 +35,25 @@ def print_op(op: Operation, options: PrintOptions = PrintOptions()) -> str:  # n
     return "".join(print_pieces(op, options))
 
 
+def describe_op(op: Operation) -> str:
+    """An op that may be invalid, for a diagnostic."""
+    text = print_op(op, PrintOptions(local_scope=True, elide_larger_than=16, unverified=True))
+    return f"\n{text}" if "\n" in text else text
+
+
 class Printer:
     def __init__(self, root: Operation, options: PrintOptions) -> None:
         self.root = root
-        self.options = options
+        self.options = options = options._replace(generic=True) if options.unverified else options
         self.pieces: list[str] = []
         self.write: Callable[[str], None] = self.pieces.append
         is_whole_file = root.parent is None and not options.local_scope
-        self._formatter = FileFormatter(use_aliases=is_whole_file, elide_larger_than=options.elide_larger_than)
-        self.show: Formatter = self._formatter
+        self._aliases = Aliases() if is_whole_file else None
+        formatter = FileFormatter(self._aliases, options.elide_larger_than)
+        self.show: Formatter = formatter
+        self.resources = formatter.resources
+        """Those that have been printed so far."""
+        self._show_late = FileFormatter(self._aliases, options.elide_larger_than, is_early=False)
         self._generic_regions: dict[Operation, Sequence[Region]] = {}
         scope = next((op for op in (root, *root.ancestors()) if op.is_isolated or op.parent is None), root)
         self._names = Names(scope, self._regions_of, generic=options.generic)
@@ -51,21 +62,27 @@ class Printer:
 
     def file(self) -> list[str]:
         self.op(self.root)
-        if not self._formatter.use_aliases:
+        aliases = self._aliases
+        if aliases is None:
             return self.pieces
-        return [*self._formatter.header(), *self.pieces, "\n", *self._formatter.footer()]
+        if not aliases.settle():
+            for stale in (self.pieces, self.show.known, self._show_late.known):
+                stale.clear()
+            self.op(self.root)
+        ending = [*aliases.lines(early=False), *resource_section(self.resources)]
+        return [*aliases.lines(early=True), *self.pieces, "\n", *ending]
 
     def _regions_of(self, op: Operation) -> Sequence[Region]:
-        if not self.options.generic or not isinstance(op, Op):
+        if not self.options.generic or self.options.unverified or not isinstance(op, Op):
             return op.regions
         if op not in self._generic_regions:
             self._generic_regions[op] = op.generic_regions()
         return self._generic_regions[op]
 
     def op(self, op: Operation) -> None:
-        results = op.results
-        if results:
-            self.write(f"{self._names.values[results[0]] if len(results) == 1 else self._names.groups[op]} = ")
+        location = self._location_of(op) if self.options.debug_info else ""
+        if op.results:
+            self.write(f"{self.results(op)} = ")
         outer_dialect = self._default_dialect
         if op.regions:
             self._default_dialect = op.default_dialect if isinstance(op, Op) else ""
@@ -77,8 +94,16 @@ class Printer:
             for step in syntax_of(type(op)).steps:
                 step(op, self)
         self._default_dialect = outer_dialect
-        if self.options.debug_info:
-            self.write(f" {self.show(as_attribute(op.location))}")
+        if location:
+            self.write(location)
+
+    def results(self, op: Operation) -> str:
+        """The text before ` = `."""
+        return self._names.values[op.results[0]] if len(op.results) == 1 else self._names.groups[op]
+
+    def _location_of(self, op: Operation) -> str:
+        text = self._show_late(as_attribute(op.location))
+        return f" {text}" if self._aliases is None else f" loc({text})"
 
     def _generic_form(self, op: Operation) -> None:
         self.write(f"{quote(op.name)}({self.names(op.operands)})")
@@ -153,7 +178,10 @@ class Printer:
         return f"{text} {self._spelled_out(argument.location)}" if self.options.debug_info else text
 
     def _spelled_out(self, location: Location) -> str:
-        return as_attribute(location).format(self.show)
+        """MLIR defines an alias for the location of an argument, though it does not use it there."""
+        attribute = as_attribute(location)
+        self.show(attribute)
+        return attribute.format(self.show)
 
     def attributes(self, op: Operation, *, omit: Collection[str] = (), keyword: bool = False) -> str:
         items = [item for item in op.properties.items + op.attributes.items if item[0] not in omit]

@@ -258,6 +258,11 @@ def _attribute(parser: Parser, raw: str, start: int) -> Reading:
     return _remembered(parser, "attribute", _guess_attribute, start)
 
 
+@_terminal("UNTYPED_ELEMENTS", "constant", _any_of("dense", "dense_resource", "sparse"))
+def _untyped_elements(parser: Parser, raw: str, start: int) -> Reading:
+    return Nested(parser.core("untyped_elements"), start)
+
+
 @_terminal("AFFINE_EXPR", "affine expression", _any_of(lexer.VALUE, lexer.NUMBER, "(", "-", "symbol"))
 def _affine_expression(parser: Parser, raw: str, start: int) -> Reading:
     return Nested(parser.core("value_expression"), start)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TextIO, cast
 
 import click
 
@@ -14,11 +14,13 @@ from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer, PassManager
 from pyopt.pipeline.measures import Statistics, Timing
 from pyopt.pipeline.parse import Pipeline, find_pass, make_pass, parse_pipeline
+from pyopt.rewrite import Report
 from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_pieces
 from pyopt.tools.command import Command
 from pyopt.tools.flags import OptionalValue
+from pyopt.tools.run_options import run_options
 from pyopt.tools.session import Session
 
 
@@ -28,6 +30,7 @@ class Settings(NamedTuple):
     pass_pipeline: str | None
     split_marker: str | None
     verify_diagnostics: str | None
+    verify_numerics: str | None
     remarks: bool
     allow_unregistered_dialect: bool
     no_implicit_module: bool
@@ -58,6 +61,15 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @click.option(
     "--pass-pipeline", "-p", metavar="TEXT", help="Such as 'builtin.module(func.func(cse,tile{tile-sizes=4}))'."
 )
+@click.option(
+    "--verify-numerics",
+    cls=OptionalValue,
+    bare="warn",
+    type=click.Choice(["warn", "strict"]),
+    metavar="strict",
+    help="Run the IR around each pass and compare; 'strict' fails if it cannot be run.",
+)
+@run_options
 @_switch("--remarks", help="Say why a pass declined a rewrite.")
 @click.option(
     "--split-input-file",
@@ -102,19 +114,31 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @click.pass_obj
 def _command(session: Session, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
-    settings = Settings(**given)
+    settings = Settings(**{name: given.pop(name) for name in Settings._fields})
     if settings.show_dialects:
         session.write("-", [f"Available Dialects: {','.join(session.catalog.dialects())}\n"])
         return 0
-    return _Job(session, settings).run()
+    return _Job(session, settings, given).run()
 
 
 main = cast(Command, _command)
 
 
+class _Printed(Observer):
+    """Passes on what a pass such as `--view-op-graph` has to show."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def after_pass(self, current: Pass, op: Operation, report: Report) -> None:
+        self.stream.writelines(report.printed)
+
+
 class _Job:
-    def __init__(self, session: Session, settings: Settings) -> None:
+    def __init__(self, session: Session, settings: Settings, run_settings: dict[str, Any]) -> None:
         self.session = session
+        self.run_settings = run_settings
+        """The values of `run_options`."""
         self.settings = settings
         self.printing = PrintOptions(
             settings.generic, settings.local_scope, settings.debug_info, settings.elide_larger_than
@@ -122,7 +146,7 @@ class _Job:
         self.pipeline = self._pipeline()
         self.timing = Timing()
         self.statistics = [Statistics()] if settings.statistics else []
-        self.observers = [*self._dumps(), *self.statistics, self.timing]
+        self.observers = [*self._dumps(), _Printed(session.stderr), *self.statistics, self.timing]
         self.has_failed = False
 
     def _pipeline(self) -> Sequence[Pass | Pipeline]:
@@ -145,6 +169,14 @@ class _Job:
             before, after, settings.dump_after_change, settings.dump_after_failure, settings.dump_module_scope
         )
         return [Dumps(options, self.printing, self._write_dump)]
+
+    def _numerics(self, emit: Callable[[Diagnostic], None], source: Source, chunk: Chunk) -> list[Observer]:
+        if self.settings.verify_numerics is None:
+            return []
+        from pyopt.tools.numerics import NumericsObserver
+
+        is_strict = self.settings.verify_numerics == "strict"
+        return [NumericsObserver(emit, source, strict=is_strict, span=chunk, **self.run_settings)]
 
     def _selected(self, lists: Sequence[str], everything: bool) -> list[type[Pass]]:
         named = [find_pass(name.strip(), self.session.catalog) for names in lists for name in names.split(",")]
@@ -221,7 +253,7 @@ class _Job:
         verify(root)
         self.timing.stop("Parser")
         session.stage = "the pass manager"
-        PassManager(emit, self.observers).run(self.pipeline, root)
+        PassManager(emit, [*self._numerics(emit, source, chunk), *self.observers]).run(self.pipeline, root)
         session.stage = "the printer"
         self.timing.start()
         pieces = print_pieces(root, self.printing)

@@ -68,6 +68,7 @@ class Run(Protocol):
     """One parse in progress."""
 
     state_stack: list[int]
+    value_stack: list[Any]
 
     def feed_token(self, token: Token, is_end: bool = False) -> Any: ...
 

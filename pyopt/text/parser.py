@@ -140,9 +140,12 @@ class Parser:
                     if (reading := terminal.read(self, raw, start)) is not None:
                         break
                 else:
-                    if END not in automaton.states[state] or (not suspended and kind != lexer.END_OF_INPUT):
+                    if state == automaton.end_state:  # A look-ahead from another start rule has led here.
+                        value = run.value_stack[-1]
+                    elif END in automaton.states[state] and (suspended or kind == lexer.END_OF_INPUT):
+                        value = run.feed_token(END_TOKEN, True)
+                    else:
                         raise self._unexpected(kind, raw, position, start)
-                    value = run.feed_token(END_TOKEN, True)
                     if not suspended:
                         return
                     nested = suspended[-1][4]

@@ -83,6 +83,12 @@ class Printer:
         location = self._location_of(op) if self.options.debug_info else ""
         if op.results:
             self.write(f"{self.results(op)} = ")
+        self.operation(op)
+        if location:
+            self.write(location)
+
+    def operation(self, op: Operation) -> None:
+        """An op without its results and its location."""
         outer_dialect = self._default_dialect
         if op.regions:
             self._default_dialect = op.default_dialect if isinstance(op, Op) else ""
@@ -94,8 +100,6 @@ class Printer:
             for step in syntax_of(type(op)).steps:
                 step(op, self)
         self._default_dialect = outer_dialect
-        if location:
-            self.write(location)
 
     def results(self, op: Operation) -> str:
         """The text before ` = `."""

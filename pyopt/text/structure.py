@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pyopt import ir
-from pyopt.decl import Argument, Draft, Op, Use
+from pyopt.decl import Argument, Draft, FunctionLike, Op, Use
 from pyopt.decl.definition import Parts
 from pyopt.diagnostics import Invalid, Location, Position, Source
 from pyopt.ir import NO_ATTRIBUTES, Block, BlockArgument, DictionaryAttr, Operation, Region, Type
@@ -84,7 +84,7 @@ class Structure(BuiltinSyntax):
             if len(uses) != len(types):
                 raise Invalid(f"has {len(uses)} operands in '{field.name}', but {len(types)} types for them")
             operand_types += types
-        if draft.region_arguments:
+        if draft.region_arguments and not issubclass(kind, FunctionLike):
             raise Invalid("names its arguments, but has no body")
         return self._create(kind, definition.parts(draft), operand_types, start, end)
 

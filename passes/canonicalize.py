@@ -9,7 +9,7 @@ from pyopt.pipeline import Pass
 from pyopt.rewrite import Pattern, Report, rewrite_greedily
 
 
-class Canonicalize(Pass, name="canonicalize"):
+class Canonicalizer(Pass, name="canonicalize"):
     """Fold constants, erase dead code, and apply each dialect's clean-ups."""
 
     def run(self, root: Operation, report: Report) -> None:

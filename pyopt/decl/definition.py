@@ -62,7 +62,8 @@ class Definition:
         for field in self.linked:
             if field.options.type_of not in self.fields:
                 raise DeclarationError(f"'{field.name}' takes its type from a field that does not exist", field.name)
-        self.has_segments = sum(field.arity != "one" for field in self.operands) > 1
+        varying = sum(field.arity != "one" for field in self.operands)
+        self.has_segments = varying > 1 and not getattr(kind, "has_equal_groups", False)
         self.property_names = {field.property_name for field in self.properties}
         self.property_names |= {field.property_name for field in self.size_lists}
         if self.has_segments:

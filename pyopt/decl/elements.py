@@ -32,6 +32,7 @@ class Directive:
         VALUE %x: Use         TYPE, ATTRIBUTE, DICTIONARY, LOCATION: the attribute      INTEGER: int
         BLOCK ^b: Block       SYMBOL @f, STRING, WORD: str      AFFINE_EXPR: ValueExpr
         DIMENSIONS 4x?x: list of int | None        region: Region
+        UNTYPED_ELEMENTS dense<...>: a function from the type to the attribute
 
     `[x]` is x or None. `commas{x}` is a list of any length, `some{x}` one that is not empty, and `repeat{x}` a
     list without commas. A sequence is the tuple of its parts that are not literals, or that part if there is just

@@ -10,7 +10,7 @@ from pyopt.decl.definition import Definition
 from pyopt.decl.draft import Draft
 from pyopt.decl.fields import REQUIRED, OperandField, Property, field, inferred
 from pyopt.diagnostics import NOWHERE
-from pyopt.ir import Attribute, Operation, Region, Value, types_of
+from pyopt.ir import Attribute, DictionaryAttr, Operation, Region, Value, types_of
 
 Folded = Value | Attribute
 """What a result can fold to: a value that exists, or a constant."""
@@ -55,6 +55,8 @@ class Op(Operation):
     """Ops of this dialect, directly inside this op, are written without their prefix."""
     effects: ClassVar[Effect] = Effect.ANY
     """The op's own effects. Override `own_effects` where they depend on the operands."""
+    has_equal_groups: ClassVar[bool] = False
+    """Whether its variadic operand fields are equally long, so that their sizes need not be stored."""
     keeps_constants: ClassVar[bool] = False
     """Whether its regions are compiled apart, so that constants are not hoisted or shared out of them."""
     has_graph_regions: ClassVar[bool] = False
@@ -138,3 +140,7 @@ class Op(Operation):
     def generic_regions(self) -> Sequence[Region]:
         """The regions of the generic form. An op whose body is implied by its name builds it here."""
         return self.regions
+
+    def generic_attributes(self) -> DictionaryAttr:
+        """The attributes of the generic form."""
+        return self.attributes

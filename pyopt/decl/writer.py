@@ -32,7 +32,7 @@ class Writer(Protocol):
     def attributes(self, op: Operation, *, omit: Collection[str] = (), keyword: bool = False) -> str:
         """` {...}` with the properties and attributes not in `omit`, or nothing if there are none."""
 
-    def region(self, region: Region, *, arguments: bool = True, terminator: bool = True) -> None:
+    def region(self, region: Region, *, arguments: bool = True, terminator: bool = True, extra_indent: int = 0) -> None:
         """Write `{...}`, with or without the entry block's label and the last op."""
 
     def operation(self, op: Operation) -> None:

@@ -1,0 +1,228 @@
+"""What every structured op is: a nest of loops, a map from the loops to each operand, and a scalar body."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cache
+from typing import Self
+
+from pyopt import ir
+from pyopt.decl import (
+    DestinationStyle,
+    Effect,
+    Operands,
+    Property,
+    Pure,
+    Result,
+    Terminator,
+    check_same_types,
+    field,
+    inferred,
+)
+from pyopt.diagnostics import Invalid
+from pyopt.dialects.linalg.attributes import REDUCTION
+from pyopt.index.affine import AffineMap, Dim
+from pyopt.ir import Block, IndexType, MemRefType, Shape, TensorType, Type, Value, types_of
+
+_sound_signatures: set[Hashable] = set()
+
+
+def operand_shape(type: Type) -> Shape:
+    """Anything but a tensor or a memref reaches the body whole, as if it had rank 0."""
+    return type.shape if isinstance(type, (TensorType, MemRefType)) else ()
+
+
+def operand_element(type: Type) -> Type:
+    return type.element if isinstance(type, (TensorType, MemRefType)) else type
+
+
+def tensor_types(values: Sequence[Value]) -> list[Type]:
+    """The result types of an op that has these inits."""
+    return [value.type for value in values if isinstance(value.type, TensorType)]
+
+
+def check_destinations(inits: Sequence[Type], results: Sequence[Type]) -> None:
+    for type in inits:
+        if not isinstance(type, TensorType | MemRefType):
+            raise Invalid(f"expected each of its outs to be a ranked tensor or memref, but found '{type}'")
+    check_same_types("results", results, "tensors in outs", [type for type in inits if isinstance(type, TensorType)])
+
+
+def buffer_effects(operands: Sequence[Value]) -> Effect:
+    for operand in operands:
+        if isinstance(operand.type, MemRefType):
+            return Effect.READ | Effect.WRITE
+    return Effect.NONE
+
+
+class StructuredOp(DestinationStyle):
+    """Its operands are its inputs and then its inits, all tensors or all buffers; an input may also be a scalar.
+
+    At each point of the loops the body takes one element of each operand, and yields one for each init.
+    """
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        return tuple(self.operands[:-1])
+
+    @property
+    def inits(self) -> tuple[Value, ...]:
+        return (self.operands[-1],)
+
+    @property
+    def indexing_maps(self) -> tuple[AffineMap, ...]:
+        """For each operand, the map from the loops to its indices."""
+        raise NotImplementedError
+
+    @property
+    def iterator_types(self) -> tuple[str, ...]:
+        """For each loop, `PARALLEL` or `REDUCTION`."""
+        raise NotImplementedError
+
+    @property
+    def body(self) -> Block:
+        """Only to be read, unless the op has a region: ops without one share their bodies."""
+        raise NotImplementedError
+
+    @property
+    def destinations(self) -> Sequence[Value]:
+        return self.inits
+
+    @property
+    def loop_count(self) -> int:
+        return len(self.iterator_types)
+
+    @property
+    def is_parallel(self) -> bool:
+        return REDUCTION not in self.iterator_types
+
+    @property
+    def is_on_tensors(self) -> bool:
+        return bool(self.results)
+
+    @property
+    def loop_sizes(self) -> Shape:
+        """The number of steps of each loop, where any operand has it in its type."""
+        return _loop_sizes(self.indexing_maps, types_of(self.operands))
+
+    @property
+    def index_ops(self) -> list[IndexOp]:
+        """The ops in the body that read this op's loop counters."""
+        return [op for op in self.body.ops if isinstance(op, IndexOp)] if self.regions else []
+
+    def dims_of_loop(self, loop: int) -> list[tuple[Value, int]]:
+        """Each operand dimension that is indexed by just this loop. There is at least one."""
+        pairs = zip(self.operands, self.indexing_maps, strict=True)
+        return [(value, dim) for value, map in pairs for dim, each in enumerate(map.dim_positions) if each == loop]
+
+    def reads(self, position: int) -> bool:
+        """Whether the body uses the elements of the operand at `position`."""
+        return bool(self.body.arguments[position].uses)
+
+    def on_operands(self, inputs: Sequence[Value], inits: Sequence[Value]) -> Self:
+        """A copy, in no block yet, that works on other operands of the same ranks and element types."""
+        return self.like([*inputs, *inits], tensor_types(inits), [ir.clone_region(region) for region in self.regions])
+
+    def own_effects(self) -> Effect:
+        return Effect.NONE if self.results else buffer_effects(self.operands)
+
+    def verify(self) -> None:
+        signature = type(self), self.properties, types_of(self.operands), types_of(self.results)
+        if signature not in _sound_signatures:
+            self.verify_signature()
+            _check_loops(self)
+            _sound_signatures.add(signature)
+        if self.regions:
+            elements = [operand_element(type) for type in signature[2]]
+            check_same_types("block arguments", types_of(self.body.arguments), "operand elements", elements)
+
+    def verify_signature(self) -> None:
+        """Check the op's own rules, so that it has maps. They may depend only on its properties and types."""
+
+
+@cache
+def _loop_sizes(maps: tuple[AffineMap, ...], types: tuple[Type, ...]) -> Shape:
+    sizes: list[int | None] = [None] * (maps[0].dim_count if maps else 0)
+    for map, type in zip(maps, types, strict=True):
+        for loop, size in zip(map.dim_positions, operand_shape(type), strict=True):
+            if loop is not None and sizes[loop] is None:
+                sizes[loop] = size
+    return tuple(sizes)
+
+
+def _check_loops(op: StructuredOp) -> None:
+    types, maps, loop_count = types_of(op.operands), op.indexing_maps, op.loop_count
+    check_destinations(types_of(op.inits), types_of(op.results))
+    if types and any(isinstance(type, TensorType) for type in types) == any(
+        isinstance(type, MemRefType) for type in types
+    ):
+        raise Invalid("expected to have pure tensor or buffer semantics: either tensors or memrefs, and not both")
+    if len(maps) != len(types):
+        raise Invalid(f"expected {len(types)} indexing maps, one for each operand, but found {len(maps)}")
+    first_sizes: dict[int | None, int | None] = {}
+    for position, (map, type) in enumerate(zip(maps, types, strict=True)):
+        shape = operand_shape(type)
+        if map.symbol_count:
+            raise Invalid(f"unexpected symbols in indexing map #{position}: {map}")
+        if map.dim_count != loop_count:
+            raise Invalid(f"expected indexing map #{position} to take the {loop_count} loops, but it is {map}")
+        if len(map.results) != len(shape):
+            raise Invalid(f"expected operand #{position} to have rank {len(map.results)}, but its type is '{type}'")
+        for loop, size in zip(map.dim_positions, shape, strict=True):
+            first_sizes.setdefault(loop, size)
+    for loop in range(loop_count):
+        if loop not in first_sizes:
+            raise Invalid(f"has no size for loop d{loop}: expected it alone as a result of some indexing map")
+    last = [size - 1 for loop in range(loop_count) if (size := first_sizes[loop]) is not None]
+    if len(last) == loop_count:
+        for position, (map, type) in enumerate(zip(maps, types, strict=True)):
+            _check_bounds(position, operand_shape(type), map, last)
+
+
+def _check_bounds(position: int, shape: Shape, map: AffineMap, last: Sequence[int]) -> None:
+    """Like MLIR, look only at the first and the last point of the loops."""
+    for dim, (size, index) in enumerate(zip(shape, map.results, strict=True)):
+        if not size:
+            continue
+        try:
+            ends = index.evaluate([0] * len(last)), index.evaluate(last)
+        except ZeroDivisionError:
+            raise Invalid(f"divides by zero in indexing map #{position}: {map}") from None
+        if min(ends) < 0:
+            raise Invalid(f"expected indices from 0 up, but dimension {dim} of operand #{position} gets {min(ends)}")
+        needed, is_exact = max(ends) + 1, isinstance(index, Dim)
+        if needed > size or (is_exact and needed != size):
+            expected = f"{'' if is_exact else 'at least '}{needed}"
+            raise Invalid(f"expected dimension {dim} of operand #{position} to be {expected}, but found {size}")
+
+
+def _structured_parent(op: ir.Operation) -> StructuredOp:
+    if not isinstance(parent := op.parent_op, StructuredOp):
+        raise Invalid(f"expected its parent to be a structured linalg op, but found '{parent and parent.name}'")
+    return parent
+
+
+class YieldOp(Terminator, name="linalg.yield"):
+    """Give the new element of each init."""
+
+    values: Operands[Type] = field(default=())
+    syntax = "($values^ attr-dict `:` type($values)) : (attr-dict)?"
+
+    def verify(self) -> None:
+        elements = [operand_element(init.type) for init in _structured_parent(self).inits]
+        check_same_types("yielded values", types_of(self.operands), "elements of outs", elements)
+
+
+class IndexOp(Pure, name="linalg.index"):
+    """The counter of loop `dim` of the enclosing structured op."""
+
+    dim: Property[int]
+    result: Result[IndexType] = inferred()
+    syntax = "$dim attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        if not 0 <= self.dim < (count := _structured_parent(self).loop_count):
+            raise Invalid(f"expected one of the {count} loops of the enclosing op, but found {self.dim}")
+
+    def fold(self, constants: Sequence[ir.Attribute | None]) -> ir.Attribute | None:
+        return ir.IntegerAttr(0, ir.index) if _structured_parent(self).loop_sizes[self.dim] == 1 else None

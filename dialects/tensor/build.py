@@ -1,0 +1,187 @@
+"""Emits tensor ops, working out their types. A `Size` that is a number gives a static dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from pyopt import ir
+from pyopt.decl import DestinationStyle, Size, constant_int
+from pyopt.decl.grouping import Groups, collapsed_shape
+from pyopt.decl.slices import shape_of
+from pyopt.dialects import arith
+from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, SizedOp, YieldOp, concat_shape
+from pyopt.dialects.tensor.reshapes import CollapseShapeOp, ExpandShapeOp
+from pyopt.dialects.tensor.slices import ExtractSliceOp, InsertSliceOp, PadOp, padded_shape
+from pyopt.ir import Attribute, Block, Builder, TensorType, Type, Value
+
+Tensor = Value[TensorType]
+Dimension = tuple[Tensor, int]
+
+_LONGEST_LOOK_BACK = 64
+"""Keeps the cost of measuring every tensor of a long chain linear."""
+
+
+def ranked(value: Value[Any]) -> Tensor:
+    """For the type checker: a value that is known to be a ranked tensor."""
+    assert isinstance(value.type, TensorType), f"expected a ranked tensor, but got {value.type}"
+    return value
+
+
+def _one_step_back(tensor: Tensor, dim: int) -> Size | Dimension | None:
+    """A size, or a dimension of an operand of the producer, that is equal to this dimension."""
+    match producer := tensor.producer:
+        case SizedOp():
+            return producer.sizes[dim]
+        case ExtractSliceOp():
+            return producer.sizes[producer.kept_dims[dim]]
+        case ExpandShapeOp():
+            return producer.output_shape[dim]
+        case CollapseShapeOp():
+            wide = [each for each in producer.reassociation[dim] if producer.fine.shape[each] != 1]
+            return (producer.src, wide[0]) if len(wide) == 1 else None
+        case CastOp() if isinstance(producer.source.type, TensorType):
+            return ranked(producer.source), dim
+        case PadOp() if not producer.pads(dim):
+            return producer.source, dim
+        case ConcatOp() if producer.dim != dim:
+            return producer.inputs[0], dim
+        case DestinationStyle():
+            tensors = [each for each in producer.destinations if isinstance(each.type, TensorType)]
+            return (ranked(tensors[tensor.position]), dim) if len(tensors) == len(producer.results) else None
+    return None
+
+
+def origin_of_size(tensor: Tensor, dim: int) -> Size | Dimension:
+    """The size itself, if a producer has it at hand; otherwise the earliest dimension known to be equal."""
+    found: Dimension = tensor, dim
+    for _ in range(_LONGEST_LOOK_BACK):
+        static = found[0].type.shape[found[1]]
+        earlier = _one_step_back(*found) if static is None else static
+        if not isinstance(earlier, tuple):
+            return found if earlier is None else earlier
+        found = earlier
+    return tensor, dim
+
+
+def have_one_size(first: Size | Dimension, second: Size | Dimension) -> bool:
+    """Whether two sizes or dimensions are known to be equal."""
+    return _size_key(first) == _size_key(second)
+
+
+def _size_key(size: Size | Dimension) -> Size | Dimension:
+    for _ in range(_LONGEST_LOOK_BACK):
+        size = origin_of_size(*size) if isinstance(size, tuple) else size
+        if not isinstance(size, Value):
+            break
+        if (measured := measured_by(size.producer)) is None:
+            return size if (number := constant_int(size)) is None else number
+        size = measured
+    return size
+
+
+def measured_by(op: ir.Operation | None) -> Dimension | None:
+    """The dimension, if `op` is a `tensor.dim` of a known one."""
+    if isinstance(op, DimOp) and isinstance(op.source.type, TensorType):
+        dim = constant_int(op.index)
+        return (ranked(op.source), dim) if dim is not None and 0 <= dim < op.source.type.rank else None
+    return None
+
+
+def as_value(builder: Builder, size: Size) -> Value:
+    return (
+        builder.insert(arith.ConstantOp(value=ir.IntegerAttr(size, ir.index))).result if isinstance(size, int) else size
+    )
+
+
+def size(builder: Builder, tensor: Value, dim: int) -> Size:
+    """A number exactly if the type of `tensor` says so."""
+    if (static := ranked(tensor).type.shape[dim]) is not None:
+        return static
+    origin = origin_of_size(ranked(tensor), dim)
+    if not isinstance(origin, tuple):
+        return as_value(builder, origin)
+    return builder.insert(DimOp(source=origin[0], index=as_value(builder, origin[1]))).result
+
+
+def sizes(builder: Builder, tensor: Value) -> tuple[Size, ...]:
+    return tuple([size(builder, tensor, dim) for dim in range(ranked(tensor).type.rank)])
+
+
+def empty(builder: Builder, sizes: Sequence[Size], element: Type, encoding: Attribute | None = None) -> Tensor:
+    dynamic = [size for size in sizes if not isinstance(size, int)]
+    return builder.insert(EmptyOp(dynamic_sizes=dynamic, result=TensorType(shape_of(sizes), element, encoding))).result
+
+
+def cast(builder: Builder, tensor: Value, type: Type) -> Value:
+    """`tensor` itself if it has that type."""
+    return tensor if tensor.type is type else builder.insert(CastOp(source=tensor, result=type)).result
+
+
+def extract_slice(
+    builder: Builder,
+    source: Value,
+    offsets: Sequence[Size],
+    sizes: Sequence[Size],
+    strides: Sequence[Size] | None = None,
+    dropped: Collection[int] = (),
+) -> Tensor:
+    """The result leaves out the dimensions `dropped`, which have size 1."""
+    type = ranked(source).type.with_shape(size for dim, size in enumerate(shape_of(sizes)) if dim not in dropped)
+    strides = strides or [1] * len(sizes)
+    return builder.insert(
+        ExtractSliceOp(source=source, offsets=offsets, sizes=sizes, strides=strides, result=type)
+    ).result
+
+
+def insert_slice(
+    builder: Builder,
+    source: Value,
+    dest: Value,
+    offsets: Sequence[Size],
+    sizes: Sequence[Size],
+    strides: Sequence[Size] | None = None,
+) -> Tensor:
+    strides = strides or [1] * len(sizes)
+    return builder.insert(InsertSliceOp(source=source, dest=dest, offsets=offsets, sizes=sizes, strides=strides)).result
+
+
+def pad(
+    builder: Builder,
+    source: Value,
+    low: Sequence[Size],
+    high: Sequence[Size],
+    value: Value,
+    shape: ir.Shape | None = None,
+    *,
+    nofold: bool = False,
+) -> Tensor:
+    """Give `shape` where the result is known to be more static than the paddings show."""
+    type = ranked(source).type
+    body = Block([ir.index] * type.rank)
+    Builder(body, location=builder.location).insert(YieldOp(value=value))
+    result = type.with_shape(padded_shape(type.shape, low, high) if shape is None else shape)
+    return builder.insert(PadOp(source=source, low=low, high=high, nofold=nofold, body=body, result=result)).result
+
+
+def concat(builder: Builder, inputs: Sequence[Value], dim: int) -> Tensor:
+    types = [ranked(input).type for input in inputs]
+    result = types[0].with_shape(concat_shape([type.shape for type in types], dim))
+    return builder.insert(ConcatOp(dim=dim, inputs=inputs, result=result)).result
+
+
+def expand_shape(builder: Builder, source: Value, groups: Sequence[Sequence[int]], sizes: Sequence[Size]) -> Tensor:
+    type = ranked(source).type.with_shape(shape_of(sizes))
+    return builder.insert(
+        ExpandShapeOp(src=source, reassociation=_frozen(groups), output_shape=sizes, result=type)
+    ).result
+
+
+def collapse_shape(builder: Builder, source: Value, groups: Sequence[Sequence[int]]) -> Tensor:
+    type = ranked(source).type
+    result = type.with_shape(collapsed_shape(type.shape, groups))
+    return builder.insert(CollapseShapeOp(src=source, reassociation=_frozen(groups), result=result)).result
+
+
+def _frozen(groups: Sequence[Sequence[int]]) -> Groups:
+    return tuple(map(tuple, groups))

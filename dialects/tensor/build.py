@@ -9,7 +9,7 @@ from pyopt import ir
 from pyopt.decl import DestinationStyle, Size, constant_int
 from pyopt.decl.grouping import Groups, collapsed_shape
 from pyopt.decl.slices import shape_of
-from pyopt.dialects import arith
+from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, SizedOp, YieldOp, concat_shape
 from pyopt.dialects.tensor.reshapes import CollapseShapeOp, ExpandShapeOp
 from pyopt.dialects.tensor.slices import ExtractSliceOp, InsertSliceOp, PadOp, padded_shape
@@ -88,20 +88,14 @@ def measured_by(op: ir.Operation | None) -> Dimension | None:
     return None
 
 
-def as_value(builder: Builder, size: Size) -> Value:
-    return (
-        builder.insert(arith.ConstantOp(value=ir.IntegerAttr(size, ir.index))).result if isinstance(size, int) else size
-    )
-
-
 def size(builder: Builder, tensor: Value, dim: int) -> Size:
     """A number exactly if the type of `tensor` says so."""
     if (static := ranked(tensor).type.shape[dim]) is not None:
         return static
     origin = origin_of_size(ranked(tensor), dim)
     if not isinstance(origin, tuple):
-        return as_value(builder, origin)
-    return builder.insert(DimOp(source=origin[0], index=as_value(builder, origin[1]))).result
+        return index_value(builder, origin)
+    return builder.insert(DimOp(source=origin[0], index=index_value(builder, origin[1]))).result
 
 
 def sizes(builder: Builder, tensor: Value) -> tuple[Size, ...]:

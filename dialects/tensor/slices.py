@@ -25,8 +25,9 @@ from pyopt.decl import (
 )
 from pyopt.decl.slices import check_slice, dropped_dims, same_sizes, shape_of, shape_text
 from pyopt.diagnostics import Invalid
+from pyopt.dialects import scf
 from pyopt.dialects.tensor.ops import YieldOp, check_element_body, check_same_element, splat_element, splat_of
-from pyopt.ir import Shape, TensorType, Value
+from pyopt.ir import Builder, Shape, TensorType, Value
 
 
 class SliceOp(Op):
@@ -142,10 +143,16 @@ class InsertSliceOp(InsertingSliceOp, Pure, DestinationStyle, name="tensor.inser
         return self.dest if puts_back or 0 in map(constant_int, self.sizes) else None
 
 
-class ParallelInsertSliceOp(InsertingSliceOp, name="tensor.parallel_insert_slice"):
+class ParallelInsertSliceOp(InsertingSliceOp, scf.ParallelUpdate, name="tensor.parallel_insert_slice"):
     """Write one step's part of a result of `scf.forall`."""
 
-    parents = ("scf.forall.in_parallel",)
+    @property
+    def updated(self) -> Value:
+        return self.dest
+
+    def build_sequential(self, builder: Builder, destination: Value) -> Value:
+        op = InsertSliceOp.create([self.source, destination, *self.operands[2:]], [destination.type], self.properties)
+        return builder.insert(op).result
 
 
 def padded_shape(shape: Shape, low: Sequence[Size], high: Sequence[Size]) -> Shape:

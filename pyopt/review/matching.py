@@ -8,13 +8,15 @@ sweep changes a pairing wherever that leaves more lines unchanged.
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from itertools import zip_longest
 
 from pyopt.decl import symbol_name
 from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.review.listing import Line, Listing, Named
 from pyopt.review.sequences import best_alignment, longest_increasing, pair_up, unique_pairs
 
-_CONTEXT_DEPTH = 3
+_NEAR = 4
+"""Up to this many ops away, the distance to an operand tells ops apart."""
 _WINDOW = 24
 """How many ops of each side are aligned by likeness at a time."""
 _MOST_USERS_TO_RECOUNT = 64
@@ -35,13 +37,19 @@ class _Side:
         for op in reversed(ops):
             inner = [self.whole[each] for block in _blocks(op) for each in self.ops_in(block)]
             self.whole[op] = number((*[line.shape for line in self.lines_of[op]], *inner))
-        context = self.whole
-        self.keys: list[dict[Operation, int]] = []
-        """From the most telling to the least: text and neighbours, whole text, first line, name."""
-        for depth in range(_CONTEXT_DEPTH):
-            context = {op: number((context[op], *[context.get(each) for each in _neighbours(op)])) for op in ops}
-            if depth in (0, _CONTEXT_DEPTH - 1):
-                self.keys.insert(0, context)
+        place = {op: position for position, op in enumerate(ops)}
+
+        def origin(value: Value, user: Operation) -> Hashable:
+            if value.producer not in place:
+                return value.position
+            return self.head[value.producer], min(place[user] - place[value.producer], _NEAR)
+
+        # runs[k] stands for an op and the 2**k - 1 after it.
+        runs = [[number((self.whole[op], *[origin(each, op) for each in op.operands])) for op in ops]]
+        for length in (1, 2, 4, 8):
+            runs.append([number(pair) for pair in zip_longest(runs[-1], runs[-1][length:])])
+        self.keys = [dict(zip(ops, runs[k], strict=True)) for k in (4, 2, 0)]
+        """From the most telling to the least: runs of 16, 4 and 1 ops, whole text, first line, name."""
         self.keys += [self.whole, self.head, {op: number((op.name, symbol_name(op))) for op in ops}]
 
     def ops_in(self, block: Block) -> list[Operation]:
@@ -50,10 +58,6 @@ class _Side:
 
 def _blocks(op: Operation) -> list[Block]:
     return [block for region in op.regions for block in region.blocks]
-
-
-def _neighbours(op: Operation) -> list[Operation | None]:
-    return [*(operand.producer for operand in op.operands), op.previous, op.next]
 
 
 class Matching:
@@ -65,7 +69,12 @@ class Matching:
         self._blocks_and_arguments: dict[Named, Named] = {}
         self._pair(old.root, new.root)
         for op in reversed(self._old.lines_of):
-            self._mend_operands(op)
+            self._pair_producers(op)
+        for side, partners in ((self._old, self._forward), (self._new, self._backward)):
+            for direction in ("previous", "next"):
+                for op in [op for op in side.lines_of if op not in partners]:
+                    if op not in partners:
+                        self._slide(op, side, partners, direction)
 
     def partner(self, op: Operation) -> Operation | None:
         return self._forward.get(op)
@@ -134,7 +143,7 @@ class Matching:
                 start_a, start_b = a, b
                 for i, j in unique_pairs([old_keys[op] for op in old[a:]], [new_keys[op] for op in new[b:]]):
                     # A weak key that pairs two far-apart ops would tear apart all that lies between them.
-                    if level > 2 and not _is_plausible(i, j, len(old) - start_a, len(new) - start_b):
+                    if level > 1 and not _is_plausible(i, j, len(old) - start_a, len(new) - start_b):
                         continue
                     self._align_range(old[a : start_a + i], new[b : start_b + j], level, edits=edits)
                     a, b = start_a + i + 1, start_b + j + 1
@@ -201,42 +210,46 @@ class Matching:
         for old_gap, new_gap in gaps.values():
             self._align_range(old_gap, new_gap, len(self._old.keys) - 1, edits=True)
 
-    def _mend_operands(self, user: Operation) -> None:
+    def _pair_producers(self, user: Operation) -> None:
+        """Two unpaired ops that feed the same operand are one op, moved to another block or replaced."""
         partner = self._forward.get(user)
         if partner is None or self._old.head[user] != self._new.head[partner]:
             return
         for before, after in zip(user.operands, partner.operands, strict=False):
             old, new = before.producer, after.producer
-            if old and new and self._forward.get(old) is not new and before.position == after.position:
-                self._try_pair(old, new)
-
-    def _try_pair(self, old: Operation, new: Operation) -> None:
-        """Pair two ops, parting them from their present partners, if more lines stay unchanged that way."""
-        left_old, left_new = self._backward.get(new), self._forward.get(old)
-        if left_old is None and left_new is None:
-            if types_of(old.results) == types_of(new.results):
+            is_free = old not in self._forward and new not in self._backward and before.position == after.position
+            if old and new and is_free and types_of(old.results) == types_of(new.results):
                 self._pair(old, new)
-            return
-        rivals = [old] if left_old is None else [old, left_old]
-        if self._old.whole.get(old, -1) != self._new.whole.get(new):
-            return
-        if any(len(result.uses) > _MOST_USERS_TO_RECOUNT for op in rivals for result in op.results):
-            return
-        affected = {*rivals, *(user for op in rivals for result in op.results for user in result.users)}
-        before = sum(map(self._is_unchanged, affected))
-        self._repair([(old, new), (left_old, left_new)])
-        # Two pairs that trade partners cross, which shows as a moved line.
-        if sum(map(self._is_unchanged, affected)) <= before + (left_old is not None and left_new is not None):
-            self._repair([(old, left_new), (left_old, new)])
 
-    def _repair(self, pairs: list[tuple[Operation | None, Operation | None]]) -> None:
-        for old, _ in pairs:
-            for op in old.walk() if old else ():
-                if partner := self._forward.pop(op, None):
-                    del self._backward[partner]
-        for old, new in pairs:
-            if old and new:
-                self._pair(old, new)
+    def _slide(self, gap: Operation, side: _Side, partners: dict[Operation, Operation], direction: str) -> None:
+        """In a run of like ops, any may be the unpaired one. Choose the one that leaves most lines unchanged."""
+        path, gains = [gap], [0]
+        while len(path) <= _WINDOW:
+            neighbour = getattr(path[-1], direction)
+            if neighbour not in partners or side.whole[neighbour] != side.whole[gap]:
+                break
+            users = [result.uses for op in (path[-1], neighbour) for result in op.results]
+            if sum(map(len, users)) > _MOST_USERS_TO_RECOUNT:
+                break
+            affected = {path[-1], neighbour, *(user for uses in users for user, _ in uses)}
+            before = self._count_unchanged(affected)
+            self._hand_over(neighbour, path[-1])
+            gains.append(gains[-1] + self._count_unchanged(affected) - before)
+            path.append(neighbour)
+        while len(path) > gains.index(max(gains)) + 1:
+            self._hand_over(path[-2], path.pop())
+
+    def _hand_over(self, giver: Operation, taker: Operation) -> None:
+        """Give an op's partner to an unpaired op on the same side."""
+        old = giver if giver in self._forward else self._backward[giver]
+        new = self._forward[old]
+        for op in old.walk():
+            if partner := self._forward.pop(op, None):
+                del self._backward[partner]
+        self._pair(*((taker, new) if giver is old else (old, taker)))
+
+    def _count_unchanged(self, ops: set[Operation]) -> int:
+        return sum(self._is_unchanged(self._backward.get(op, op)) for op in ops)
 
     def _is_unchanged(self, op: Operation) -> bool:
         partner = self._forward.get(op)

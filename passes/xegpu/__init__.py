@@ -1,0 +1,1 @@
+"""From subgroup-level XeGPU code to the code that one lane runs."""

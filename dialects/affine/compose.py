@@ -15,7 +15,7 @@ from pyopt.ir import Value
 # These keep the work on one op constant, however long the chain that feeds it.
 _LARGEST_COMPOSED = 96
 _MOST_LEVELS = 8
-_MOST_VALUES_TRACED = 32
+MOST_VALUES_TRACED = 32
 
 
 class Applied(NamedTuple):
@@ -80,7 +80,7 @@ def _substitute(map: AffineMap, variables: Sequence[AffineExpr]) -> list[AffineE
 
 def _with_roles(map: AffineMap, operands: Sequence[Size], may_demote: bool) -> Applied:
     """Constants go into the map, what can be a symbol becomes one, and what must be a dimension becomes one."""
-    roles, variables = Roles(patience=_MOST_VALUES_TRACED), _Variables()
+    roles, variables = Roles(patience=MOST_VALUES_TRACED), _Variables()
     changes: list[bool] = []
     for position, operand in enumerate(operands):
         role = Role.NEITHER if isinstance(operand, int) else roles.of(operand)

@@ -29,7 +29,7 @@ from pyopt.decl.control import BracketedResultArrow, Conditional, ResultArrow, c
 from pyopt.decl.directives import ASSIGNMENTS, RESULT_TYPES, as_types, format_assignments
 from pyopt.decl.draft import ValueExpr
 from pyopt.diagnostics import Invalid
-from pyopt.dialects.affine.scope import AffineLoop, Roles, check_operand_count
+from pyopt.dialects.affine.scope import AffineLoop, RestrictsRoles, Roles, check_operand_count
 from pyopt.dialects.affine.syntax import (
     APPLICATION,
     application_operands,
@@ -135,7 +135,10 @@ class ForOp(AffineLoop, name="affine.for"):
             check_operand_count(map, operands)
             if not map.results:
                 raise Invalid(f"expected a bound with at least 1 result, but has {map}")
-            Roles().check(operands, map.dim_count)
+
+    def check_roles(self, roles: Roles) -> None:
+        roles.check(self.lower_operands, self.lower_map.dim_count)
+        roles.check(self.upper_operands, self.upper_map.dim_count)
 
     def verify_regions(self) -> None:
         check_yields_results(self, self.body)
@@ -154,7 +157,7 @@ class SetApplication(Directive):
         out.write(f" {format_application(op.condition, op.condition.set.dim_count, op.operands, out)}")
 
 
-class IfOp(Conditional, name="affine.if"):
+class IfOp(Conditional, RestrictsRoles, name="affine.if"):
     """Run the first block if the operands lie in an affine set, and else the second."""
 
     condition: Property[ir.AffineSetAttr]
@@ -169,7 +172,9 @@ class IfOp(Conditional, name="affine.if"):
     def verify(self) -> None:
         super().verify()
         check_operand_count(self.condition.set, self.operands)
-        Roles().check(self.operands, self.condition.set.dim_count)
+
+    def check_roles(self, roles: Roles) -> None:
+        roles.check(self.operands, self.condition.set.dim_count)
 
 
 def _group_sizes(groups: DenseElementsAttr) -> list[int]:
@@ -267,12 +272,15 @@ class ParallelOp(AffineLoop, name="affine.parallel"):
             if min(sizes, default=1) < 1 or sum(sizes) != len(map.results):
                 raise Invalid(f"expected groups that share the {len(map.results)} results of {map}, but has {sizes}")
             check_operand_count(map, operands)
-            Roles().check(operands, map.dim_count)
         if len(self.reductions) != len(self.results):
             raise Invalid(f"has {len(self.results)} results, but {len(self.reductions)} reductions")
         for kind, type in zip(self.reductions, types_of(self.results), strict=True):
             if not _can_reduce(kind, type):
                 raise Invalid(f"cannot reduce values of type '{type}' with '{kind}'")
+
+    def check_roles(self, roles: Roles) -> None:
+        roles.check(self.lower_operands, self.lower_map.dim_count)
+        roles.check(self.upper_operands, self.upper_map.dim_count)
 
     def verify_regions(self) -> None:
         check_yields_results(self, self.body)

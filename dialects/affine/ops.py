@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt import ir
-from pyopt.decl import Constants, Effect, Folded, Op, Operand, Operands, Property, Pure, Result, field, inferred
+from pyopt.decl import Constants, Effect, Folded, Operand, Operands, Property, Pure, Result, field, inferred
 from pyopt.diagnostics import Invalid
-from pyopt.dialects.affine.scope import AffineLoop, IndexFunction, Role, Roles, check_operand_count
+from pyopt.dialects.affine.scope import AffineLoop, IndexFunction, RestrictsRoles, Role, Roles, check_operand_count
 from pyopt.dialects.affine.syntax import MapApplication, Subscripts
 from pyopt.index.affine import AffineMap, Constant
 from pyopt.ir import IndexType, MemRefType, Type
@@ -42,15 +42,16 @@ class MapOp(Pure):
         return ir.IntegerAttr(self.choose(known), ir.index) if len(known) == len(results) else None
 
 
-class ApplyOp(MapOp, IndexFunction, name="affine.apply"):
+class ApplyOp(MapOp, IndexFunction, RestrictsRoles, name="affine.apply"):
     """The one result of an affine map."""
 
     def verify(self) -> None:
         super().verify()
         if len(self.map.results) != 1:
             raise Invalid(f"expected a map with 1 result, but it has {len(self.map.results)}")
+
+    def check_roles(self, roles: Roles) -> None:
         if self.map.symbol_count and self.enclosing(AffineLoop):
-            roles = Roles()
             for position in range(self.map.dim_count, len(self.operands)):
                 if roles.of(self.operands[position]) is Role.DIMENSION:
                     raise Invalid(f"operand #{position} varies with an affine loop, so it cannot be used as a symbol")
@@ -72,8 +73,8 @@ class MaxOp(MapOp, name="affine.max"):
         return max(numbers)
 
 
-class AccessOp(Op):
-    """Its subclass has the fields `memref` and `map_operands`."""
+class AccessOp(RestrictsRoles):
+    """Its last operands are those of `map`."""
 
     map: Property[AffineMap]
 
@@ -81,7 +82,10 @@ class AccessOp(Op):
         check_operand_count(self.map, operands)
         if len(self.map.results) != memref.rank:
             raise Invalid(f"expected {memref.rank} subscripts for '{memref}', but has {len(self.map.results)}")
-        Roles().check(operands, len(operands))
+
+    def check_roles(self, roles: Roles) -> None:
+        count = self.map.dim_count + self.map.symbol_count
+        roles.check(self.operands[len(self.operands) - count :], count)
 
 
 class LoadOp(AccessOp, name="affine.load"):

@@ -9,9 +9,10 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from pyopt import ir
-from pyopt.decl import Effect, Op, Pure, effects_of
+from pyopt.decl import Analyzed, Effect, Op, Pure, effects_of
 from pyopt.diagnostics import Invalid
 from pyopt.index.affine import AffineMap, AffineSet
 from pyopt.ir import Operation, Value
@@ -28,7 +29,17 @@ class Role(enum.IntEnum):
     SYMBOL = 2
 
 
-class AffineLoop(Pure):
+class RestrictsRoles(Analyzed):
+    """Not every index value may be one of its dimensions or symbols."""
+
+    def check_roles(self, roles: Roles) -> None:
+        raise NotImplementedError
+
+    def verify_with(self, memo: dict[type, Any]) -> None:
+        self.check_roles(memo.setdefault(Roles, Roles()))
+
+
+class AffineLoop(Pure, RestrictsRoles):
     """Its counters are dimensions."""
 
     @property

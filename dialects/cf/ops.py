@@ -18,6 +18,7 @@ from pyopt.decl import (
     Property,
     Successor,
     Successors,
+    Use,
     Writer,
     field,
 )
@@ -78,7 +79,7 @@ class SwitchCases(Directive):
         if not isinstance(flag_type, IntegerType):
             raise Invalid(f"expected an integer flag, but got '{flag_type}'")
         targets = [default, *(target for _, target in cases)]
-        passed = [operands or ([], []) for _, operands in targets]
+        passed: list[tuple[list[Use], list[Type]]] = [operands or ([], []) for _, operands in targets]
         if any(len(uses) != len(types) for uses, types in passed):
             raise Invalid("expected one type for each value that a case passes")
         draft.set(

@@ -11,3 +11,6 @@ MAX_INTEGER_WIDTH = 4096
 
 MAX_LITERAL_LENGTH = 2000
 """Characters in one number."""
+
+MAX_OPAQUE_RESULTS = 1000
+"""Results of one op in an unknown custom syntax, where nothing but `%name:N` says how many there are."""

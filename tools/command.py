@@ -22,7 +22,7 @@ import click
 from pyopt import __version__
 from pyopt.diagnostics import Diagnostic, UsageError
 from pyopt.pipeline.base import Pass
-from pyopt.pipeline.parse import suggestion
+from pyopt.text.suggestions import suggestion
 from pyopt.tools.flags import options_by_name, read_command_line
 from pyopt.tools.session import Session
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from pyopt.decl.constraints import union_members
@@ -11,6 +10,7 @@ from pyopt.diagnostics import UsageError
 from pyopt.limits import MAX_NESTING
 from pyopt.loader import Catalog
 from pyopt.pipeline.base import Pass, spelled
+from pyopt.text.suggestions import suggestion
 
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "1": True, "": True}
 _BOOLEANS |= {"false": False, "False": False, "FALSE": False, "0": False}
@@ -25,12 +25,6 @@ class Pipeline(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.anchor}({','.join(map(str, self.items))})"
-
-
-def suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:
-    from difflib import get_close_matches
-
-    return "".join(f"; did you mean '{prefix}{close}'?" for close in get_close_matches(name, list(known), 1))
 
 
 def parse_pipeline(text: str, catalog: Catalog) -> list[Pass | Pipeline]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 SKIPPED = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
-_SUFFIX = r"(?:\d++|[A-Za-z_$.-][\w$.-]*+)"
-VALUE_NAME = rf"%{_SUFFIX}(?:\#\d++)?+"
+SUFFIX = r"(?:\d++|[A-Za-z_$.-][\w$.-]*+)"
+VALUE_NAME = rf"%{SUFFIX}(?:\#\d++)?+"
 
 VALUE, WORD, PUNCTUATION, NUMBER, QUOTE, AT, CARET, HASH, BANG, END_OF_INPUT, STRAY = range(1, 12)
 """The kinds of raw token, which are the group numbers of `next_token`."""
@@ -19,9 +19,9 @@ next_token = re.compile(
     |(\d)
     |(")
     |(@)
-    |(\^{_SUFFIX})
-    |(\#{_SUFFIX})
-    |(!{_SUFFIX})
+    |(\^{SUFFIX})
+    |(\#{SUFFIX})
+    |(!{SUFFIX})
     |(\Z)
     |(.))""",
     re.VERBOSE | re.ASCII | re.DOTALL,

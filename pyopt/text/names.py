@@ -39,6 +39,11 @@ class Names:
             counts = self._value_count, self._argument_count, self._clash_count
             pending += [(region, *counts) for op in ops if generic or op.regions for region in regions_of(op)]
 
+    def share(self, named: Block, twin: Block) -> None:
+        """Give the arguments of two sibling blocks the same names."""
+        for original, argument in zip(named.arguments, twin.arguments, strict=True):
+            self.values[argument] = self.values[original]
+
     def _name_region(self, region: Region) -> list[Operation]:
         owner, ops = region.parent, []
         for number, block in enumerate(region.blocks):

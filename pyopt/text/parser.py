@@ -22,9 +22,10 @@ from pyopt.loader import Catalog, dialect_of
 from pyopt.text import lexer
 from pyopt.text.lalr import END_TOKEN, Action, Automaton, Grammar, Rule, Run, Token, UnexpectedToken
 from pyopt.text.lexer import TextError, next_token, read_string
-from pyopt.text.structure import OpInProgress, Structure
+from pyopt.text.structure import OpInProgress, ParsedOp, Structure
+from pyopt.text.suggestions import suggestion
 from pyopt.text.tables import END
-from pyopt.text.terminals import TERMINALS, Nested, Terminal
+from pyopt.text.terminals import TERMINALS, Nested, Reading, Terminal
 
 CORE_STARTS = (
     "file",
@@ -151,6 +152,14 @@ class Parser:
                     nested = suspended[-1][4]
                     if nested.finish is not None:
                         value = nested.finish(value, position)
+                        if type(value) is Nested:
+                            suspended[-1] = (*suspended[-1][:4], value)
+                            self._automaton = automaton = value.automaton
+                            self._run = run = automaton.start()
+                            token = next_token(text, position := value.start, limit)
+                            continue
+                        if type(value) is ParsedOp and value.end > position:
+                            token = next_token(text, position := value.end, limit)
                     automaton, run, started_at, key, _ = suspended.pop()
                     self._automaton, self._run = automaton, run
                     start, self._started_at = self._started_at, started_at
@@ -228,21 +237,37 @@ class Parser:
 
         return self._new_automaton(kind, _grammar(syntax.grammar), "start", action_for)
 
-    def custom_op(self, name: str, start: int) -> Nested:
+    def is_older_name(self, name: str) -> bool:
+        return False
+
+    def custom_op(self, name: str, start: int) -> Reading:
         structure = self.structure
         key = structure.scopes.current.default_dialect, name
-        kind = self._kinds.get(key) or self._kinds.setdefault(key, self._find_custom_op(*key, start))
+        kind = self._kinds.get(key) or self._find_custom_op(*key, start)
+        if kind is None:
+            return self._opaque_op(name, start)
+        self._kinds[key] = kind
         structure.open_ops.append(OpInProgress(kind, Draft(kind.definition), start))
         automaton = self._automata.get(kind) or self._op_automaton(kind)
         return Nested(automaton, start + len(name), lambda value, end: structure.custom_form(end))
 
-    def _find_custom_op(self, default_dialect: str, name: str, start: int) -> type[Op]:
+    def _find_custom_op(self, default_dialect: str, name: str, start: int) -> type[Op] | None:
         kind = self.catalog.find(name if "." in name else f"{default_dialect}.{name}", Op)
-        if kind is None:
-            raise TextError(f"custom op '{name}' is unknown", start)
-        if kind.syntax is None:
+        if kind is not None and kind.syntax is None:
             raise TextError(f"'{name}' has no custom form; write it in generic form, with quotes", start)
         return kind
+
+    def _opaque_op(self, written: str, start: int) -> Reading:
+        from pyopt.text.opaque import OpaqueReader
+
+        scope = self.structure.scopes.current
+        name = written if "." in written else f"{scope.foreign_dialect or scope.default_dialect}.{written}"
+        may_exist = not name.startswith(".") and not self.catalog.knows_whole_dialect(dialect_of(name))
+        if may_exist and self.allow_unregistered:
+            return OpaqueReader(self, name, written, start).read()
+        hint = suggestion(name, self.catalog.declarations_of(dialect_of(name)), cutoff=0.9)
+        advice = "; pass --allow-unregistered-dialect to keep it" if may_exist else ""
+        raise TextError(f"custom op '{written}' is unknown{hint or advice}", start)
 
     def generic_op(self, start: int) -> Nested:
         name, _ = read_string(self.text, start)

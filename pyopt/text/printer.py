@@ -12,7 +12,9 @@ from pyopt.diagnostics import Location
 from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation, Region, Value, types_of
 from pyopt.ir.attributes import format_entries
 from pyopt.ir.base import quote
+from pyopt.ir.dense import Resource
 from pyopt.ir.locations import as_attribute
+from pyopt.ir.opaque import ArgumentHole, OpaqueOp, OperandHole, RegionHole, SuccessorHole
 from pyopt.text.aliases import Aliases, FileFormatter, resource_section
 from pyopt.text.names import Names
 
@@ -93,7 +95,7 @@ class Printer:
         if op.regions:
             self._default_dialect = op.default_dialect if isinstance(op, Op) else ""
         if self.options.generic or not isinstance(op, Op) or op.syntax is None:
-            self._generic_form(op)
+            self._opaque_form(op) if isinstance(op, OpaqueOp) else self._generic_form(op)
         else:
             dialect, _, bare = op.name.partition(".")
             self.write(bare if dialect == outer_dialect and "." not in bare else op.name)
@@ -109,6 +111,27 @@ class Printer:
         text = self._show_late(as_attribute(op.location))
         return f" {text}" if self._aliases is None else f" loc({text})"
 
+    def _opaque_form(self, op: OpaqueOp) -> None:
+        for piece in op.pieces:
+            match piece:
+                case str():
+                    self.write(piece)
+                case OperandHole(position):
+                    self.write(self.name(op.operands[position]))
+                case SuccessorHole(position):
+                    self.write(self.label(op.successors[position]))
+                case ArgumentHole(region, position):
+                    self.write(self.name(op.regions[region].blocks[0].arguments[position]))
+                case RegionHole(position, named_with):
+                    if named_with is not None:
+                        self._names.share(op.regions[named_with].blocks[0], op.regions[position].blocks[0])
+                    self.region(op.regions[position], arguments=named_with is None, label_if_empty=named_with is None)
+                case Resource():
+                    if piece.data is not None:
+                        self.resources[piece] = None
+                case _:
+                    self.write(self.show(piece))
+
     def _generic_form(self, op: Operation) -> None:
         self.write(f"{quote(op.name)}({self.names(op.operands)})")
         if op.successors:
@@ -122,16 +145,24 @@ class Printer:
         self.write(")" if regions else "")
         # Aliases are numbered in this order: regions, types, then all attributes by name.
         signature = self.show(ir.FunctionType(types_of(op.operands), types_of(op.results)))
-        for _, attribute in sorted(op.properties.items + op.attributes.items, key=lambda item: item[0]):
+        attributes = op.generic_attributes() if isinstance(op, Op) and not self.options.unverified else op.attributes
+        for _, attribute in sorted(op.properties.items + attributes.items, key=lambda item: item[0]):
             self.show(attribute)
         if op.properties.items:
             self.pieces[properties_at] = f" <{self.show(op.properties)}>"
-        self.write(f" {self.show(op.attributes)} : {signature}" if op.attributes.items else f" : {signature}")
+        self.write(f" {self.show(attributes)} : {signature}" if attributes.items else f" : {signature}")
 
     def region(
-        self, region: Region, *, arguments: bool = True, terminator: bool = True, label_if_empty: bool = False
+        self,
+        region: Region,
+        *,
+        arguments: bool = True,
+        terminator: bool = True,
+        label_if_empty: bool = False,
+        extra_indent: int = 0,
     ) -> None:
-        write, outer = self.write, self._indent
+        write, original = self.write, self._indent
+        outer = original + " " * extra_indent
         predecessors = _predecessors(region) if len(region.blocks) > 1 else {}
         write("{")
         for number, block in enumerate(region.blocks):
@@ -144,7 +175,7 @@ class Printer:
                 write(line_break)
                 self.op(op)
                 op = op.next
-            self._indent = outer
+            self._indent = original
         write(f"\n{outer}}}")
 
     def _block_header(self, block: Block, predecessors: list[Block] | None) -> str:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from pyopt.decl.draft import Use
 from pyopt.diagnostics import Diagnostic, Error, Position, Source, error_at
 from pyopt.ir import Block, Region, Type, Value
+from pyopt.ir.opaque import UNKNOWN_TYPE
 from pyopt.text.lexer import TextError
 
 
 class RegionScope:
-    def __init__(self, default_dialect: str, start: int, is_isolated: bool) -> None:
+    def __init__(self, default_dialect: str, start: int, is_isolated: bool, foreign_dialect: str = "") -> None:
         self.default_dialect = default_dialect
+        self.foreign_dialect = foreign_dialect
+        """In the region of an opaque op, that op's dialect."""
         self.start = start
         self.is_isolated = is_isolated
         self.region = Region()
@@ -82,7 +85,7 @@ class Scopes:
         if value is None:
             name = use.name.removesuffix("#0")
             value = self.values.get(name) or self.awaited.setdefault(name, (Value(type, None, 0), use.offset))[0]
-        if value.type is not type:
+        if value.type is not type and not _agree(value, type):
             message = f"use of value '{use.name}' expects different type than prior uses: '{type}' vs '{value.type}'"
             raise self._clash(message, use.offset, "prior use here", use.name.removesuffix("#0"))
         return value
@@ -94,7 +97,7 @@ class Scopes:
             raise self._clash(f"redefinition of SSA value '{name}'", offset, "previously defined here", name)
         if name in self.awaited:
             stand_in = self.awaited[name][0]
-            if stand_in.type is not value.type:
+            if stand_in.type is not value.type and not _agree(value, stand_in.type):
                 message = f"definition of SSA value '{name}' has type '{value.type}'"
                 raise self._clash(message, offset, f"previously used here with type '{stand_in.type}'", name)
             stand_in.replace_all_uses_with(value)
@@ -108,3 +111,10 @@ class Scopes:
         return error_at(
             Position(self.source, offset), message, Diagnostic("note", note, Position(self.source, earlier))
         )
+
+
+def _agree(value: Value, type: Type) -> bool:
+    """An opaque op knows no types: it takes any operand, and its values learn their types from their uses."""
+    if value.type is UNKNOWN_TYPE:
+        value.type = type
+    return value.type is type or type is UNKNOWN_TYPE

@@ -9,6 +9,8 @@ from pyopt.decl import Argument, Draft, FunctionLike, Op, Use
 from pyopt.decl.definition import Parts
 from pyopt.diagnostics import Invalid, Location, Position, Source
 from pyopt.ir import NO_ATTRIBUTES, Block, BlockArgument, DictionaryAttr, Operation, Region, Type
+from pyopt.ir.opaque import UNKNOWN_TYPE, OpaqueOp
+from pyopt.limits import MAX_OPAQUE_RESULTS
 from pyopt.text.builtin_syntax import BuiltinSyntax, Name
 from pyopt.text.known_lines import KnownLines
 from pyopt.text.lexer import TextError
@@ -58,11 +60,15 @@ class Structure(BuiltinSyntax):
     def enter_region(self, start: int) -> None:
         kind, draft, _ = self.open_ops[-1]
         scope = RegionScope(kind.default_dialect if kind else "", start, kind is not None and kind.is_isolated)
-        self.scopes.enter(scope)
-        if draft is not None and draft.region_arguments:
-            self._add_arguments(scope.current_block(), draft.region_arguments)
-            scope.has_header_arguments = True
+        self.open_scope(scope, draft.region_arguments if draft else [])
+        if draft is not None:
             draft.region_arguments = []
+
+    def open_scope(self, scope: RegionScope, header_arguments: list[Argument]) -> None:
+        self.scopes.enter(scope)
+        if header_arguments:
+            self._add_arguments(scope.current_block(), header_arguments)
+            scope.has_header_arguments = True
 
     def label(self, name: Name, arguments: list[tuple[Use, Type, Any]] | None) -> None:
         self._add_arguments(self.scopes.current.define_block(*name), [Argument(*parts) for parts in arguments or ()])
@@ -140,11 +146,15 @@ class Structure(BuiltinSyntax):
         self.scopes.current.current_block().append(op)
         if location is not None:
             self._locate(op, location)
-        elif not op.regions and not op.successors and len(parsed.uses) == len(op.operands):
+        elif isinstance(op, Op) and not op.regions and not op.successors and len(parsed.uses) == len(op.operands):
             self.known_lines.remember(op, parsed.uses, start, parsed.start, parsed.end)
 
     def _name_results(self, op: Operation, groups: list[tuple[Use, int | None]], start: int) -> None:
         counts = [1 if count is None else count for _, count in groups]
+        if isinstance(op, OpaqueOp):
+            if sum(counts) > MAX_OPAQUE_RESULTS:
+                raise TextError(f"an unknown op is limited to {MAX_OPAQUE_RESULTS} results", start)
+            op.results = tuple(ir.Value(UNKNOWN_TYPE, op, position) for position in range(sum(counts)))
         if sum(counts) != len(op.results) or min(counts) < 1:
             raise TextError(
                 f"operation defines {len(op.results)} results but was provided {sum(counts)} to bind", start

@@ -6,25 +6,22 @@ from typing import Any
 
 from pyopt import ir
 from pyopt.decl import (
-    AnyRegion,
     Argument,
     Dictionaries,
     Directive,
     Draft,
-    FunctionLike,
     I32Array,
     Property,
     SingleBlock,
     SymbolName,
     SymbolTable,
     Writer,
-    check_same_types,
     field,
     symbol_name,
 )
 from pyopt.decl.directives import attached_dictionaries, dictionaries_or_none
 from pyopt.diagnostics import Invalid
-from pyopt.dialects.func.base import Return
+from pyopt.dialects.func.base import FunctionBody, Return
 from pyopt.dialects.gpu.attributes import AddressSpaceAttr
 from pyopt.dialects.vector.shapes import check_count
 from pyopt.ir import Attribute, BlockArgument, DictionaryAttr, Operation, types_of
@@ -102,13 +99,9 @@ class KernelDetails(Directive):
         out.write(" kernel" * op.is_kernel + out.attributes(op, omit=self.implied, keyword=True))
 
 
-class GPUFuncOp(FunctionLike, name="gpu.func"):
+class GPUFuncOp(FunctionBody, name="gpu.func"):
     """Define a function that runs on the device. The host can launch one that is marked `kernel`."""
 
-    function_type: Property[ir.FunctionType]
-    arg_attrs: Property[Dictionaries | None] = field(default=None)
-    res_attrs: Property[Dictionaries | None] = field(default=None)
-    body: AnyRegion = field(arguments_in_header=True)
     workgroup_attrib_attrs: Property[Dictionaries | None] = field(default=None)
     private_attrib_attrs: Property[Dictionaries | None] = field(default=None)
     known_block_size: Property[I32Array | None] = field(default=None)
@@ -136,8 +129,7 @@ class GPUFuncOp(FunctionLike, name="gpu.func"):
             raise Invalid("requires the string attribute 'sym_name'")
         if self.entry is None:
             raise Invalid("expected body with at least one block")
-        arguments = types_of(self.entry.arguments)[: self.signature_argument_limit()]
-        check_same_types("entry block arguments", arguments, "inputs in the signature", self.signature.inputs)
+        super().verify()
         if self.is_kernel and self.signature.results:
             raise Invalid(f"expected void return type for kernel function, but it has type '{self.signature}'")
         for sizes in (self.known_block_size, self.known_grid_size, self.known_cluster_size):

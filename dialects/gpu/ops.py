@@ -61,6 +61,8 @@ class AxisIndexOp(HardwareIndexOp):
 class ThreadIdOp(AxisIndexOp, name="gpu.thread_id"):
     """The position of this thread in its block."""
 
+    is_lane_level = True
+
 
 class BlockIdOp(AxisIndexOp, name="gpu.block_id"):
     """The position of this block in the grid."""
@@ -68,6 +70,8 @@ class BlockIdOp(AxisIndexOp, name="gpu.block_id"):
 
 class GlobalIdOp(AxisIndexOp, name="gpu.global_id"):
     """The position of this thread in the grid."""
+
+    is_lane_level = True
 
 
 class BlockDimOp(AxisIndexOp, name="gpu.block_dim"):
@@ -82,6 +86,7 @@ class LaneIdOp(HardwareIndexOp, name="gpu.lane_id"):
     """The position of this lane in its subgroup."""
 
     syntax = "(`upper_bound` $upper_bound^)? attr-dict"
+    is_lane_level = True
 
 
 class SubgroupIdOp(HardwareIndexOp, name="gpu.subgroup_id"):
@@ -121,6 +126,7 @@ class ShuffleOp(Pure, name="gpu.shuffle"):
     result: Result[LaneValue] = inferred("value", ssa_name="shuffleResult")
     valid: Result[I1Type] = inferred(ssa_name="valid")
     syntax = "$mode $value `,` $offset `,` $width attr-dict `:` type($value)"
+    is_lane_level = True
 
 
 class SubgroupReduceOp(Op, name="gpu.subgroup_reduce"):
@@ -137,6 +143,7 @@ class SubgroupReduceOp(Op, name="gpu.subgroup_reduce"):
         " (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)?"
         " attr-dict `:` functional-type(operands, results)"
     )
+    is_lane_level = True
 
     def verify(self) -> None:
         CombiningKindAttr(self.kind.value).check_element(ir.element_type(self.value.type))
@@ -181,6 +188,7 @@ class WarpExecuteOnLane0Op(Pure, name="gpu.warp_execute_on_lane_0"):
     outputs: Results[Type] = field(default=())
     body: SingleBlock = field(terminator=YieldOp, implicit_terminator=True)
     syntax = "`(` $lane_id `)` `[` $warp_size `]` custom<WarpSignature>() $body attr-dict"
+    is_lane_level = True
 
     def verify(self) -> None:
         yielded = self.body.terminator.operands

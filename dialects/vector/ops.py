@@ -308,7 +308,7 @@ class ElementsOf(Directive):
         count = len(draft.operands[elements]) if elements in draft.operands else prod(parsed.shape)
         if elements not in draft.operands and count > self.most_results:
             raise Invalid(f"is limited to {self.most_results} results, but '{parsed}' has {count} elements")
-        draft.set_types(**{vector: parsed, elements: [parsed.element] * count})
+        draft.types.update({vector: [parsed], elements: [parsed.element] * count})
 
     def print(self, op: Any, out: Writer) -> None:
         out.write(f" : {out.show(getattr(op, self.fields[0].name).type)}")

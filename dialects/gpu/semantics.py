@@ -1,0 +1,236 @@
+"""What the gpu ops do. Launches finish before the host goes on, so tokens carry nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.decl import Symbols
+from pyopt.dialects import gpu
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, either, launcher, semantics, simt, sums
+from pyopt.interp.array import Sizes, pick
+from pyopt.ir import BlockArgument, Value
+from pyopt.loader import dialect_part
+
+_TOKEN = object()
+
+
+@semantics(lanes="together")
+def position(op: gpu.ThreadIdOp | gpu.BlockIdOp | gpu.GlobalIdOp, frame: Frame) -> Array:
+    block, thread = simt.subgroup_of(frame).block, simt.thread_id(frame, op.axis)
+    if isinstance(op, gpu.GlobalIdOp):
+        return Array(np.asarray(block.position[op.axis] * block.size[op.axis] + thread.data), None, 0)
+    return thread if isinstance(op, gpu.ThreadIdOp) else Array.index(block.position[op.axis])
+
+
+@semantics
+def launch_size(op: gpu.BlockDimOp | gpu.GridDimOp, frame: Frame) -> Array:
+    block = simt.subgroup_of(frame).block
+    return Array.index((block.size if isinstance(op, gpu.BlockDimOp) else block.grid)[op.axis])
+
+
+@semantics(lanes="together")
+def lane_id(op: gpu.LaneIdOp, frame: Frame) -> Array:
+    return simt.lane_id(frame)
+
+
+@semantics
+def subgroup_id(op: gpu.SubgroupIdOp, frame: Frame) -> Array:
+    return Array.index(simt.subgroup_of(frame).number)
+
+
+@semantics
+def subgroup_size(op: gpu.SubgroupSizeOp, frame: Frame) -> Array:
+    return Array.index(simt.subgroup_of(frame).lanes)
+
+
+@semantics
+def subgroup_count(op: gpu.NumSubgroupsOp, frame: Frame) -> Array:
+    subgroup = simt.subgroup_of(frame)
+    return Array.index(-(-prod(subgroup.block.size) // subgroup.lanes))
+
+
+@semantics(lanes="together")
+def barrier(op: gpu.BarrierOp, frame: Frame) -> None:
+    subgroup = simt.subgroup_of(frame)
+    if subgroup.code.is_lane_level:
+        simt.converged(frame, whole=False)
+    subgroup.block.barrier()
+
+
+@semantics(lanes="together")
+def shuffle(op: gpu.ShuffleOp, frame: Frame) -> list[Array]:
+    lanes = simt.converged(frame, whole=False).present
+    own, offset = np.arange(lanes), frame.defined(op.offset, "the offset").astype(np.int64)
+    other = {"xor": own ^ offset, "up": own - offset, "down": own + offset, "idx": 0 * own + offset}[op.mode.value]
+    is_valid = (other >= 0) & (other < frame.int(op.width, "the width"))
+    has_value = is_valid & (other < lanes)
+    value = frame[op.value].spread((lanes,)).move(lambda data: data[np.where(has_value, other, own)])
+    lost = None if has_value.all() else ~has_value.reshape((lanes,) + (1,) * value.rank)
+    return [Array(value.data, either(value.undefined, lost), value.rank), Array(is_valid, None, 0)]
+
+
+@semantics(lanes="together")
+def subgroup_reduce(op: gpu.SubgroupReduceOp, frame: Frame) -> Array:
+    lanes = simt.converged(frame, whole=False).present
+    size, stride = op.cluster_size or lanes, op.cluster_stride
+    if lanes % (size * stride):
+        raise Trap(f"clusters of {size} lanes, {stride} apart, do not fit in a subgroup of {lanes}")
+    own = np.arange(lanes)
+    first = own - own // stride % size * stride
+    clusters = first[:, None] + stride * np.arange(size)
+    value = frame[op.value].spread((lanes,))
+    terms = value.move(lambda data: data[clusters])
+    return sums.reduce(frame, op.kind.value, terms, [1], None, ir.element_type(op.value.type))
+
+
+def _contiguous_shares(whole: Sizes, share: Sizes) -> Data:
+    """Lanes form a row-major grid, and each owns one block of the vector."""
+    counts = [size // part for size, part in zip(whole, share, strict=True)]
+    positions = np.arange(prod(whole)).reshape([size for pair in zip(counts, share, strict=True) for size in pair])
+    return positions.transpose(*range(0, positions.ndim, 2), *range(1, positions.ndim, 2)).reshape(-1, *share)
+
+
+def _shape(value: Value) -> Sizes:
+    assert isinstance(value.type, ir.VectorType)
+    return value.type.shape
+
+
+@semantics(lanes="together")
+def warp_region(op: gpu.WarpExecuteOnLane0Op, frame: Frame) -> list[object]:
+    lanes = simt.converged(frame).lanes
+    if op.warp_size != lanes:
+        raise Trap(f"its warp size is {op.warp_size}, but the subgroup has {lanes} lanes")
+    arguments = [
+        pick(frame.values[share], frame.batch, (0,))
+        if share.type is whole.type
+        else simt.join(frame[share], _contiguous_shares(_shape(whole), _shape(share)), _shape(whole))
+        for share, whole in zip(op.args, op.body.arguments, strict=True)
+    ]
+    results = simt.as_subgroup(frame).run(op.body, arguments)
+    for place, (whole, share) in enumerate(zip(op.body.terminator.operands, op.results, strict=True)):
+        if whole.type is not share.type:
+            owned = dialect_part("xegpu", "semantics").shares_by_layout(whole, lanes)  # type: ignore[union-attr]
+            if owned is None:
+                owned = _contiguous_shares(_shape(whole), _shape(share))
+            if owned.shape[1:] != _shape(share):
+                raise Trap(f"the layout of result #{place} gives a lane {list(owned.shape[1:])}, not '{share.type}'")
+            results[place] = simt.split(results[place], owned)
+    return results
+
+
+def _allocate(type: ir.Type, frame: Frame, dynamic_sizes: Sequence[Value] = ()) -> MemRef:
+    assert isinstance(type, ir.MemRefType)
+    if type.shape.count(None) != len(dynamic_sizes):
+        raise Trap(f"the size of a buffer of type '{type}' is not known")
+    return MemRef.allocate(type, frame.sizes(type, dynamic_sizes))
+
+
+def _buffers(attributions: dict[str, list[BlockArgument]], frame: Frame) -> list[object]:
+    def allocate(space: str, owner: Frame) -> list[object]:
+        return [_allocate(argument.type, owner) for argument in attributions[space]]
+
+    shared = simt.once_per_block(frame, "attributions", lambda: allocate("workgroup", frame))
+    return shared + (frame.each_lane(lambda lane: allocate("private", lane)) if attributions["private"] else [])
+
+
+def _run_kernel(kernel: gpu.GPUFuncOp, host: Frame, launch: simt.Launch, arguments: Sequence[object]) -> list[object]:
+    return simt.run_function(kernel, host, launch, lambda frame: [*arguments, *_buffers(kernel.attributions, frame)])
+
+
+def _triple(sizes: Sequence[int]) -> simt.Triple:
+    x, y, z = sizes
+    return x, y, z
+
+
+@launcher
+def start(kernel: gpu.GPUFuncOp, host: Frame, arguments: Sequence[object]) -> list[object]:
+    settings, known = host.machine.settings, kernel.known_block_size
+    launch = simt.Launch(settings.grid or (1, 1, 1), settings.block or (_triple(known) if known else None))
+    return _run_kernel(kernel, host, launch, arguments)
+
+
+def launch_choices(kernel: gpu.GPUFuncOp) -> list[simt.Launch]:
+    """Two blocks or subgroups along each axis that the kernel asks about, or failing that, one."""
+    symbols = Symbols()
+    ops = list(simt.reachable_ops(kernel, symbols))
+
+    def doubled(*kinds: type[gpu.AxisIndexOp]) -> list[int]:
+        return [1 + any(isinstance(op, kinds) and op.axis == axis for op in ops) for axis in range(3)]
+
+    grid = doubled(gpu.BlockIdOp, gpu.GlobalIdOp)
+    if kernel.known_grid_size:
+        grid = list(map(min, grid, kernel.known_grid_size))
+    blocks: list[simt.Triple | None] = [None]
+    if not kernel.known_block_size:
+        _, y, z = doubled(gpu.ThreadIdOp, gpu.GlobalIdOp)
+        lanes, subgroups = simt.Code.of(kernel, symbols).lanes, 1 + any(isinstance(op, gpu.SubgroupIdOp) for op in ops)
+        blocks = [(lanes * subgroups, y, z), (lanes, 1, 1), (2, y, z), (1, 1, 1)]
+    choices = [simt.Launch(size, block) for block in blocks for size in (_triple(grid), (1, 1, 1))]
+    return list(dict.fromkeys(choices))
+
+
+simt.LAUNCH_CHOICES.add(launch_choices, launch_choices)
+
+
+def _token(op: gpu.AsyncOp) -> list[object]:
+    return [_TOKEN for result in op.results if isinstance(result.type, gpu.AsyncTokenType)]
+
+
+def _launch_of(op: gpu.Launch, host: Frame) -> simt.Launch:
+    if op.cluster_size:
+        raise Trap("a launch with clusters cannot be run")
+    return simt.Launch(_triple(host.ints(op.grid_size)), _triple(host.ints(op.block_size)))
+
+
+@semantics
+def launch_function(op: gpu.LaunchFuncOp, host: Frame) -> list[object]:
+    kernel = host.lookup(op, op.kernel)
+    if not isinstance(kernel, gpu.GPUFuncOp):
+        raise Trap(f"{op.kernel} is not a gpu.func, so it cannot be run")
+    _run_kernel(kernel, host, _launch_of(op, host), host.all(op.kernel_operands))
+    return _token(op)
+
+
+@semantics
+def launch_body(op: gpu.LaunchOp, host: Frame) -> list[object]:
+    def body(frame: Frame) -> None:
+        block = simt.subgroup_of(frame).block
+        indices = [*map(Array.index, block.position), *(simt.thread_id(frame, axis) for axis in range(3))]
+        frame.run(op.body, [*indices, *map(Array.index, block.grid + block.size), *_buffers(op.attributions, frame)])
+
+    # Every thread runs the body, unless it works on whole tiles.
+    ops = simt.reachable_ops(op, host.machine.symbols)
+    has_tiles = not all(getattr(inner, "is_lane_level", True) for inner in ops)
+    code = simt.Code.of(op, host.machine.symbols)
+    uses_threads = any(argument.uses for argument in op.body.blocks[0].arguments[3:6])
+    code = code._replace(is_lane_level=code.is_lane_level or uses_threads or not has_tiles)
+    simt.run_grid(host, code, *_launch_of(op, host), body)
+    return _token(op)
+
+
+@semantics
+def wait(op: gpu.WaitOp, frame: Frame) -> list[object]:
+    return _token(op)
+
+
+@semantics
+def alloc(op: gpu.AllocOp, frame: Frame) -> list[object]:
+    return [_allocate(op.memref.type, frame, op.dynamic_sizes), *_token(op)]
+
+
+@semantics
+def dealloc(op: gpu.DeallocOp, frame: Frame) -> list[object]:
+    memref = frame.memref(op.memref)
+    memref.check_access(writing=True)
+    memref.buffer.allocation.is_freed = True
+    return _token(op)
+
+
+@semantics
+def memcpy(op: gpu.MemcpyOp, frame: Frame) -> list[object]:
+    frame.memref(op.dst).write(frame.memref(op.src).read())
+    return _token(op)

@@ -1,0 +1,176 @@
+"""Ops that build, take apart and rearrange vectors. Axes count from the end, so that lanes may come before them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import gcd
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.dialects import vector
+from pyopt.interp import Array, Data, Frame, Trap, dtypes, either, elementwise, semantics
+from pyopt.interp.array import Sizes, check_same_shape, checked_indices
+
+_PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
+
+
+def reshaped(array: Array, shape: Sizes) -> Array:
+    return array.move(lambda data: data.reshape(array.batch + shape), len(shape))
+
+
+def permuted(array: Array, permutation: Sequence[int]) -> Array:
+    lanes = len(array.batch)
+    return array.move(lambda data: data.transpose((*range(lanes), *(lanes + dim for dim in permutation))))
+
+
+def _alike(arrays: Sequence[Array]) -> list[Array]:
+    """With the same batch axes written out."""
+    batch = np.broadcast_shapes(*{array.batch for array in arrays})
+    return [array.spread(batch) for array in arrays]
+
+
+def _shape_of(type: ir.Type) -> Sizes:
+    return type.shape if isinstance(type, ir.VectorType) else ()
+
+
+@semantics(lanes="batched")
+def broadcast(op: vector.BroadcastOp, frame: Frame) -> Array:
+    source = frame[op.source].with_rank(op.result.type.rank)
+    return source.move(lambda data: np.broadcast_to(data, source.batch + op.result.type.shape))
+
+
+@semantics(lanes="batched")
+def shape_cast(op: vector.ShapeCastOp, frame: Frame) -> Array:
+    return reshaped(frame[op.source], op.result.type.shape)
+
+
+@semantics(lanes="batched")
+def transpose(op: vector.TransposeOp, frame: Frame) -> Array:
+    return permuted(frame[op.source], op.permutation)
+
+
+@semantics(lanes="batched")
+def bitcast(op: vector.BitCastOp, frame: Frame) -> Array:
+    """The first element of a row holds its lowest bits."""
+    source, old, new = frame[op.source], op.source.type.element, op.result.type.element
+    old_width, new_width = dtypes.width_of(old), dtypes.width_of(new)
+    if not old_width or not new_width:
+        raise Trap("elements of no bits cannot be run")
+    unit = gcd(old_width, new_width)
+    frame.reserve((*source.data.shape, old_width // unit), ir.i64)
+    word = np.dtype(np.uint64 if max(old_width, new_width) <= 64 else object)
+    shape = (*source.batch, *op.result.type.shape, new_width // unit)
+    bits = dtypes.to_bits(source.data, old).astype(word)[..., None]
+    pieces = (bits >> np.arange(0, old_width, unit).astype(word)) & np.array((1 << unit) - 1, word)
+    joined = (pieces.reshape(shape) << np.arange(0, new_width, unit).astype(word)).sum(-1, word)
+    undefined = None
+    if source.undefined is not None:
+        undefined = np.asarray(np.repeat(source.undefined[..., None], old_width // unit, -1).reshape(shape).any(-1))
+    return Array(dtypes.from_bits(np.asarray(joined, word), new), undefined, source.rank)
+
+
+def _place(op: vector.ExtractOp | vector.InsertOp, shape: Sizes, frame: Frame) -> tuple[Any, ...] | None:
+    """The NumPy index of the op's position; None if it is poison."""
+    position = frame.ints(op.position)
+    if vector.POISON_INDEX in position:
+        return None
+    checked_indices([np.asarray(index) for index in position], shape[: len(position)], None)
+    return (..., *position, *[slice(None)] * (len(shape) - len(position)))
+
+
+@semantics(lanes="batched")
+def extract(op: vector.ExtractOp, frame: Frame) -> Array:
+    source = frame[op.source]
+    place = _place(op, source.shape, frame)
+    if place is None:
+        return dtypes.poison(op.result.type)
+    return reshaped(source.move(lambda data: data[place]), _shape_of(op.result.type))
+
+
+def _replaced(dest: Array, place: tuple[Any, ...], part: Array) -> Array:
+    result = dest.spread(np.broadcast_shapes(dest.batch, part.batch)).copy()
+    result.put(place, part)
+    return result.share()
+
+
+@semantics(lanes="batched")
+def insert(op: vector.InsertOp, frame: Frame) -> Array:
+    value, dest = frame[op.value], frame[op.dest]
+    check_same_shape(value.shape, dest.shape[len(op.position) :], "the value and its place")
+    place = _place(op, dest.shape, frame)
+    return dtypes.poison(op.result.type) if place is None else _replaced(dest, place, value)
+
+
+def _window(offsets: Sizes, sizes: Sizes) -> tuple[Any, ...]:
+    starts = offsets + (0,) * (len(sizes) - len(offsets))
+    return (..., *(slice(start, start + size) for start, size in zip(starts, sizes, strict=True)))
+
+
+@semantics(lanes="batched")
+def extract_slice(op: vector.ExtractStridedSliceOp, frame: Frame) -> Array:
+    return frame[op.source].move(lambda data: data[_window(op.offsets, op.result.type.shape)])
+
+
+@semantics(lanes="batched")
+def insert_slice(op: vector.InsertStridedSliceOp, frame: Frame) -> Array:
+    value = frame[op.value].with_rank(op.dest.type.rank)
+    return _replaced(frame[op.dest], _window(op.offsets, value.shape), value)
+
+
+@semantics(lanes="batched")
+def shuffle(op: vector.ShuffleOp, frame: Frame) -> Array:
+    rank, mask = op.result.type.rank, np.array(op.mask)
+    sides = _alike([frame[op.v1].with_rank(rank), frame[op.v2].with_rank(rank)])
+    rows = Array.join(sides, lambda parts: np.concatenate(parts, -rank).take(mask, -rank), rank)
+    lost = (mask == vector.POISON_INDEX).reshape(-1, *[1] * (rank - 1))
+    return Array(rows.data, either(rows.undefined, lost if lost.any() else None), rank)
+
+
+@semantics(lanes="batched")
+def stack(op: vector.InterleaveOp | vector.FromElementsOp, frame: Frame) -> Array:
+    arrays = _alike(frame.all(op.operands))
+    stacked = Array.join(arrays, lambda parts: np.stack(parts, -1), arrays[0].rank + 1)
+    return reshaped(stacked, op.result.type.shape)
+
+
+@semantics(lanes="batched")
+def deinterleave(op: vector.DeinterleaveOp, frame: Frame) -> list[Array]:
+    source = frame[op.source]
+    return [source.move(lambda data: data[..., ::2]), source.move(lambda data: data[..., 1::2])]
+
+
+@semantics(lanes="batched")
+def to_elements(op: vector.ToElementsOp, frame: Frame) -> list[Array]:
+    flat = reshaped(frame[op.source], (len(op.results),))
+    return [flat.move(itemgetter((..., position))) for position in range(len(op.results))]
+
+
+@semantics
+def step(op: vector.StepOp, frame: Frame) -> Array:
+    return Array(np.arange(op.result.type.shape[0]))
+
+
+@semantics
+def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
+    raise Trap("scalable vectors cannot be run")
+
+
+elementwise(vector.FMAOp, lambda lhs, rhs, acc: lhs.astype(np.float64) * rhs + acc)
+
+
+def _text(data: Data, undefined: Data) -> str:
+    if data.ndim:
+        return f"( {', '.join(_text(data[row, ...], undefined[row, ...]) for row in range(len(data)))} )"
+    return "?" if undefined else f"{int(data)}" if data.dtype.kind in "biuO" else f"{float(data):g}"
+
+
+@semantics
+def print_value(op: vector.PrintOp, frame: Frame) -> None:
+    text = _PUNCTUATION[op.punctuation.value] if op.string_literal is None else op.string_literal
+    if op.source is not None:
+        value = frame[op.source].with_rank(max(frame[op.source].rank, isinstance(op.source.type, ir.VectorType)))
+        text = _text(value.data.astype(np.uint64) if op.source.type is ir.index else value.data, value.mask) + text
+    frame.machine.write(text)

@@ -1,0 +1,99 @@
+"""Reductions, scans and products."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import itemgetter
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.dialects import vector
+from pyopt.dialects.vector.semantics.masks import maskable, select
+from pyopt.dialects.vector.semantics.moves import permuted, reshaped
+from pyopt.interp import Array, Data, Frame, dtypes, semantics, sums
+from pyopt.interp.array import Sizes
+
+_NEUTRAL = {
+    "add": 0, "or": 0, "xor": 0, "maxui": 0, "mul": 1, "and": -1, "minui": -1,
+    "minimumf": np.inf, "maximumf": -np.inf, "minnumf": np.nan, "maxnumf": np.nan,
+}
+
+
+def _neutral(kind: str, element: ir.Type) -> Array:
+    half = 1 << dtypes.width_of(element) >> 1
+    return Array(dtypes.cast(_NEUTRAL.get(kind, half - 1 if kind == "minsi" else -half), element))
+
+
+def _reduce(
+    op: vector.ReductionOp | vector.MultiDimReductionOp | vector.ContractionOp,
+    terms: Array,
+    dims: Sequence[int],
+    acc: Array | None,
+    mask: Data | None,
+    frame: Frame,
+) -> Array:
+    kind, element = op.kind, ir.element_type(op.result.type)
+    kind.check_element(element)
+    if mask is not None:
+        terms = select(mask, terms, _neutral(kind.value, element))
+    # A leading axis of size 1 gives even a reduction over no dimension something to reduce.
+    axes = [dim - terms.rank for dim in range(terms.rank) if dim in dims]
+    return sums.reduce(frame, kind.value, terms.with_rank(terms.rank + 1), [-terms.rank - 1, *axes], acc, element)
+
+
+@maskable
+@semantics(lanes="batched")
+def reduction(op: vector.ReductionOp | vector.MultiDimReductionOp, frame: Frame, mask: Data | None = None) -> Array:
+    dims = op.reduction_dims if isinstance(op, vector.MultiDimReductionOp) else (0,)
+    return _reduce(op, frame[op.source], dims, None if op.acc is None else frame[op.acc], mask, frame)
+
+
+@semantics
+def scan(op: vector.ScanOp, frame: Frame) -> list[Array]:
+    """An inclusive scan starts from its first element and ignores the initial value, as MLIR's lowering does."""
+    source, dim = frame[op.source].move(lambda data: np.moveaxis(data, op.reduction_dim, 0)), op.reduction_dim
+    rows = [source.move(itemgetter((row, ...))) for row in range(source.shape[0])]
+    first, *rest = rows if op.inclusive else [frame[op.initial_value], *rows[:-1]]
+    totals = [first]
+    for row in rest:
+        totals.append(sums.combine(op.kind.value, totals[-1], row, op.source.type.element))
+    return [Array.join(totals, lambda parts: np.stack(parts, dim)), totals[-1]]
+
+
+@maskable
+@semantics
+def outer_product(op: vector.OuterProductOp, frame: Frame, mask: Data | None = None) -> Array:
+    lhs, rhs, element = frame[op.lhs], frame[op.rhs], op.result.type.element
+    product = sums.combine("mul", reshaped(lhs, lhs.shape + (1,) * rhs.rank), rhs, element)
+    acc = dtypes.poison(op.result.type) if op.acc is None else frame[op.acc]
+    result = (
+        product
+        if op.acc is None
+        else sums.reduce(frame, op.kind.value, product.with_rank(3), range(3 - acc.rank), acc, element)
+    )
+    return result if mask is None else select(mask, result, acc)
+
+
+def _in_loop_order(array: Array, loops: Sequence[int]) -> Array:
+    return permuted(array, sorted(range(len(loops)), key=loops.__getitem__))
+
+
+@maskable
+@semantics
+def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -> Array:
+    sizes: Sizes = tuple(extent.size for extent in op.loop_extents())
+    source, target = op.lhs.type.element, ir.element_type(op.result.type)
+    *factor_loops, kept = op.operand_loops
+    factors = []
+    for value, loops in zip((op.lhs, op.rhs), factor_loops, strict=True):
+        factor = _in_loop_order(frame[value], loops)
+        factor = reshaped(factor, tuple(size if loop in loops else 1 for loop, size in enumerate(sizes)))
+        factors.append(Array(dtypes.cast(dtypes.signed(factor.data, source), target), factor.undefined))
+    acc, summed = _in_loop_order(frame[op.acc], kept), [loop for loop in range(len(sizes)) if loop not in kept]
+    if op.kind.value == "add" and mask is None:
+        result = sums.contract(frame, factors[0], factors[1], summed, acc, target)
+    else:
+        frame.reserve(sizes, target)
+        result = _reduce(op, sums.combine("mul", factors[0], factors[1], target), summed, acc, mask, frame)
+    return permuted(result, [sorted(kept).index(loop) for loop in kept])

@@ -40,7 +40,9 @@ class Recorder(Observer):
         seconds = perf_counter() - self._started
         change, said = self._snapshots.change(op), report.diagnostics()
         is_changed = any(row.sign != " " for row in change.rows)
-        self._record(current, op, seconds, _op_counts(op), len(said), change_table(change, said) if is_changed or said else "")
+        self._record(
+            current, op, seconds, _op_counts(op), len(said), change_table(change, said) if is_changed or said else ""
+        )
         if is_changed:
             self._note_layouts(op)
 
@@ -48,7 +50,9 @@ class Recorder(Observer):
         if not self._is_recorded:  # The IR may be broken, so it is not looked at.
             self._record(current, op, perf_counter() - self._started, self._ops_before, 0, "")
         stages = self.parts[-1].stages
-        stages[-1] = stages[-1]._replace(failure=_describe(failure.diagnostics) if isinstance(failure, Error) else str(failure))
+        stages[-1] = stages[-1]._replace(
+            failure=_describe(failure.diagnostics) if isinstance(failure, Error) else str(failure)
+        )
 
     def _record(self, current: Pass, op: Operation, seconds: float, ops: Counter[str], said: int, table: str) -> None:
         title = str(current) + describe_target(op)

@@ -71,6 +71,10 @@ class FileComparison:
             if not quietly:
                 cause = fault.diagnostics[0]
                 is_parsed = isinstance(fault, InvalidOp)
-                what = "is not valid, so it shows in generic form" if is_parsed else "cannot be read, so lines are compared"
+                what = (
+                    "is not valid, so it shows in generic form"
+                    if is_parsed
+                    else "cannot be read, so lines are compared"
+                )
                 self.warn(Diagnostic("warning", f"this IR {what}: {cause.message}", cause.location))
         return root

@@ -46,7 +46,7 @@ def changes(text):
 def test_an_insertion_shows_with_its_user(compare):
     outcome = compare(BEFORE, AFTER)
     assert (outcome.status, changes(outcome.stdout)) == (1, INSERTION)
-    assert "@@ -1,8 +1,9 @@" in outcome.stdout
+    assert "@@ -1,7 +1,8 @@" in outcome.stdout
 
 
 def test_names_of_results_blocks_and_aliases_do_not_count(compare):

@@ -1,0 +1,1 @@
+"""Shrinking IR while it stays interesting."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from typing import cast
 
 import click
 
@@ -26,7 +25,7 @@ _FLAGS_THAT_WRITE = ("o", "report", "mlir-print-ir-tree-dir")
 @click.argument("tests", nargs=-1, required=True, metavar="TEST...")
 @click.option("--check", is_flag=True, help="Change nothing; list the stale tests, with status 1 if there are any.")
 @click.pass_obj
-def _command(session: Session, tests: tuple[str, ...], check: bool) -> int:
+def main(session: Session, tests: tuple[str, ...], check: bool) -> int:
     """Write or refresh the CHECK lines of lit tests, in place, from what their RUN lines print.
 
     Only pyopt is run, and never through a shell. Prefixes that other programs feed are left as they are.
@@ -39,9 +38,6 @@ def _command(session: Session, tests: tuple[str, ...], check: bool) -> int:
             session.show_failure(fault)
             status = 1
     return status
-
-
-main = cast(Command, _command)
 
 
 def _refresh(session: Session, path: str, *, only_report: bool) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-from typing import cast
 
 import click
 
@@ -29,7 +28,7 @@ _ABSENT = "/dev/null"
     help="Colour the changed words; by default on a terminal only.",
 )
 @click.pass_obj
-def _command(session: Session, files: tuple[str, ...], color: str) -> int:
+def command(session: Session, files: tuple[str, ...], color: str) -> int:
     """Show how the IR of two files differs, whatever its values, blocks and aliases are called.
 
     The status is 0 if they are the same, 1 if they differ, and 2 for trouble. Given the arguments of an external
@@ -70,9 +69,6 @@ def _read(session: Session, path: str, title: str) -> Source | None:
     if "\0" in source.text:
         raise error_at(NOWHERE, f"cannot compare '{title}': it is not text")
     return Source(source.name if path == title else title, source.text)
-
-
-command = cast(Command, _command)
 
 
 def main() -> None:

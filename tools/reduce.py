@@ -7,7 +7,6 @@ import re
 import shlex
 import tempfile
 from time import monotonic
-from typing import cast
 
 import click
 
@@ -38,7 +37,7 @@ _SECONDS_BETWEEN_LOG_LINES = 5
     help="A try that takes longer is not interesting (default 60).",
 )
 @click.pass_obj
-def _command(session: Session, file: str, test: str | None, fails: str | None, output: str, timeout: float) -> int:
+def main(session: Session, file: str, test: str | None, fails: str | None, output: str, timeout: float) -> int:
     """Shrink the IR in FILE for as long as it stays interesting. Ctrl-C keeps the best result so far."""
     if (test is None) == (fails is None):
         raise UsageError("give either --test 'CMD {}' or --fails='FLAGS'")
@@ -59,9 +58,6 @@ def _command(session: Session, file: str, test: str | None, fails: str | None, o
             raise
         reduction.finish("reduced to")
     return 0
-
-
-main = cast(Command, _command)
 
 
 class _Reduction:
@@ -106,10 +102,10 @@ class _Reduction:
 
     def _start_from(self, root: Operation) -> None:
         printed = print_op(root)
-        for self.comments in ("", "".join(re.findall(r"// INPUTS:.*\n", self.best))):
-            if (reason := self.judge.why_not(self.comments + printed)) is None:
+        for comments in ("", "".join(re.findall(r"// INPUTS:.*\n", self.best))):
+            if (reason := self.judge.why_not(comments + printed)) is None:
+                self.comments = comments
                 return self._keep(printed)
-        self.comments = ""
         problem = f"'{self.source.name}' is no longer interesting once pyopt has printed it"
         raise error_at(NOWHERE, f"{problem}, which drops comments and renames values: {reason}")
 

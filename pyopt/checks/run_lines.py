@@ -30,7 +30,7 @@ class Invocation(NamedTuple):
 
     def check_prefixes(self) -> list[str]:
         """For FileCheck."""
-        prefixes = []
+        prefixes: list[str] = []
         for word, following in zip(self.words, [*self.words[1:], ""], strict=True):
             if found := _PREFIX_FLAG.fullmatch(word):
                 prefixes += filter(None, (following if found[1] is None else found[1]).split(","))

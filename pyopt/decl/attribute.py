@@ -72,7 +72,8 @@ class BodyOnly(AsAttribute):
         return super().parse(parsed if isinstance(parsed, Attribute) else self.kind.parse(parsed))
 
     def format(self, value: DialectAttribute, show: Formatter) -> str:
-        return value.format_body(show)
+        body = value.format_body(show)
+        return body if body.startswith("<") else f" {body}"  # MLIR keeps the space that follows the name
 
 
 class EnumAttr(DialectAttribute):

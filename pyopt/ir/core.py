@@ -92,6 +92,8 @@ class Operation:
     definition: ClassVar[Any] = None
     """A declared op reads its declaration when this is first asked for, which must precede any instance."""
     is_terminator: ClassVar[bool] = False
+    reads_producers: ClassVar[bool] = False
+    """Whether its meaning depends on the attributes of its operands' producers, so that those must stay."""
     is_isolated: ClassVar[bool] = False
     """Whether its regions may not use values from outside."""
 

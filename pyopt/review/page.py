@@ -54,6 +54,7 @@ def render_page(
 ) -> str:
     style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     digest = b64encode(sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     body = [f'<h1>{escape(title)}</h1>\n<p><code class="faint">{escape(command)}</code></p>']
     body += [f'<pre class="failure">{escape(error)}</pre>' for error in errors]
     for number, part in enumerate(parts, 1):
@@ -63,8 +64,7 @@ def render_page(
     return "\n".join(
         [
             '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta http-equiv="Content-Security-Policy"'
-            f" content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'\">",
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>pyopt: {escape(title)}</title>\n<style>{style}</style>",
             *body,

@@ -25,7 +25,7 @@ class _Worklist(Rewriter):
     def __init__(self, root: Operation, report: Report) -> None:
         super().__init__(report)
         self.stack = root.walk()[:0:-1]
-        self.queued = {root, *self.stack}
+        self.queued = {root, *root.ancestors(), *self.stack}
 
     def touched(self, op: Operation) -> None:
         if op not in self.queued:
@@ -56,13 +56,14 @@ def rewrite_greedily(
     worklist = _Worklist(root, report)
     stack, queued = worklist.stack, worklist.queued
     budget = _REWRITES_PER_OP * len(stack) + _SPARE_REWRITES
+    pinned = {operand.producer for op in stack if op.reads_producers for operand in op.operands}
     by_kind: dict[type[Operation], list[Pattern]] = {}
     applied: Counter[Pattern] = Counter()
     erased = 0
     while stack:
         op = stack.pop()
         queued.remove(op)
-        if op.parent is None:
+        if op.parent is None or op in pinned:
             continue
         if is_dead(op):
             worklist.erase(op)

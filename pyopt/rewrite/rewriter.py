@@ -49,6 +49,8 @@ class Rewriter(Builder):
         for value in values:
             if value.producer is not None:
                 self.touched(value.producer)
+            elif not value.uses and (owner := value.block.parent_op) is not None:
+                self.touched(owner)
             if len(value.uses) == 1:
                 self.touched(next(iter(value.uses))[0])
 

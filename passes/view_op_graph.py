@@ -39,7 +39,7 @@ class _Graph:
         self.options = options
         self.root = root
         self.names = Listing(root).names
-        self.show: Formatter = FileFormatter(use_aliases=False, elide_larger_than=_MOST_ELEMENTS_SHOWN)
+        self.show: Formatter = FileFormatter(None, _MOST_ELEMENTS_SHOWN)
         self.ops = root.walk()
         kinds = dict.fromkeys(op.name for op in self.ops)
         self.hues = {name: position / len(kinds) for position, name in enumerate(kinds)}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from time import perf_counter
 
 from pyopt.diagnostics import Diagnostic, Error
@@ -11,24 +12,26 @@ from pyopt.ir import Operation
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer
 from pyopt.review.code_table import change_table, listing_table
-from pyopt.review.page import LaneGrid, Part, Stage, Verdict, render_page
+from pyopt.review.page import LaneGrid, Part, Stage, render_page
 from pyopt.review.snapshots import Snapshots, describe_target
 from pyopt.rewrite import Report
 
 
 class Recorder(Observer):
-    """It must be the first observer, so that it has the change before another one rejects it."""
+    """It must be the first observer, so that it has a pass's change before another one rejects that."""
 
     def __init__(self) -> None:
-        self.parts: list[Part] = []
-        self.grids: dict[str, LaneGrid] = {}
+        self._inputs: list[str] = []
+        self._stages: list[list[tuple[Stage, Report]]] = []
+        self._grids: dict[str, LaneGrid] = {}
         self._snapshots = Snapshots()
         self._started = 0.0
         self._ops_before: Counter[str] = Counter()
         self._is_recorded = False
 
     def before_pipeline(self, root: Operation) -> None:
-        self.parts.append(Part(listing_table(self._snapshots.take(root)), []))
+        self._inputs.append(listing_table(self._snapshots.take(root)))
+        self._stages.append([])
         self._note_layouts(root)
 
     def before_pass(self, current: Pass, op: Operation) -> None:
@@ -37,37 +40,41 @@ class Recorder(Observer):
         self._started = perf_counter()
 
     def after_pass(self, current: Pass, op: Operation, report: Report) -> None:
-        seconds = perf_counter() - self._started
+        stage = self._stage(current, op)
         change, said = self._snapshots.change(op), report.diagnostics()
         is_changed = any(row.sign != " " for row in change.rows)
-        self._record(
-            current, op, seconds, _op_counts(op), len(said), change_table(change, said) if is_changed or said else ""
+        table = change_table(change, said) if is_changed or said else ""
+        self._stages[-1].append(
+            (stage._replace(ops_after=_op_counts(op), diagnostic_count=len(said), table=table), report)
         )
+        self._is_recorded = True
         if is_changed:
             self._note_layouts(op)
 
     def pass_failed(self, current: Pass, op: Operation, failure: Exception) -> None:
-        if not self._is_recorded:  # The IR may be broken, so it is not looked at.
-            self._record(current, op, perf_counter() - self._started, self._ops_before, 0, "")
-        stages = self.parts[-1].stages
-        stages[-1] = stages[-1]._replace(
-            failure=_describe(failure.diagnostics) if isinstance(failure, Error) else str(failure)
-        )
+        """If the pass itself has failed, the IR may be broken, and is not looked at."""
+        stage, report = self._stages[-1].pop() if self._is_recorded else (self._stage(current, op), Report())
+        message = _describe(failure.diagnostics) if isinstance(failure, Error) else str(failure)
+        self._stages[-1].append((stage._replace(failure=message), report))
 
-    def _record(self, current: Pass, op: Operation, seconds: float, ops: Counter[str], said: int, table: str) -> None:
-        title = str(current) + describe_target(op)
-        self.parts[-1].stages.append(Stage(title, seconds, self._ops_before, ops, _UNCHECKED, said, table))
-        self._is_recorded = True
+    def _stage(self, current: Pass, op: Operation) -> Stage:
+        seconds = perf_counter() - self._started
+        return Stage(str(current) + describe_target(op), seconds, self._ops_before, self._ops_before, 0, "")
 
     def _note_layouts(self, root: Operation) -> None:
-        pass
+        if "pyopt.dialects.xegpu" in sys.modules:  # otherwise the IR cannot hold a layout
+            from pyopt.tools.lane_grids import lane_grids
+
+            self._grids.update((grid.caption, grid) for grid in lane_grids(root))
 
     def page(self, title: str, command: str, shown: Sequence[Diagnostic]) -> str:
-        problems = [_describe([diagnostic]) for diagnostic in shown if diagnostic.severity == "error"]
-        return render_page(title, command, problems, self.parts, list(self.grids.values()))
-
-
-_UNCHECKED = Verdict("not asked for", "faint")
+        parts = [
+            Part(table, [stage._replace(verdicts=report.verdicts) for stage, report in stages])
+            for table, stages in zip(self._inputs, self._stages, strict=True)
+        ]
+        errors = [_describe([diagnostic]) for diagnostic in shown if diagnostic.severity == "error"]
+        page = render_page(title, command, errors, parts, list(self._grids.values()))
+        return page.encode(errors="replace").decode()
 
 
 def _op_counts(root: Operation) -> Counter[str]:

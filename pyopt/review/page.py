@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 _MOST_KINDS_LISTED = 12
-
-
-class Verdict(NamedTuple):
-    """What `--verify-numerics` says about one pass."""
-
-    text: str
-    tone: Literal["good", "bad", "unsure", "faint"]
+_MOST_FUNCTIONS_LISTED = 3
+_TONES = {"differs": "bad", "not checked": "unsure", "same": "good"}
 
 
 class Stage(NamedTuple):
@@ -27,11 +22,12 @@ class Stage(NamedTuple):
     seconds: float
     ops_before: Counter[str]
     ops_after: Counter[str]
-    verdict: Verdict
     diagnostic_count: int
     table: str
     """HTML; empty if the pass neither changed nor said anything."""
     failure: str = ""
+    verdicts: Mapping[str, str] | None = None
+    """What `--verify-numerics` says of each function; None without that flag."""
 
 
 class LaneGrid(NamedTuple):
@@ -89,21 +85,27 @@ def _part(part: Part, prefix: str) -> Iterator[str]:
 
 
 def _summary_row(number: int, stage: Stage, anchor: str) -> str:
-    title = escape(stage.title)
-    name = f'<a href="#{anchor}">{title}</a>' if stage.table or stage.failure else title
-    state = (
-        ' <span class="bad">failed</span>'
-        if stage.failure
-        else ""
-        if stage.table
-        else ' <span class="faint">no change</span>'
-    )
-    return (
-        f'<tr><td class="faint">{number}</td><td>{name}{state}</td><td class="number">{stage.seconds * 1000:.1f} ms</td>'
-        f'<td class="number">{stage.ops_before.total()} &rarr; {stage.ops_after.total()}</td>'
-        f'<td class="number">{stage.diagnostic_count or ""}</td>'
-        f'<td class="{stage.verdict.tone}">{escape(stage.verdict.text)}</td></tr>'
-    )
+    name = escape(stage.title)
+    if stage.table or stage.failure:
+        name = f'<a href="#{anchor}">{name}</a>' + ' <span class="bad">failed</span>' * bool(stage.failure)
+    else:
+        name += ' <span class="faint">no change</span>'
+    ops = f"{stage.ops_before.total()} &rarr; {stage.ops_after.total()}"
+    numbers = (f"{stage.seconds * 1000:.1f} ms", ops, stage.diagnostic_count or "")
+    cells = "".join(f'<td class="number">{each}</td>' for each in numbers)
+    return f'<tr><td class="faint">{number}</td><td>{name}</td>{cells}<td>{_verdict(stage)}</td></tr>'
+
+
+def _verdict(stage: Stage) -> str:
+    if not stage.verdicts:
+        reason = "not asked for" if stage.verdicts is None else "nothing to compare"
+        return "" if stage.failure else f'<span class="faint">{reason}</span>'
+    parts = []
+    for verdict, tone in _TONES.items():
+        if names := [f"@{name}" for name, found in stage.verdicts.items() if found == verdict]:
+            subject = ", ".join(names) if len(names) <= _MOST_FUNCTIONS_LISTED else f"{len(names)} functions"
+            parts.append(f'<span class="{tone}">{verdict}: {escape(subject)}</span>')
+    return "; ".join(parts)
 
 
 def _count_changes(stage: Stage) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Literal
 
 from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Operation
@@ -15,6 +16,8 @@ class Report:
         self.counts: Counter[str] = Counter()
         self.printed: list[str] = []
         """Text that the pass was asked for, such as a graph. The command writes it to stderr."""
+        self.verdicts: dict[str, Literal["same", "differs", "not checked"]] | None = None
+        """Under `--verify-numerics`: by name, the functions that were compared after the pass, or could not be."""
         self._diagnostics: list[Diagnostic] = []
         self._declined: dict[Operation, str] = {}
 

@@ -28,7 +28,7 @@ def make_sizes_static(op: bufferization.AllocTensorOp, rewriter: Rewriter) -> No
     if shape_of(sizes) != old.shape:
         new = op.like(op.operands, [old.with_shape(shape_of(sizes))])
         new.assign(dynamic_sizes=[size for size in sizes if isinstance(size, Value)])
-        rewriter.replace_with(op, tensor.CastOp(source=rewriter.insert(new).result, dest=old))
+        rewriter.replace_with(op, tensor.CastOp(source=rewriter.insert(new).result, result=old))
 
 
 PATTERNS = [cancel_round_trip, make_sizes_static]

@@ -1,0 +1,49 @@
+"""`--tile`."""
+
+from __future__ import annotations
+
+from pyopt.diagnostics import Decline, UsageError
+from pyopt.dialects import linalg
+from pyopt.ir import Operation
+from pyopt.passes.transforms.fusion import fuse_producers
+from pyopt.passes.transforms.tileable import check_tile_sizes, reachable_ops
+from pyopt.passes.transforms.tiles import TilePlan
+from pyopt.passes.transforms.tiling import build_nest
+from pyopt.pipeline import Pass, option
+from pyopt.rewrite import Report, Rewriter
+
+
+class Tile(Pass, name="tile"):
+    """Tile each structured linalg op with the given sizes."""
+
+    tile_sizes: tuple[int, ...] = option(least=0, help="A size for each loop of the op; 0 leaves a loop whole.")
+    interchange: tuple[int, ...] = option(default=(), least=0, help="The op's loops, from the outermost in.")
+    op: str = option(default="", help="Tile only ops of this name, such as linalg.matmul.")
+    fuse_producers: bool = option(default=False, help="Compute the operands' tiles inside the loops.")
+    use_for_all: bool = option(default=False, help="Make the parallel loops one scf.forall.")
+
+    def check_options(self) -> None:
+        check_tile_sizes(self.name, self.tile_sizes)
+        if sorted(self.interchange) != list(range(count := len(self.interchange))):
+            found = ",".join(map(str, self.interchange))
+            raise UsageError(
+                f"option 'interchange' of pass 'tile' must be a permutation of 0..{count - 1}, but got {found}"
+            )
+
+    def run(self, root: Operation, report: Report) -> None:
+        rewriter = Rewriter(report)
+        for op in reversed(reachable_ops(root)):
+            is_target = op.name == self.op if self.op else isinstance(op, linalg.StructuredOp)
+            if is_target and op.parent is not None:
+                rewriter.attempt(op, self.tile)
+
+    def tile(self, op: Operation, rewriter: Rewriter) -> None:
+        if not isinstance(op, linalg.StructuredOp):
+            raise Decline(f"unsupported: '{op.name}' is not a structured op")
+        plan = TilePlan(op, self.tile_sizes[: op.loop_count], self.interchange, use_forall=self.use_for_all)
+        if self.fuse_producers:
+            fuse_producers(plan)
+        build_nest(plan, rewriter)
+        rewriter.report.count("ops tiled")
+        if fused := len(plan.pieces) - 1:
+            rewriter.report.count("producers fused", fused)

@@ -1,0 +1,141 @@
+"""Adds producers to a `TilePlan`, so that the nest computes just the slices of them that it needs."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from pyopt.diagnostics import Decline
+from pyopt.dialects import linalg, tensor
+from pyopt.index.affine import Constant
+from pyopt.ir import Operation
+from pyopt.passes.transforms import tileable
+from pyopt.passes.transforms.tiles import Box, Piece, TilePlan
+
+
+class Need(NamedTuple):
+    """Operand `position` of `user` is this box of a producer's result, inside the first `level` loops."""
+
+    user: Piece
+    position: int
+    box: Box
+    level: int
+    carried: int | None
+    """The output of the root that the operand initializes, directly or along a chain of `outs`."""
+
+
+class Candidate(NamedTuple):
+    """A producer, and all that the nest needs of it."""
+
+    op: linalg.StructuredOp
+    needs: Sequence[Need]
+    depth: int
+    other_user: Operation | None
+    """A user that would still need the whole result."""
+
+
+def check_fusable(op: linalg.StructuredOp) -> None:
+    """Raise `Decline` unless any box of the op's result is a box of its loops."""
+    if len(op.results) != 1:
+        raise Decline(f"it has {len(op.results)} results")
+    map, shape = op.indexing_maps[-1], linalg.operand_shape(op.results[0].type)
+    zeros_fit = all(loop is not None or size == 1 for loop, size in zip(map.dim_positions, shape, strict=True))
+    if not zeros_fit or not map.is_projected_permutation(allow_zeros=True):
+        raise Decline(f"its result map {map} is not a list of distinct loops")
+    tileable.check_supported(op)
+    tileable.check_not_empty(op)
+
+
+def fuse_producers(
+    plan: TilePlan,
+    admit: Callable[[Candidate], None] = lambda candidate: None,
+    left_out: Callable[[Operation, str], None] = lambda op, reason: None,
+) -> None:
+    """Offer each producer to `admit`, which may raise `Decline`; `left_out` hears of each that does not join.
+
+    Producers are taken last to first, so each is seen once, after its users. It gets a piece for each distinct box.
+    """
+    _Fuser(plan, admit, left_out).run()
+
+
+class _Fuser:
+    def __init__(
+        self, plan: TilePlan, admit: Callable[[Candidate], None], left_out: Callable[[Operation, str], None]
+    ) -> None:
+        self.plan, self.admit, self.left_out = plan, admit, left_out
+        self.needs: dict[linalg.StructuredOp, list[Need]] = {}
+        self.pending: list[tuple[int, int, linalg.StructuredOp]] = []
+        self.serial = count()
+        self.superseded: set[Operation] = {plan.root.op}
+        """The ops that nothing will use once the nest stands."""
+
+    def run(self) -> None:
+        self.request_operands(self.plan.root)
+        while self.pending:
+            op = heapq.heappop(self.pending)[2]
+            needs = self.needs.pop(op)
+            try:
+                check_fusable(op)
+                candidate = Candidate(op, needs, 1 + min(need.user.depth for need in needs), self.other_user(op))
+                self.admit(candidate)
+                self.fuse(candidate)
+            except Decline as reason:
+                self.left_out(op, str(reason))
+
+    def request_operands(self, piece: Piece) -> None:
+        plan, user = self.plan, piece.op
+        for position, operand in enumerate(user.operands):
+            producer = operand.producer
+            if not isinstance(producer, linalg.StructuredOp) or producer.parent is not user.parent:
+                continue
+            if not producer.is_before(user):
+                continue  # a graph region has no order
+            output = position - len(user.inputs)
+            if output >= 0 and piece is plan.root:
+                # An output's producer runs once per element, so it stays outside every reduction loop.
+                need = Need(piece, position, plan.outer_boxes[output], plan.parallel_levels, output)
+            else:
+                need = Need(piece, position, piece.boxes[position], piece.level, piece.carried if output >= 0 else None)
+            if producer not in self.needs:
+                heapq.heappush(self.pending, (-producer.order, next(self.serial), producer))
+            self.needs.setdefault(producer, []).append(need)
+
+    def other_user(self, op: linalg.StructuredOp) -> Operation | None:
+        users = (user for user, _ in op.results[0].uses)
+        return next(
+            (user for user in users if user not in self.superseded and not isinstance(user, tensor.DimOp)), None
+        )
+
+    def fuse(self, candidate: Candidate) -> None:
+        """Meet the needs that can be met, and raise `Decline` if any cannot."""
+        pieces: dict[tuple[Box, int], Piece] = {}
+        refusal = None
+        # A piece that writes a carried value serves readers too, but two outputs cannot share one.
+        for need in sorted(candidate.needs, key=lambda need: need.carried is None):
+            piece = pieces.get((need.box, need.level)) if need.carried is None else None
+            if piece is None:
+                try:
+                    piece = pieces[need.box, need.level] = self.piece_for(candidate.op, need)
+                except Decline as reason:
+                    refusal = reason
+                    continue
+                piece.depth, piece.carried = candidate.depth, need.carried
+                self.plan.pieces.append(piece)
+                self.request_operands(piece)
+            need.user.sources[need.position] = piece
+        if refusal is not None:
+            raise refusal
+        if candidate.other_user is None:
+            self.superseded.add(candidate.op)
+
+    def piece_for(self, op: linalg.StructuredOp, need: Need) -> Piece:
+        if not any(need.box):
+            raise Decline("repeated work: every tile needs all of it")
+        spans = list(zip(op.indexing_maps[-1].dim_positions, need.box, strict=True))
+        if any(loop is None and span and span.extent is not Constant(1) for loop, span in spans):
+            raise Decline("cannot slice its result along a constant index")
+        piece = self.plan.piece(op, tuple(map(dict(spans).get, range(op.loop_count))), need.level)
+        piece.boxes[-1] = need.box
+        return piece

@@ -1,0 +1,136 @@
+"""Whether the steps of a structured op may be regrouped. Each check raises `Decline` with the reason."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+
+from pyopt.decl import Effect, FunctionLike, Op
+from pyopt.diagnostics import Decline, UsageError
+from pyopt.dialects import linalg, memref
+from pyopt.dialects.arith.build import Combiner, combiner_of
+from pyopt.dialects.memref.build import base_buffer
+from pyopt.index.affine import AffineExpr, Dim
+from pyopt.index.simplify import linear_form
+from pyopt.ir import MemRefType, Operation, TensorType, Value
+
+_LARGEST_TILE = 2**62
+"""A loop counter plus its step must fit in an index."""
+
+
+def check_tile_sizes(pass_name: str, sizes: Collection[int]) -> None:
+    if (largest := max(sizes, default=0)) > _LARGEST_TILE:
+        raise UsageError(f"option 'tile-sizes' of pass '{pass_name}' must be at most 2^62, but got {largest}")
+
+
+def reachable_ops(root: Operation) -> list[Operation]:
+    """The ops inside `root`, in the order of the text, but for those inside an op that we do not know."""
+    found, hidden = [], set[Operation]()
+    for op in root.walk()[1:]:
+        if op not in hidden:
+            found.append(op)
+            if op.regions and not isinstance(op, Op):
+                hidden.update(op.walk())
+    return found
+
+
+def reduction_loops(op: linalg.StructuredOp) -> list[int]:
+    """The loops that are marked as reductions, or that some output lacks."""
+    output_maps = op.indexing_maps[len(op.inputs) :]
+    return [
+        loop
+        for loop, kind in enumerate(op.iterator_types)
+        if kind == linalg.REDUCTION or any(loop not in map.used_dims for map in output_maps)
+    ]
+
+
+def is_growing_sum(index: AffineExpr) -> bool:
+    """Whether it is `c + a1 * d1 + a2 * d2 + ...` with `c >= 0` and every `a > 0`."""
+    form = linear_form(index)
+    return form.constant >= 0 and all(isinstance(term, Dim) and factor > 0 for term, factor in form.terms.items())
+
+
+def body_ops(op: linalg.StructuredOp) -> list[Operation]:
+    return [inner for outer in op.body.ops for inner in outer.walk()]
+
+
+def check_supported(op: linalg.StructuredOp) -> None:
+    for operand in op.operands:
+        if isinstance(operand.type, TensorType) and operand.type.encoding is not None:
+            raise Decline(f"unsupported: the operand type {operand.type} has an encoding")
+        if isinstance(operand.type, MemRefType) and operand.type.strided is None:
+            raise Decline(f"unsupported: the layout of {operand.type} is not strided")
+    # An implied body only computes. An assertion is harmless too, since each element is still computed.
+    for inner in body_ops(op) if op.regions else ():
+        if not isinstance(inner, Op):
+            raise Decline(f"unsupported: '{inner.name}' in the body is unknown, and may have side effects")
+        if inner.own_effects() is not Effect.NONE and inner.name != "cf.assert":
+            raise Decline(f"unsupported: '{inner.name}' in the body has side effects")
+
+
+def check_not_empty(op: linalg.StructuredOp) -> None:
+    if 0 in op.loop_sizes:
+        raise Decline(f"nothing to tile: loop d{op.loop_sizes.index(0)} has extent 0")
+    for operand in op.operands:
+        if 0 in linalg.operand_shape(operand.type):
+            raise Decline(f"nothing to tile: an operand of type {operand.type} has no elements")
+
+
+def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Combiner, Value] | None:
+    """`(combiner, x)` if the body updates this output as `combiner(out, x)`."""
+    body = op.body
+    current, update = body.arguments[len(op.inputs) + output], body.terminator.operands[output].producer
+    combiner = combiner_of(update)
+    if update is None or combiner is None or current not in update.operands:
+        return None
+    return combiner, update.operands[update.operands[0] is current]
+
+
+def check_reduction_order(op: linalg.StructuredOp, tiled: Collection[int]) -> None:
+    """Tiling the first reduction loop keeps the order of each element's updates; tiling a later one does not."""
+    reordered = [loop for loop in reduction_loops(op)[1:] if loop in tiled]
+    if not reordered:
+        return
+    from_outputs: set[Value] = set(op.body.arguments[len(op.inputs) :])
+    for outer in op.body.ops:
+        if any(operand in from_outputs for inner in outer.walk() for operand in inner.operands):
+            from_outputs.update(outer.results)
+    for output in range(len(op.inits)):
+        found = accumulation(op, output)
+        if found is None or found[1] in from_outputs:
+            raise Decline(
+                f"tiling loop d{reordered[0]} changes the reduction order,"
+                f" and output #{output} is not a plain sum, product, minimum, maximum or bitwise reduction"
+            )
+
+
+def _storage(buffer: Value) -> Hashable | None:
+    """Something that differs for buffers that cannot overlap. None if the buffer may be any other."""
+    base = base_buffer(buffer)
+    origin = base.producer
+    if origin is None:
+        owner = base.block.parent_op
+        is_function = isinstance(owner, FunctionLike) or (owner is not None and owner.name == "gpu.launch")
+        return base if is_function and owner is not None and owner.regions[0].blocks[0] is base.block else None
+    if isinstance(origin, memref.GetGlobalOp):
+        return origin.global_name
+    if origin.name == "bufferization.to_buffer":
+        return origin.operands[0] if origin.operands[0].producer is None else None
+    is_fresh = isinstance(origin, Op) and origin.own_effects() != Effect.ANY and Effect.ALLOCATE in origin.own_effects()
+    return base if is_fresh else None
+
+
+def check_no_aliasing(op: linalg.StructuredOp) -> None:
+    """Tiling reorders the steps, which shows if one step writes what another reads or writes."""
+    maps = op.indexing_maps
+    buffers = {at: _storage(value) for at, value in enumerate(op.operands) if isinstance(value.type, MemRefType)}
+    for written in (position for position in buffers if position >= len(op.inputs)):
+        map = maps[written]
+        is_one_to_one = map.is_projected_permutation(allow_zeros=True) and len(map.used_dims) == map.dim_count
+        for other, storage in buffers.items():
+            is_in_place = op.operands[other] is op.operands[written] and maps[other] is map and is_one_to_one
+            if (
+                other != written
+                and not is_in_place
+                and (buffers[written] is None or storage in (None, buffers[written]))
+            ):
+                raise Decline(f"output #{written - len(op.inputs)} may alias operand #{other}")

@@ -1,0 +1,320 @@
+"""Builds the loop nest that a `TilePlan` describes, and puts it in place of the root."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pyopt.decl import Size
+from pyopt.dialects import linalg, tensor
+from pyopt.dialects.affine import build as indices
+from pyopt.dialects.arith.build import index_value
+from pyopt.dialects.memref import build as buffers
+from pyopt.dialects.scf import build as loops
+from pyopt.dialects.tensor import build as tensors
+from pyopt.index.affine import AffineExpr, Constant, Dim, Symbol
+from pyopt.index.simplify import linear_form
+from pyopt.ir import MemRefType, Operation, Value
+from pyopt.passes.transforms import unit_loops
+from pyopt.passes.transforms.tiles import Box, Piece, Span, TilePlan
+from pyopt.rewrite import Rewriter
+
+
+def build_nest(plan: TilePlan, rewriter: Rewriter, *, compact: bool = False) -> dict[Piece, linalg.StructuredOp]:
+    """Replace the root, and erase the fused producers that nothing else uses. Return the op of each piece.
+
+    A `compact` nest has no loops of extent 1 in its pieces, and no slices of a `tensor.empty` for their `outs`.
+    """
+    nest = _Nest(plan, rewriter, compact)
+    with rewriter.before(plan.root.op):
+        results = nest.build()
+    originals = list(dict.fromkeys(piece.op for piece in plan.pieces))
+    inits = [init.producer for op in originals for init in op.inits]
+    rewriter.replace(plan.root.op, results)
+    _erase_unused(originals[1:], rewriter)
+    for init in inits:
+        if isinstance(init, tensor.EmptyOp) and init.parent is not None and not init.result.uses:
+            rewriter.erase(init)
+    return nest.copies
+
+
+def _erase_unused(producers: Sequence[linalg.StructuredOp], rewriter: Rewriter) -> None:
+    """`producers` go last to first. A `tensor.dim` keeps none alive: it can measure the `outs` instead."""
+    unused: dict[Operation, None] = {}
+    for op in producers:
+        if all(user in unused or isinstance(user, tensor.DimOp) for user, _ in op.results[0].uses):
+            unused[op] = None
+    same_shape: dict[Value, Value] = {}
+    for op in reversed(producers):
+        if op in unused:
+            same_shape[op.results[0]] = same_shape.get(op.inits[0], op.inits[0])
+    for result, stand_in in reversed(same_shape.items()):
+        rewriter.replace_uses(result, stand_in)
+        assert result.producer is not None
+        rewriter.erase(result.producer)
+
+
+class _Window(NamedTuple):
+    """A box as the operands of a slice."""
+
+    offsets: tuple[Size, ...]
+    sizes: tuple[Size, ...]
+
+
+class _Update(NamedTuple):
+    """What one step gives for an output: `value` goes into `window` of the carried tensor, or replaces it."""
+
+    value: Value
+    window: _Window | None
+
+
+class _Indices:
+    """Emits each index of a plan once. Only code that the first use dominates may ask for it again."""
+
+    def __init__(self, plan: TilePlan, rewriter: Rewriter) -> None:
+        self.plan, self.rewriter = plan, rewriter
+        self.outermost: Operation = plan.root.op
+        """What does not depend on a counter goes before this op."""
+        self.known: dict[AffineExpr, Size] = {}
+        self._extents: dict[AffineExpr, Size] = {}
+        self._sizes: dict[object, Size] = {}
+        self._constants: dict[int, Value] = {}
+
+    def constant(self, size: Size) -> Value:
+        if isinstance(size, int) and size not in self._constants:
+            with self.rewriter.before(self.outermost):
+                self._constants[size] = index_value(self.rewriter, size)
+        return self._constants[size] if isinstance(size, int) else size
+
+    def size(self, value: Value, dim: int) -> Size:
+        """A number exactly if the type says so."""
+        if (static := linalg.operand_shape(value.type)[dim]) is not None:
+            return static
+        is_buffer = isinstance(value.type, MemRefType)
+        origin = (value, dim) if is_buffer else tensors.origin_of_size(tensors.ranked(value), dim)
+        if origin not in self._sizes:
+            with self.rewriter.before(self.outermost):
+                self._sizes[origin] = (buffers.size if is_buffer else tensors.size)(self.rewriter, value, dim)
+        return self._sizes[origin]
+
+    def enter(self, level: int, counter: Value, bound: Size) -> None:
+        """Call at the top of a loop's body."""
+        if level == 0:
+            self.outermost = counter.block.parent_op or self.outermost
+        self.known[Dim(level)] = counter
+        loop = self.plan.loops[level]
+        if loop.tile_extent is None:
+            self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [counter, bound])
+
+    def _compacted(self, expr: AffineExpr) -> tuple[AffineExpr, list[Size]]:
+        """The same sum over just the values that it needs."""
+        form = linear_form(expr)
+        for term in form.terms:
+            if isinstance(term, Symbol) and term not in self.known:
+                self.known[term] = self.size(*self.plan.dynamic_sizes[term.position - len(self.plan.loops)])
+        total = sum((Dim(at) * factor for at, factor in enumerate(form.terms.values())), Constant(form.constant))
+        return total, [self.known[term] for term in form.terms]
+
+    def offset(self, expr: AffineExpr) -> Size:
+        if expr not in self.known:
+            self.known[expr] = indices.apply(self.rewriter, *self._compacted(expr))
+        return self.known[expr]
+
+    def extent(self, expr: AffineExpr) -> Size:
+        """A number exactly if the plan says so, which keeps the types of producers and users in step."""
+        if isinstance(expr, Constant):
+            return expr.value
+        if expr not in self._extents:
+            if self.plan.may_be_negative(expr):
+                total, values = self._compacted(expr)
+                size = indices.maximum(self.rewriter, [total, 0], values)
+            else:
+                size = self.offset(expr)
+            self._extents[expr] = self.constant(size)
+        return self._extents[expr]
+
+    def window(self, value: Value, box: Box) -> _Window:
+        return _Window(
+            tuple([0 if span is None else self.offset(span.offset) for span in box]),
+            tuple(
+                [self.size(value, dim) if span is None else self.extent(span.extent) for dim, span in enumerate(box)]
+            ),
+        )
+
+
+class _Nest:
+    """The loops outside the first reduction loop come first. There, an output may be narrowed to its tile."""
+
+    def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool) -> None:
+        self.plan, self.rewriter, self.compact = plan, rewriter, compact
+        self.root = plan.root
+        self.indices = _Indices(plan, rewriter)
+        self.outputs = range(len(self.root.op.results))
+        self.first_output = len(self.root.op.inputs)
+        self.bounds = [
+            loop.extent or self.indices.size(*self.root.op.dims_of_loop(loop.tiled)[0]) for loop in plan.loops
+        ]
+        self.copies: dict[Piece, linalg.StructuredOp] = {}
+        self.dropped: dict[Piece, Sequence[int]] = {}
+        """The dimensions that the result of a piece leaves out."""
+        self.slices: dict[tuple[Value, Box, Sequence[int]], Value] = {}
+
+    def build(self) -> Sequence[Value]:
+        inits = [self.initial_value(output) for output in self.outputs]
+        levels = range(self.plan.parallel_levels)
+        if self.plan.use_forall and levels:
+            return self.forall(levels, inits)
+        return self.for_loops(levels, inits, self.parallel_step) if levels else self.reduction_loops(inits, set())
+
+    def initial_value(self, output: int) -> Value:
+        """The `outs` of the earliest fused op that writes this output."""
+        piece, position = self.root, self.first_output + output
+        while position in piece.sources:
+            piece = piece.sources[position]
+            position = len(piece.op.inputs)
+        return piece.op.operands[position]
+
+    def forall(self, levels: range, inits: Sequence[Value]) -> Sequence[Value]:
+        def body(counters: Sequence[Value], shared: Sequence[Value]) -> list[tensor.ParallelInsertSliceOp]:
+            for level, counter in zip(levels, counters, strict=True):
+                self.indices.enter(level, counter, self.bounds[level])
+            inserts = []
+            for (value, window), dest in zip(self.parallel_step(shared), shared, strict=True):
+                assert window is not None
+                offsets, sizes, strides = *window, [1] * len(window.sizes)
+                inserts.append(
+                    tensor.ParallelInsertSliceOp(source=value, dest=dest, offsets=offsets, sizes=sizes, strides=strides)
+                )
+            return inserts
+
+        ranges = [(0, self.bounds[level], self.plan.loops[level].step) for level in levels]
+        return loops.forall(self.rewriter, ranges, inits, body).results
+
+    def for_loops(
+        self, levels: range, inits: Sequence[Value], step: Callable[[Sequence[Value]], Sequence[_Update]]
+    ) -> Sequence[Value]:
+        if not levels:
+            return [
+                value if window is None else tensors.insert_slice(self.rewriter, value, dest, *window)
+                for (value, window), dest in zip(step(inits), inits, strict=True)
+            ]
+        level = levels[0]
+
+        def body(counters: Sequence[Value], carried: Sequence[Value]) -> Sequence[Value]:
+            self.indices.enter(level, counters[0], self.bounds[level])
+            return self.for_loops(levels[1:], carried, step)
+
+        lower, upper, stride = map(self.indices.constant, (0, self.bounds[level], self.plan.loops[level].step))
+        return loops.for_nest(self.rewriter, [(lower, upper, stride)], inits, body)
+
+    def parallel_step(self, carried: Sequence[Value]) -> Sequence[_Update]:
+        """The body of the last loop outside the first reduction loop."""
+        plan = self.plan
+        self.emit_producers(plan.parallel_levels, carried)
+        if plan.parallel_levels == len(plan.loops):
+            return self.root_step(carried, self.root.boxes, self.root.sources)
+        starts = list(carried)
+        windows: dict[int, _Window] = {}
+        for output in self.outputs:
+            producer = self.root.sources.get(self.first_output + output)
+            if producer is not None or plan.use_forall:
+                window = windows[output] = self.indices.window(self.root.op.inits[output], plan.outer_boxes[output])
+                if producer is None:
+                    starts[output] = tensors.extract_slice(self.rewriter, carried[output], *window)
+                else:
+                    starts[output] = self.copies[producer].results[0]
+        results = self.reduction_loops(starts, set(windows))
+        return [_Update(result, windows.get(output)) for output, result in enumerate(results)]
+
+    def reduction_loops(self, inits: Sequence[Value], narrowed: set[int]) -> Sequence[Value]:
+        """The remaining loops. For the outputs in `narrowed` they carry one tile, so offsets are relative to it."""
+        plan, boxes = self.plan, list(self.root.boxes)
+        for output in narrowed:
+            pairs = zip(plan.outer_boxes[output], boxes[self.first_output + output], strict=True)
+            boxes[self.first_output + output] = tuple(
+                Span(Constant(0), cut.extent) if cut else own for cut, own in pairs
+            )
+        sources = {at: piece for at, piece in self.root.sources.items() if at < self.first_output}
+
+        def step(carried: Sequence[Value]) -> Sequence[_Update]:
+            self.emit_producers(len(plan.loops), carried)
+            return self.root_step(carried, boxes, sources)
+
+        return self.for_loops(range(plan.parallel_levels, len(plan.loops)), inits, step)
+
+    def root_step(self, carried: Sequence[Value], boxes: Sequence[Box], sources: dict[int, Piece]) -> list[_Update]:
+        copy = self.emit(self.root, boxes, sources, dict(enumerate(carried, self.first_output)))
+        return [
+            _Update(result, self.indices.window(init, box))
+            for result, init, box in zip(copy.results, self.root.op.inits, boxes[self.first_output :], strict=False)
+        ]
+
+    def emit_producers(self, level: int, carried: Sequence[Value]) -> None:
+        for piece in reversed(self.plan.pieces[1:]):
+            if piece.level == level:
+                written = {} if piece.carried is None else {len(piece.op.inputs): carried[piece.carried]}
+                self.emit(piece, piece.boxes, piece.sources, written)
+
+    def emit(
+        self, piece: Piece, boxes: Sequence[Box], sources: dict[int, Piece], carried: dict[int, Value]
+    ) -> linalg.StructuredOp:
+        """Each operand is the result of one of `sources`, or else a slice of one of `carried` or of the original."""
+        op, rewriter = piece.op, self.rewriter
+        outer_location, rewriter.location = rewriter.location, op.location
+        lost = unit_loops.unit_loops(piece) if self.compact else []
+        dropped = unit_loops.unit_dims(piece, lost)
+        operands = []
+        for position, (value, box, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
+            if position in sources:
+                operand = self.result_of(sources[position], gone)
+            elif position in carried:
+                operand = tensors.extract_slice(
+                    rewriter, carried[position], *self.indices.window(value, box), None, gone
+                )
+            elif self.compact and position >= len(op.inputs) and isinstance(value.producer, tensor.EmptyOp):
+                sizes = [size for dim, size in enumerate(self.indices.window(value, box).sizes) if dim not in gone]
+                operand = tensors.empty(rewriter, sizes, linalg.operand_element(value.type))
+            else:
+                operand = self.slice(value, box, gone)
+            operands.append(operand)
+        offsets = {index.dim: span for index in op.index_ops if (span := piece.steps[index.dim])}
+        shifts = {loop: self.indices.offset(span.offset) for loop, span in offsets.items()}
+        if lost:
+            copy = unit_loops.without_loops(rewriter, op, operands, lost, dropped)
+        else:
+            copy = rewriter.insert(op.on_operands(operands[: len(op.inputs)], operands[len(op.inputs) :]))
+        self.mend_indices(copy, shifts, lost)
+        self.copies[piece], self.dropped[piece] = copy, dropped[-1]
+        rewriter.location = outer_location
+        return copy
+
+    def slice(self, value: Value, box: Box, dropped: Sequence[int]) -> Value:
+        if not any(box) and not dropped:
+            return value
+        if (key := (value, box, dropped)) not in self.slices:
+            take = buffers.subview if isinstance(value.type, MemRefType) else tensors.extract_slice
+            self.slices[key] = take(self.rewriter, value, *self.indices.window(value, box), None, dropped)
+        return self.slices[key]
+
+    def result_of(self, piece: Piece, dropped: Sequence[int]) -> Value:
+        """The tile that a piece computes, without the unit dimensions `dropped`, which may differ from its own."""
+        tile = self.copies[piece].results[0]
+        if dropped == self.dropped[piece]:
+            return tile
+        sizes = self.indices.window(piece.op.inits[0], piece.boxes[-1]).sizes
+        zeros = [0] * len(sizes)
+        if self.dropped[piece]:
+            full = tensors.empty(self.rewriter, sizes, linalg.operand_element(tile.type))
+            tile = tensors.insert_slice(self.rewriter, tile, full, zeros, sizes)
+        return tensors.extract_slice(self.rewriter, tile, zeros, sizes, None, dropped) if dropped else tile
+
+    def mend_indices(self, copy: linalg.StructuredOp, shifts: dict[int, Size], lost: Sequence[int]) -> None:
+        """Make each `linalg.index` count from the start of the whole loop again."""
+        rewriter = self.rewriter
+        for index in copy.index_ops:
+            loop = index.dim - sum(each < index.dim for each in lost)
+            if index.dim in shifts or index.dim in lost or loop != index.dim:
+                with rewriter.before(index):
+                    local = 0 if index.dim in lost else rewriter.insert(linalg.IndexOp(dim=loop)).result
+                    whole = index_value(rewriter, indices.add(rewriter, local, shifts.get(index.dim, 0)))
+                rewriter.replace(index, [whole])

@@ -1,0 +1,125 @@
+"""Drops the loops of extent 1 from one tile of a structured op, and names the op that is left."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import product
+
+from pyopt.diagnostics import Invalid
+from pyopt.dialects import linalg
+from pyopt.dialects.linalg import build
+from pyopt.index.affine import AffineMap, Constant, Dim
+from pyopt.ir import Block, Builder, Value
+from pyopt.passes.transforms.tiles import Piece, Span
+
+_LONGEST_NAMED_BODY = 8
+
+
+def _is_one(span: Span | None, whole: int | None) -> bool:
+    return whole == 1 if span is None else span.extent is Constant(1)
+
+
+def unit_loops(piece: Piece) -> list[int]:
+    return [loop for loop, size in enumerate(piece.op.loop_sizes) if _is_one(piece.steps[loop], size)]
+
+
+def unit_dims(piece: Piece, lost: Collection[int]) -> list[tuple[int, ...]]:
+    """For each operand, the dimensions of size 1 that no loop indexes once the loops `lost` are gone."""
+    op = piece.op
+    return [
+        tuple(
+            dim
+            for dim, size in enumerate(linalg.operand_shape(operand.type) if lost else ())
+            if map.results[dim].dims.issubset(lost) and _is_one(box[dim], size)
+        )
+        for operand, map, box in zip(op.operands, op.indexing_maps, piece.boxes, strict=True)
+    ]
+
+
+def without_loops(
+    builder: Builder,
+    op: linalg.StructuredOp,
+    operands: Sequence[Value],
+    lost: Collection[int],
+    dropped: Sequence[Collection[int]],
+) -> linalg.StructuredOp:
+    """Emit `op` without the loops `lost`, on operands that lack the dimensions `dropped`.
+
+    The caller mends the `linalg.index` ops.
+    """
+    kept = [loop for loop in range(op.loop_count) if loop not in lost]
+    renumbered = [Dim(kept.index(loop)) if loop in kept else Constant(0) for loop in range(op.loop_count)]
+    maps = [
+        AffineMap(
+            len(kept),
+            0,
+            tuple(index.substitute(renumbered) for dim, index in enumerate(map.results) if dim not in gone),
+        )
+        for map, gone in zip(op.indexing_maps, dropped, strict=True)
+    ]
+    iterators = [op.iterator_types[loop] for loop in kept]
+    inputs, inits = operands[: len(op.inputs)], operands[len(op.inputs) :]
+    result: linalg.StructuredOp | None = None
+    for named, positions in _named_forms(op, inputs, inits, maps):
+        if _has_loops(named, [maps[at] for at in positions], iterators) and _has_body(named, op.body, positions):
+            result = builder.insert(named)
+            break
+        named.erase()
+    if result is None:
+        result = build.generic(
+            builder, inputs, inits, maps, iterators, lambda inner, elements: build.copy_body(inner, op.body, elements)
+        )
+    result.attributes = op.attributes
+    return result
+
+
+def _named_forms(
+    op: linalg.StructuredOp, inputs: Sequence[Value], inits: Sequence[Value], maps: Sequence[AffineMap]
+) -> Iterator[tuple[linalg.StructuredOp, Sequence[int]]]:
+    """Named ops that may fit, each with the positions that its operands have in `op`."""
+    results, ranks = linalg.tensor_types(inits), [len(map.results) for map in maps]
+    if isinstance(op, linalg.PointwiseOp):
+        yield op.on_operands(inputs, inits), range(len(maps))
+    elif len(inputs) == len(inits) == 1 and ranks[0] == 0:
+        yield linalg.FillOp(inputs=inputs, inits=inits, result_tensors=results), (0, 1)
+    elif len(inputs) == 2 and ranks in ([2, 2, 2], [3, 3, 2]):
+        kind = linalg.MatmulOp if ranks[0] == 2 else linalg.BatchReduceMatmulOp
+        for order, cast in product([(0, 1), (1, 0)], [None, linalg.TypeFnAttr("cast_unsigned")]):
+            factors = [inputs[position] for position in order]
+            yield kind(inputs=factors, inits=inits, result_tensors=results, cast=cast), (*order, 2)
+
+
+def _has_loops(named: linalg.StructuredOp, maps: Sequence[AffineMap], iterators: Sequence[str]) -> bool:
+    """Whether the named op has these maps and iterator types, with its loops in any order."""
+    if [len(map.results) for map in maps] != [len(map.results) for map in named.indexing_maps]:
+        return False
+    pairs = {
+        pair
+        for own, other in zip(named.indexing_maps, maps, strict=True)
+        for pair in zip(own.dim_positions, other.dim_positions, strict=True)
+    }
+    is_renaming = len(pairs) == named.loop_count == len(iterators) == len({other for _, other in pairs})
+    return is_renaming and all(
+        own is not None and other is not None and named.iterator_types[own] == iterators[other] for own, other in pairs
+    )
+
+
+def _has_body(named: linalg.StructuredOp, body: Block, positions: Sequence[int]) -> bool:
+    try:
+        named.verify_signature()
+    except Invalid:
+        return False
+    own = named.body
+    if own is body and list(positions) == sorted(positions):
+        return True
+    is_comparable = len(own.ops) == len(body.ops) <= _LONGEST_NAMED_BODY
+    return is_comparable and _formula(own, positions) == _formula(body, range(len(positions)))
+
+
+def _formula(body: Block, positions: Sequence[int]) -> Hashable:
+    """What a body yields, up to the order of operands. That is enough for sums, products and casts."""
+    terms: dict[Value, Hashable] = dict(zip(body.arguments, positions, strict=True))
+    for op in body.ops[:-1]:
+        operands = frozenset(terms.get(operand, operand) for operand in op.operands)
+        terms.update({result: (op.name, op.properties, result.type, operands) for result in op.results})
+    return terms.get(body.terminator.operands[0])

@@ -2,12 +2,14 @@
 
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Diverged, Trap, Varying, either, merge
-from pyopt.interp.elementwise import elementwise, elementwise_rule
+from pyopt.interp.pointwise import elementwise, elementwise_rule
 from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
 from pyopt.interp.memory import MemRef
-from pyopt.interp.rules import launcher, prepared, semantics
+from pyopt.interp.rules import Action, launcher, prepared, semantics
+from pyopt.interp.sizes import Ties, ties
 
 __all__ = [
+    "Action",
     "Array",
     "Data",
     "Diverged",
@@ -18,6 +20,7 @@ __all__ = [
     "MemRef",
     "Routine",
     "Settings",
+    "Ties",
     "Trap",
     "Varying",
     "dtypes",
@@ -28,4 +31,5 @@ __all__ = [
     "merge",
     "prepared",
     "semantics",
+    "ties",
 ]

@@ -135,6 +135,11 @@ def from_bits(bits: Any, element: ir.Type) -> Data:
     return (np.asarray(words << _TF32_SPARE_BITS, np.uint32) if element.name == "tf32" else words).view(dtype)
 
 
+def bitcast(array: Array, source: ir.Type, target: ir.Type) -> Array:
+    """The same bits as elements of another type of the same width."""
+    return Array(from_bits(to_bits(array.data, source), target), array.undefined, array.rank)
+
+
 def _from_bytes(raw: bytes, element: ir.Type) -> Data:
     size = element_size(element)
     if isinstance(element, ir.ComplexType):

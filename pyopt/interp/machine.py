@@ -90,7 +90,7 @@ class Machine:
                 launch = LAUNCHERS.find(function)
                 return frame.call(function, arguments) if launch is None else launch(function, frame, arguments)
         except _STOPS as fault:
-            raise _located(function, fault) from None
+            raise located(function, fault) from None
         finally:
             Machine.running = None
 
@@ -106,6 +106,14 @@ class Machine:
         if block not in self._routines:
             self._routines[block] = Routine(block)
         return self._routines[block]
+
+    def expect_steps(self, count: int) -> None:
+        """Stop now if that many more steps would pass the limit."""
+        if self.steps + count > self.settings.max_steps:
+            raise self.out_of_steps()
+
+    def out_of_steps(self) -> Trap:
+        return Trap(f"the run takes more than the {self.settings.max_steps:,} steps of --max-steps")
 
     def reserve(self, size: int) -> None:
         """Call before allocating `size` bytes. What is alive is counted only when the running total is too high."""
@@ -129,7 +137,7 @@ class Machine:
 _STOPS = (Trap, Invalid, Diverged, MemoryError, RecursionError)
 
 
-def _located(op: Operation, fault: BaseException) -> Error:
+def located(op: Operation, fault: BaseException) -> Error:
     if isinstance(fault, MemoryError):
         reason = "this computer is out of memory; a lower --max-memory stops the run sooner"
     elif isinstance(fault, RecursionError):
@@ -210,12 +218,15 @@ def _adopt(numbers: object, result: Value, op: Operation, frame: Frame) -> Array
 
 
 class Routine:
-    """A block, ready to run. It gives `outputs`, by default the operands of the terminator, which does not run."""
+    """A block, ready to run. It gives `outputs`, by default the operands of the terminator, which needs no rule."""
 
     def __init__(self, block: Block, omit: Collection[Operation] = (), outputs: Sequence[Value] | None = None) -> None:
         ops = block.ops
-        terminator = ops.pop() if ops and ops[-1].is_terminator else None
+        ends = bool(ops) and ops[-1].is_terminator and (bool(ops[-1].successors) or RULES.find(ops[-1]) is None)
+        terminator = ops.pop() if ends else None
         self.block = block
+        self.has_places = block.parent_op is not None
+        """A body that an op's name implies is in no file, so its errors are shown at that op."""
         self.steps = [_Step(op) for op in ops if op not in omit]
         self.outputs = list(outputs if outputs is not None else terminator.operands if terminator else ())
         steps = {step.op: step for step in self.steps}
@@ -245,8 +256,7 @@ class Routine:
         values.update(zip(self.block.arguments, arguments, strict=True))
         machine.steps += len(self.steps) + 1
         if machine.steps > machine.settings.max_steps:
-            stopped = self.block.parent_op or self.block.terminator
-            raise _located(stopped, Trap(f"the run takes more than the {machine.settings.max_steps:,} of --max-steps"))
+            raise machine.out_of_steps()
         try:
             for step in self.steps:
                 for value in step.shared:
@@ -259,7 +269,9 @@ class Routine:
                 for value in step.dead:
                     del values[value]
         except _STOPS as fault:
-            raise _located(step.op, fault) from None
+            if not self.has_places:
+                raise
+            raise located(step.op, fault) from None
         for value in self.shared:
             _share(values[value])
         return [values[value] for value in self.outputs]
@@ -352,6 +364,11 @@ class Frame:
             shape, element = (*shape, *element.shape), element.element
         self.machine.reserve(prod(filter(None, shape)) * dtypes.dtype_of(element).itemsize)
 
+    def allocate(self, type: ir.MemRefType, shape: Sizes) -> MemRef:
+        """Undefined memory. A layout with gaps can need far more than the shape says."""
+        self.reserve([MemRef.layout(type, shape)[2]], type.element)
+        return MemRef.allocate(type, shape)
+
     def any(self, flags: Data, rank: builtins.int = 0) -> bool:
         """Whether an active lane has a flag set. The last `rank` axes are not lanes."""
         active = self.active_for(rank)
@@ -400,7 +417,7 @@ class Frame:
         try:
             return _rule_of(op).prepare(op)(self)
         except _STOPS as fault:
-            raise _located(op, fault) from None
+            raise located(op, fault) from None
 
     def run(self, body: Block | Region, arguments: Iterable[object] = ()) -> list[Any]:
         """Run a block, or a region by following its branches, and give the operands of the last terminator."""
@@ -414,7 +431,7 @@ class Frame:
             except Diverged:
                 return self.each_lane(lambda lane, block=block: lane._follow(block, []))  # type: ignore[misc]
             except Trap as fault:
-                raise _located(branch, fault) from None
+                raise located(branch, fault) from None
             assert isinstance(jump, Jump)
             block = jump.block
             outputs = self.machine.routine(block).run(self, jump.arguments)

@@ -1,0 +1,178 @@
+"""What the affine ops compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.dialects import affine
+from pyopt.dialects.arith.build import COMBINERS
+from pyopt.index.affine import AffineExpr, AffineMap, Binary, Constant
+from pyopt.interp import (
+    Action,
+    Array,
+    Data,
+    Frame,
+    Ties,
+    Trap,
+    control,
+    dtypes,
+    either,
+    prepared,
+    semantics,
+    sums,
+    ties,
+)
+from pyopt.interp.sizes import last_step
+from pyopt.ir import Value
+
+
+def _evaluate(expr: AffineExpr, dims: Sequence[Any], symbols: Sequence[Any], frame: Frame) -> Any:
+    """On integers or arrays of them."""
+    if not isinstance(expr, Binary):
+        return expr.evaluate(dims, symbols)
+    left, right = _evaluate(expr.left, dims, symbols, frame), _evaluate(expr.right, dims, symbols, frame)
+    if expr.operator in ("+", "*"):
+        return left + right if expr.operator == "+" else left * right
+    if not (isinstance(expr.right, Constant) and right > 0):
+        if frame.any(np.asarray(right == 0)):
+            raise Trap("integer division by zero")
+        if expr.operator == "mod" and frame.any(np.asarray(right < 0)):
+            raise Trap("the right side of a mod is negative")
+    return (
+        left % right if expr.operator == "mod" else left // right if expr.operator == "floordiv" else -(-left // right)
+    )
+
+
+def _results(map: AffineMap, inputs: Sequence[Data], frame: Frame) -> list[Any]:
+    numbers = [data if data.ndim else int(data) for data in inputs]
+    return [_evaluate(expr, numbers[: map.dim_count], numbers[map.dim_count :], frame) for expr in map.results]
+
+
+def _indices(map: AffineMap, operands: Sequence[Value], frame: Frame, role: str = "an index") -> list[Data]:
+    inputs = [frame.defined(operand, role) for operand in operands]
+    return [dtypes.cast(number, ir.index) for number in _results(map, inputs, frame)]
+
+
+def _index(number: Any, operands: Sequence[Array]) -> Array:
+    data = Array.index(number).data if isinstance(number, int) else np.asarray(number)
+    return Array(data, either(*[operand.undefined for operand in operands]), 0)
+
+
+@prepared(lanes="batched")
+def apply(op: affine.MapOp) -> Action:
+    map, operands, is_max = op.map, op.map_operands, isinstance(op, affine.MaxOp)
+
+    def run(frame: Frame) -> Array:
+        inputs = frame.all(operands)
+        results = _results(map, [array.data for array in inputs], frame)
+        if all(type(result) is int for result in results):
+            return _index(max(results) if is_max else min(results), inputs)
+        return _index(reduce(np.maximum if is_max else np.minimum, results), inputs)
+
+    return run
+
+
+def _basis(sizes: Sequence[int | Value], frame: Frame) -> list[Data]:
+    basis = [np.asarray(size) if isinstance(size, int) else frame.defined(size, "a size") for size in sizes]
+    if any(frame.any(size <= 0) for size in basis):
+        raise Trap("the sizes of the basis must be positive")
+    return basis
+
+
+@semantics(lanes="batched")
+def delinearize(op: affine.DelinearizeIndexOp, frame: Frame) -> list[Array]:
+    linear = frame[op.linear_index]
+    rest, digits = linear.data, []
+    for size in reversed(_basis(op.inner_sizes, frame)):
+        rest, digit = np.divmod(rest, size)
+        digits.append(digit)
+    return [_index(digit, [linear]) for digit in [rest, *reversed(digits)]]
+
+
+@semantics(lanes="batched")
+def linearize(op: affine.LinearizeIndexOp, frame: Frame) -> Array:
+    digits = frame.all(op.multi_index)
+    total = digits[0].data if digits else 0
+    for digit, size in zip(digits[1:], _basis(op.inner_sizes, frame), strict=True):
+        total = total * size + digit.data
+    return _index(total, digits)
+
+
+@semantics(lanes="batched")
+def load(op: affine.LoadOp, frame: Frame) -> Array:
+    return frame.memref(op.memref).load(_indices(op.map, op.map_operands, frame), frame.active)
+
+
+@semantics(lanes="batched")
+def store(op: affine.StoreOp, frame: Frame) -> None:
+    frame.memref(op.memref).store(_indices(op.map, op.map_operands, frame), frame[op.value], frame.active)
+
+
+def _formula(map: AffineMap, choose: Callable[[Sequence[int]], int]) -> Callable[..., int | None]:
+    def compute(*numbers: int) -> int:
+        try:
+            return choose(map.evaluate(numbers[: map.dim_count], numbers[map.dim_count :]))
+        except ZeroDivisionError:
+            return -2
+
+    return compute
+
+
+@ties
+def access_ties(op: affine.LoadOp | affine.StoreOp, sizes: Ties) -> None:
+    for size, expr in zip(sizes.of(op.memref), op.map.results, strict=True):
+        sizes.within(size, _formula(op.map.replaced(results=(expr,)), max), sizes.numbers(op.map_operands))
+
+
+@semantics(lanes="together", tensors="moved")
+def for_loop(op: affine.ForOp, frame: Frame) -> list[object]:
+    lower = reduce(np.maximum, _indices(op.lower_map, op.lower_operands, frame, "a bound"))
+    upper = reduce(np.minimum, _indices(op.upper_map, op.upper_operands, frame, "a bound"))
+    return control.count(frame, op.body, lower, upper, np.asarray(op.step), frame.all(op.inits))
+
+
+@ties
+def for_ties(op: affine.ForOp, sizes: Ties) -> None:
+    lower, upper = sizes.system.variable(), sizes.system.variable()
+    sizes.define(lower, _formula(op.lower_map, max), sizes.numbers(op.lower_operands))
+    sizes.define(upper, _formula(op.upper_map, min), sizes.numbers(op.upper_operands))
+    sizes.define(sizes.number(op.counter), last_step, [lower, upper, sizes.number(op.step)])
+    sizes.same_shapes(op.inits, op.carried)
+    sizes.same_shapes(op.results, op.body.terminator.operands)
+    sizes.enter(op.body)
+
+
+@semantics(lanes="together")
+def if_then_else(op: affine.IfOp, frame: Frame) -> list[object]:
+    points = op.condition.set
+    map = AffineMap(points.dim_count, points.symbol_count, tuple(expr for expr, _ in points.constraints))
+    holds = np.asarray(True)
+    values = _indices(map, op.condition_operands, frame, "the condition")
+    for value, (_, is_equality) in zip(values, points.constraints, strict=True):
+        holds = np.asarray(holds & (value == 0 if is_equality else value >= 0))
+    return control.branch(frame, [(holds, op.then_block)], op.else_block)
+
+
+@semantics
+def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
+    def bounds(map: AffineMap, operands: Sequence[Value], groups: ir.Attribute, choose: Any) -> tuple[int, ...]:
+        values = iter(_indices(map, operands, frame, "a bound"))
+        return tuple(int(choose(islice(values, count))) for count in dtypes.constant(groups).data.tolist())
+
+    lower = bounds(op.lower_map, op.lower_operands, op.lower_groups, max)
+    upper = bounds(op.upper_map, op.upper_operands, op.upper_groups, min)
+    by_name = {combiner.atomic_kind: combiner for combiner in COMBINERS}
+    if "assign" in op.reductions:
+        raise Trap("the reduction 'assign' has no defined result, so it cannot be run")
+    reductions = [(by_name[name], result.type) for name, result in zip(op.reductions, op.results, strict=True)]
+    totals = [dtypes.constant(combiner.neutral(type)) for combiner, type in reductions]
+    for point in control.grid(frame, lower, upper, tuple(op.steps)):
+        terms = zip(reductions, totals, frame.run(op.body, map(Array.index, point)), strict=True)
+        totals = [sums.combine(combiner.kind, total, term, type) for (combiner, type), total, term in terms]
+    return totals

@@ -1,0 +1,68 @@
+"""What the ops between tensors and buffers do. Each makes a copy, so a tensor never changes."""
+
+from __future__ import annotations
+
+from pyopt import ir
+from pyopt.dialects import bufferization
+from pyopt.interp import Array, Frame, MemRef, Ties, dtypes, semantics, shapes, ties
+from pyopt.interp.array import check_same_shape
+
+
+@semantics
+def alloc_tensor(op: bufferization.AllocTensorOp, frame: Frame) -> Array:
+    if op.copy is not None:
+        return frame[op.copy]
+    return Array.poison(frame.sizes(op.result.type, op.dynamic_sizes), dtypes.dtype_of(op.result.type.element))
+
+
+@ties
+def alloc_ties(op: bufferization.AllocTensorOp, sizes: Ties) -> None:
+    if op.copy is None:
+        sizes.sized(op.result, op.dynamic_sizes)
+    else:
+        sizes.same([op.copy], op.results)
+
+
+def _buffer(contents: Array, type: ir.Type, frame: Frame) -> MemRef:
+    shapes.check_type(contents.shape, type)
+    ranked = type if isinstance(type, ir.MemRefType) else ir.MemRefType(contents.shape, ir.element_type(type))
+    buffer = frame.allocate(ranked, contents.shape[: ranked.rank])
+    buffer.write(contents)
+    return buffer
+
+
+@semantics
+def clone(op: bufferization.CloneOp, frame: Frame) -> MemRef:
+    return _buffer(frame.memref(op.input).read(), op.output.type, frame)
+
+
+@semantics
+def to_buffer(op: bufferization.ToBufferOp, frame: Frame) -> MemRef:
+    buffer = _buffer(frame[op.tensor], op.buffer.type, frame)
+    buffer.buffer.is_constant = op.read_only
+    return buffer
+
+
+@semantics
+def to_tensor(op: bufferization.ToTensorOp, frame: Frame) -> Array:
+    return frame.memref(op.buffer).read()
+
+
+@ties
+def copy_ties(op: bufferization.CloneOp | bufferization.ToBufferOp | bufferization.ToTensorOp, sizes: Ties) -> None:
+    sizes.same(op.operands, op.results)
+
+
+@semantics
+def materialize(op: bufferization.MaterializeInDestinationOp, frame: Frame) -> Array | None:
+    source = frame[op.source]
+    if op.result is None:
+        frame.memref(op.dest).write(source)
+        return None
+    check_same_shape(source.shape, frame[op.dest].shape, "the source and the destination")
+    return source
+
+
+@ties
+def materialize_ties(op: bufferization.MaterializeInDestinationOp, sizes: Ties) -> None:
+    sizes.same([op.source], [op.dest])

@@ -1,0 +1,192 @@
+"""Runs any structured op on whole arrays.
+
+Each operand is viewed with one axis per loop, and the body runs once on that batch. Where several points meet in one
+element, a body that only combines a term with that element becomes a reduction or a contraction. Any other body runs
+step by step along those loops, and at once along the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice, product
+from math import prod
+
+from pyopt import ir
+from pyopt.dialects import linalg
+from pyopt.dialects.linalg.semantics.access import Access, Piece
+from pyopt.dialects.linalg.semantics.body import Body, Output
+from pyopt.index.affine import AffineExpr, AffineMap
+from pyopt.interp import Action, Array, Frame, MemRef, Ties, Trap, control, prepared, semantics, sums, ties
+from pyopt.interp.array import Sizes
+
+PIECE_ELEMENTS = 1 << 21
+"""No value in a body grows beyond this, or beyond the op's largest operand."""
+
+
+def _has_elements(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.TensorType | ir.MemRefType)
+
+
+def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Sizes]) -> Sizes:
+    found: dict[int, tuple[int, int, int]] = {}
+    for position, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
+        if len(shape) != len(map.results):
+            raise Trap("operands whose elements are vectors cannot be run")
+        for dim, (loop, size) in enumerate(zip(map.dim_positions, shape, strict=True)):
+            if loop is not None and found.setdefault(loop, (size, dim, position))[0] != size:
+                places = (
+                    "{} in dimension {} of operand {}".format(*one) for one in (found[loop], (size, dim, position))
+                )
+                raise Trap(f"the sizes of loop d{loop} disagree: {', but '.join(places)}")
+    return tuple(found[loop][0] for loop in range(len(found)))
+
+
+class _Nest:
+    """The plan for one op with operands of given shapes."""
+
+    def __init__(self, op: linalg.StructuredOp, body: Body, shapes: Sequence[Sizes], sizes: Sizes) -> None:
+        self.body, self.sizes = body, sizes
+        self.input_count = len(op.inputs)
+        self.elements = [ir.element_type(init.type) for init in op.inits]
+        accesses = [Access(map, shape, sizes) for map, shape in zip(op.indexing_maps, shapes, strict=True)]
+        self.outs = accesses[self.input_count :]
+        self.reads = [
+            access if _has_elements(operand) and argument.uses else None
+            for access, operand, argument in zip(accesses, op.operands, body.block.arguments, strict=True)
+        ]
+        long = {loop for loop, size in enumerate(sizes) if size > 1}
+        self.repeats = [tuple(sorted(long - access.separated_loops())) for access in self.outs]
+        """For each output, the loops along which points may meet in one element."""
+        cases = list(zip(body.outputs, self.repeats, self.outs, strict=True))
+        self.reduces = any(self.repeats) and not body.has_effects
+        self.reduces &= all(out.kind and access.loops.isdisjoint(loops) for out, loops, access in cases if loops)
+        stepped = long if body.has_effects else set() if self.reduces else set().union(*self.repeats)
+        self.piece = self._cut([1 if loop in stepped else size for loop, size in enumerate(sizes)], accesses)
+        self.is_one_piece = self.piece == sizes and all(access.is_plain for access in self.outs)
+
+    def _cut(self, piece: list[int], accesses: Sequence[Access]) -> Sizes:
+        budget = max(PIECE_ELEMENTS, *[prod(access.shape) for access in accesses])
+        if prod(piece) <= budget:
+            return tuple(piece)
+        loops = self.body.loops_of_values([access.loops for access in accesses], len(piece))
+        routine = self.body.terms if self.reduces else self.body.plain
+        footprints = [loops[result] for step in routine.steps for result in step.op.results]
+        footprints += [access.loops for access in accesses]
+        for output, repeats in zip(self.body.outputs, self.repeats, strict=True):
+            footprints += [loops.get(term, frozenset()).union(repeats) for term in output.terms]
+        summed = set().union(*self.repeats)
+        for footprint in footprints:
+            while prod(piece[loop] for loop in footprint) > budget:
+                # Each cut of a summed loop adds a rounding, so those go last.
+                loop = max(sorted(footprint), key=lambda loop: (piece[loop] > 1, loop not in summed, piece[loop]))
+                piece[loop] = -(-piece[loop] // 2)
+        return tuple(piece)
+
+    def _pieces(self, frame: Frame) -> Iterator[Piece]:
+        for starts in control.grid(frame, (0,) * len(self.sizes), self.sizes, self.piece):
+            yield Piece(starts, tuple(map(min, self.piece, map(int.__sub__, self.sizes, starts))))
+
+    def run(self, frame: Frame, operands: list[Array]) -> list[Array]:
+        if self.is_one_piece:
+            return list(map(Access.whole, self.outs, self._compute(frame, operands, None)))
+        results = [init.copy() for init in operands[self.input_count :]]
+        operands = operands[: self.input_count] + results
+        for piece in self._pieces(frame):
+            computed = self._compute(frame, operands, piece)
+            if len(results) > 1:  # One may be a view of another's old elements.
+                computed = [values.copy() for values in computed]
+            for access, result, values in zip(self.outs, results, computed, strict=True):
+                access.write(result, piece, values)
+        return [result.share() for result in results]
+
+    def _compute(self, frame: Frame, operands: list[Array], piece: Piece | None) -> list[Array]:
+        """The new elements of each output."""
+        starts, sizes = piece or ((0,) * len(self.sizes), self.sizes)
+        pairs = zip(self.reads, operands, strict=True)
+        arguments = [operand if access is None else access.read(operand, piece) for access, operand in pairs]
+        counters = control.coordinates(starts, sizes) if self.body.reads_counters else ()
+        points = frame.with_batch(sizes, {(linalg.IndexOp, loop): counter for loop, counter in enumerate(counters)})
+        if not self.reduces:
+            return self.body.plain.run(points, arguments)
+        terms = iter(self.body.terms.run(points, arguments))
+        cases = zip(self.body.outputs, arguments[self.input_count :], self.repeats, self.elements, strict=True)
+        return [_combined(frame, out, list(islice(terms, len(out.terms))), *case, sizes) for out, *case in cases]
+
+
+def _combined(
+    frame: Frame, output: Output, terms: list[Array], old: Array, loops: Sizes, element: ir.Type, sizes: Sizes
+) -> Array:
+    if output.kind is None:
+        return terms[0]
+    first = terms[0]
+    own = (1,) * (len(sizes) - first.data.ndim) + first.data.shape
+    first = first.spread(tuple([sizes[loop] if loop in loops else size for loop, size in enumerate(own)]))
+    acc = old.move(lambda data: data.squeeze(loops), 0)
+    if len(terms) == 2:
+        total = sums.contract(frame, first, terms[1], loops, acc, element)
+    else:
+        total = sums.reduce(frame, output.kind, first, loops, acc, element)
+    return total.move(lambda data: data.reshape(old.data.shape), 0)
+
+
+@prepared()
+def structured(op: linalg.StructuredOp) -> Action:
+    body, maps, values, inits = Body(op.body, len(op.inputs)), op.indexing_maps, tuple(op.operands), op.inits
+    is_shaped = [_has_elements(value) for value in values]
+    nests: dict[tuple[Sizes, ...], _Nest | None] = {}
+
+    def run(frame: Frame) -> list[Array]:
+        given = frame.all(values)
+        operands = [operand.read() if isinstance(operand, MemRef) else operand for operand in given]
+        shapes = tuple([operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)])
+        if shapes not in nests:
+            sizes = _loop_sizes(maps, shapes)
+            nests[shapes] = None if 0 in sizes else _Nest(op, body, shapes, sizes)
+        first_init = len(values) - len(inits)
+        for init, shape in zip(inits, shapes[first_init:], strict=True):
+            frame.reserve(shape, ir.element_type(init.type))
+        nest = nests[shapes]
+        results = operands[first_init:] if nest is None else nest.run(frame, operands)
+        for target, result in zip(given[first_init:], results, strict=True):
+            if isinstance(target, MemRef):
+                target.write(result)
+        return results if op.results else []
+
+    return run
+
+
+@semantics(lanes="batched")
+def index(op: linalg.IndexOp, frame: Frame) -> Array:
+    counter: Array = frame.context[linalg.IndexOp, op.dim]
+    return counter
+
+
+@ties
+def structured_ties(op: linalg.StructuredOp, sizes: Ties) -> None:
+    loops = [sizes.system.variable() for _ in op.iterator_types]
+    for value, map in zip(op.operands, op.indexing_maps, strict=True):
+        for size, loop, expr in zip(sizes.of(value), map.dim_positions, map.results, strict=False):
+            if loop is not None:
+                sizes.equal([loops[loop]], [size])
+            else:
+                used = sorted(expr.dims)
+                sizes.within(size, partial(_furthest, expr, used), [loops[loop] for loop in used])
+    if op.regions:
+        for counter in op.index_ops:
+            sizes.define(sizes.number(counter.result), lambda size: max(size - 1, 0), [loops[counter.dim]])
+        sizes.enter(op.body)
+
+
+def _furthest(expr: AffineExpr, used: Sequence[int], *sizes: int) -> int:
+    """The largest value at a corner of the loops; below -1 if one is negative."""
+    if 0 in sizes:
+        return -1
+    point, values = [0] * (max(used, default=0) + 1), []
+    for corner in product(*[(0, size - 1) for size in sizes]):
+        for loop, at in zip(used, corner, strict=True):
+            point[loop] = at
+        with suppress(ZeroDivisionError):
+            values.append(expr.evaluate(point))
+    return max(values) if values and min(values) >= 0 else -2

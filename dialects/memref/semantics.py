@@ -1,0 +1,211 @@
+"""What the memref ops do, and how they tie sizes."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.decl import constant_int
+from pyopt.dialects import memref
+from pyopt.dialects.arith.semantics import ATOMIC_KINDS
+from pyopt.interp import Array, Frame, Global, MemRef, Ties, Trap, dtypes, semantics, shapes, sums, ties
+from pyopt.interp.memory import Buffer, row_major
+
+
+@semantics
+def allocate(op: memref.AllocLike, frame: Frame) -> MemRef:
+    return frame.allocate(op.memref.type, frame.sizes(op.memref.type, op.dynamic_sizes))
+
+
+@ties
+def allocation_ties(op: memref.AllocLike, sizes: Ties) -> None:
+    sizes.sized(op.memref, op.dynamic_sizes)
+
+
+@semantics
+def deallocate(op: memref.DeallocOp, frame: Frame) -> None:
+    freed = frame.memref(op.memref)
+    freed.check_access(writing=True)
+    freed.buffer.allocation.is_freed = True
+
+
+@semantics
+def copy(op: memref.CopyOp, frame: Frame) -> None:
+    frame.memref(op.target).write(frame.memref(op.source).read())
+
+
+@ties
+def copy_ties(op: memref.CopyOp, sizes: Ties) -> None:
+    sizes.same([op.source], [op.target])
+
+
+@semantics(lanes="batched")
+def load(op: memref.LoadOp, frame: Frame) -> Array:
+    return frame.memref(op.memref).load([frame.defined(index) for index in op.indices], frame.active)
+
+
+@semantics(lanes="batched")
+def store(op: memref.StoreOp, frame: Frame) -> None:
+    frame.memref(op.memref).store([frame.defined(index) for index in op.indices], frame[op.value], frame.active)
+
+
+@semantics
+def atomic_update(op: memref.AtomicRMWOp, frame: Frame) -> Array:
+    target, indices, value = frame.memref(op.memref), [frame.defined(index) for index in op.indices], frame[op.value]
+    old = target.load(indices)
+    target.store(
+        indices, value if op.kind == "assign" else sums.combine(ATOMIC_KINDS[op.kind], old, value, op.value.type)
+    )
+    return old
+
+
+@ties
+def access_ties(op: memref.LoadOp | memref.StoreOp | memref.AtomicRMWOp, sizes: Ties) -> None:
+    sizes.indexed(op.memref, op.indices)
+
+
+@semantics
+def dim(op: memref.DimOp, frame: Frame) -> Array:
+    return shapes.size_of(frame.memref(op.source).shape, frame.int(op.index))
+
+
+@ties
+def dim_ties(op: memref.DimOp, sizes: Ties) -> None:
+    sizes.measured(op.result, op.source, constant_int(op.index))
+
+
+@semantics
+def rank(op: memref.RankOp, frame: Frame) -> Array:
+    return Array.index(len(frame.memref(op.memref).shape))
+
+
+@semantics
+def strided_metadata(op: memref.ExtractStridedMetadataOp, frame: Frame) -> list[object]:
+    view = frame.memref(op.source)
+    return [MemRef(view.buffer, 0, (), ()), *map(Array.index, (view.offset, *view.shape, *view.strides))]
+
+
+@semantics
+def define_global(op: memref.GlobalOp, frame: Frame) -> Global:
+    if op.initial_value is None:
+        raise Trap(f"@{op.sym_name} is only declared here, so it cannot be run")
+    storage = frame.allocate(op.type, op.type.static_shape)
+    if op.initial_value is not ir.UNIT:
+        storage.write(dtypes.constant(op.initial_value))
+    storage.buffer.is_constant = op.constant
+    return Global(storage, is_mutable=not op.constant)
+
+
+@semantics
+def get_global(op: memref.GetGlobalOp, frame: Frame) -> object:
+    return frame.global_named(op, op.global_name).value
+
+
+def _as_type(view: MemRef, type: ir.Type) -> MemRef:
+    """Later code relies on what a type says, so it must be true."""
+    shapes.check_type(view.shape, type)
+    if isinstance(type, ir.MemRefType) and (layout := type.strided) is not None and 0 not in view.shape:
+        strides = zip(view.shape, view.strides, layout.strides, strict=True)
+        if layout.offset not in (None, view.offset) or any(n > 1 and b not in (None, a) for n, a, b in strides):
+            raise Trap(f"the memref has strides {list(view.strides)} and offset {view.offset}, unlike '{type}'")
+    return view
+
+
+@semantics
+def cast(op: memref.CastOp | memref.MemorySpaceCastOp | memref.AssumeAlignmentOp, frame: Frame) -> MemRef:
+    return _as_type(frame.memref(op.operands[0]), op.results[0].type)
+
+
+@ties
+def cast_ties(op: memref.CastOp | memref.MemorySpaceCastOp | memref.AssumeAlignmentOp, sizes: Ties) -> None:
+    sizes.same(op.operands, op.results)
+
+
+@semantics
+def subview(op: memref.SubViewOp, frame: Frame) -> MemRef:
+    return (
+        frame.memref(op.source).subview(*map(frame.ints, (op.offsets, op.sizes, op.strides))).select_dims(op.kept_dims)
+    )
+
+
+@ties
+def subview_ties(op: memref.SubViewOp, sizes: Ties) -> None:
+    sizes.sliced(op.source, op.offsets, op.sizes, op.strides)
+    sizes.equal(sizes.of(op.result), sizes.numbers(op.sizes[dim] for dim in op.kept_dims))
+
+
+@semantics
+def reinterpret_cast(op: memref.ReinterpretCastOp, frame: Frame) -> MemRef:
+    shape = frame.ints(op.sizes)
+    if min(shape, default=0) < 0:
+        raise Trap(f"a size is negative: {list(shape)}")
+    return MemRef(frame.memref(op.source).buffer, frame.int(op.offsets[0]), shape, frame.ints(op.strides))
+
+
+@semantics
+def transpose(op: memref.TransposeOp, frame: Frame) -> MemRef:
+    return frame.memref(op.source).select_dims(op.source_dims)
+
+
+@ties
+def transpose_ties(op: memref.TransposeOp, sizes: Ties) -> None:
+    sizes.equal(sizes.of(op.result), [sizes.of(op.source)[dim] for dim in op.source_dims])
+
+
+@semantics
+def reshape(op: memref.ReshapeOp, frame: Frame) -> MemRef:
+    source = frame.memref(op.source)
+    shape = shapes.reshaped(source.shape, frame.memref(op.shape).read(), op.result.type)
+    return MemRef(source.buffer, source.offset, shape, row_major(shape))
+
+
+@semantics
+def expand_shape(op: memref.ExpandShapeOp, frame: Frame) -> MemRef:
+    src, shape = frame.memref(op.src), frame.ints(op.output_shape)
+    shapes.check_expansion(src.shape, shape, op.reassociation)
+    groups = zip(src.strides, op.reassociation, strict=True)
+    strides = [stride * step for stride, group in groups for step in row_major(tuple(shape[dim] for dim in group))]
+    return MemRef(src.buffer, src.offset, shape, tuple(strides) or row_major(shape))
+
+
+@semantics
+def collapse_shape(op: memref.CollapseShapeOp, frame: Frame) -> MemRef:
+    src, strides = frame.memref(op.src), []
+    for group in op.reassociation:
+        dims = [dim for dim in group if src.shape[dim] != 1] or [group[-1]]
+        for outer, inner in pairwise(dims):
+            if src.strides[outer] != src.strides[inner] * src.shape[inner] and 0 not in src.shape:
+                raise Trap(f"dimensions {outer} and {inner} are not contiguous: the strides are {list(src.strides)}")
+        strides.append(src.strides[dims[-1]])
+    shape = shapes.collapsed(src.shape, op.reassociation)
+    shapes.check_type(shape, op.result.type)
+    return MemRef(src.buffer, src.offset, shape, tuple(strides))
+
+
+@ties
+def grouping_ties(op: memref.ExpandShapeOp | memref.CollapseShapeOp, sizes: Ties) -> None:
+    if isinstance(op, memref.ExpandShapeOp):
+        sizes.equal(sizes.of(op.result), sizes.numbers(op.output_shape))
+        sizes.grouped(op.src, op.result, op.reassociation)
+    else:
+        sizes.grouped(op.result, op.src, op.reassociation)
+
+
+@semantics
+def view(op: memref.ViewOp, frame: Frame) -> MemRef:
+    source, type, given = frame.memref(op.source), op.result.type, iter(frame.ints(op.sizes))
+    shape = tuple(next(given) if size is None else size for size in type.shape)
+    pieces = type.element.shape if isinstance(type.element, ir.VectorType) else ()
+    dtype = dtypes.dtype_of(ir.element_type(type.element))
+    if dtype.kind == "O" or dtype.itemsize > 8:
+        raise Trap(f"a view of '{type.element}' cannot be run")
+    shift, length = frame.int(op.byte_shift), prod(shape + pieces) * dtype.itemsize
+    if min((shift, *shape)) < 0 or shift + length > source.shape[0]:
+        raise Trap(f"{length} bytes from byte {shift} are out of bounds for a buffer of {source.shape[0]}")
+    span, whole = slice(source.offset + shift, source.offset + shift + length), source.buffer
+    data, flags = whole.data[span].view(dtype), whole.undefined[span].view(np.dtype(f"u{dtype.itemsize}"))
+    buffer = Buffer(data.reshape(-1, *pieces), flags.reshape(-1, *pieces), whole.allocation)
+    return MemRef(buffer, 0, shape, row_major(shape))

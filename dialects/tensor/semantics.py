@@ -1,0 +1,284 @@
+"""What the tensor ops compute, and how they tie sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.decl import constant_int
+from pyopt.dialects import tensor
+from pyopt.dialects.scf.semantics import Update
+from pyopt.interp import Action, Array, Diverged, Frame, Ties, Trap, control, dtypes, prepared, semantics, shapes, ties
+from pyopt.interp.array import Sizes, check_same_shape, checked_indices, checked_slices
+from pyopt.ir import Block, Value
+
+
+@semantics
+def cast(op: tensor.CastOp, frame: Frame) -> Array:
+    shapes.check_type(frame[op.source].shape, op.result.type)
+    return frame[op.source]
+
+
+@semantics(lanes="batched")
+def bitcast(op: tensor.BitcastOp, frame: Frame) -> Array:
+    shapes.check_type(frame[op.source].shape, op.result.type)
+    return dtypes.bitcast(frame[op.source], op.source.type.element, op.result.type.element)
+
+
+@ties
+def cast_ties(op: tensor.CastOp | tensor.BitcastOp, sizes: Ties) -> None:
+    sizes.same(op.operands, op.results)
+
+
+@semantics(tensors="read")
+def dim(op: tensor.DimOp, frame: Frame) -> Array:
+    return shapes.size_of(frame[op.source].shape, frame.int(op.index))
+
+
+@ties
+def dim_ties(op: tensor.DimOp, sizes: Ties) -> None:
+    sizes.measured(op.result, op.source, constant_int(op.index))
+
+
+@semantics(tensors="read")
+def rank(op: tensor.RankOp, frame: Frame) -> Array:
+    return Array.index(frame[op.tensor].rank)
+
+
+@semantics
+def empty(op: tensor.EmptyOp, frame: Frame) -> Array:
+    return Array.poison(frame.sizes(op.result.type, op.dynamic_sizes), dtypes.dtype_of(op.result.type.element))
+
+
+@semantics
+def splat(op: tensor.SplatOp, frame: Frame) -> Array:
+    shape = frame.sizes(op.result.type, op.dynamic_sizes)
+    return frame[op.input].move(lambda data: np.broadcast_to(data, shape))
+
+
+def _tabulate(body: Block, shape: Sizes, element: ir.Type, frame: Frame, inner: Sequence[slice] | None = None) -> Array:
+    """What the body yields for each index outside `inner`."""
+    if 0 in shape:
+        return Array.poison(shape, dtypes.dtype_of(element))
+    points = frame.with_batch(shape)
+    if inner is not None and body.first is not body.last:
+        outside = np.ones(shape, bool)
+        outside[tuple(inner)] = False
+        if not outside.any():
+            return Array.poison(shape, dtypes.dtype_of(element))
+        points = points.where(outside)
+    value: Array = points.run(body, control.coordinates([0] * len(shape), shape))[0]
+    return value.move(lambda data: np.broadcast_to(data, shape), len(shape))
+
+
+@semantics
+def generate(op: tensor.GenerateOp, frame: Frame) -> Array:
+    return _tabulate(op.body, frame.sizes(op.result.type, op.dynamic_sizes), op.result.type.element, frame)
+
+
+@ties
+def sized_ties(op: tensor.EmptyOp | tensor.SplatOp | tensor.GenerateOp, sizes: Ties) -> None:
+    sizes.sized(op.result, op.dynamic_sizes)
+    if isinstance(op, tensor.GenerateOp):
+        for index, size in zip(op.body.arguments, sizes.of(op.result), strict=True):
+            sizes.define(sizes.number(index), lambda extent: max(extent - 1, 0), [size])
+        sizes.enter(op.body)
+
+
+@semantics
+def pad(op: tensor.PadOp, frame: Frame) -> Array:
+    source, low, high = frame[op.source], frame.ints(op.low), frame.ints(op.high)
+    if min((*low, *high), default=0) < 0:
+        raise Trap(f"the padding is negative: low {list(low)}, high {list(high)}")
+    shape = tuple(map(sum, zip(low, source.shape, high, strict=True)))
+    shapes.check_type(shape, op.result.type)
+    if shape == source.shape:
+        return source
+    frame.reserve(shape, op.result.type.element)
+    inner = [slice(start, start + size) for start, size in zip(low, source.shape, strict=True)]
+    result = _tabulate(op.body, shape, op.result.type.element, frame, inner).copy()
+    result.put(tuple(inner), source)
+    return result.share()
+
+
+@ties
+def pad_ties(op: tensor.PadOp, sizes: Ties) -> None:
+    parts = zip(sizes.numbers(op.low), sizes.of(op.source), sizes.numbers(op.high), strict=True)
+    for size, terms in zip(sizes.of(op.result), parts, strict=True):
+        sizes.define(size, lambda *terms: sum(terms) if min(terms) >= 0 else None, terms)
+
+
+@semantics
+def from_elements(op: tensor.FromElementsOp, frame: Frame) -> Array:
+    shape, dtype = op.result.type.static_shape, dtypes.dtype_of(op.result.type.element)
+    if not op.elements:
+        return Array(np.zeros(shape, dtype))
+    return Array.join(frame.all(op.elements), lambda parts: np.stack(parts).reshape(shape))
+
+
+@semantics(lanes="batched", tensors="read")
+def extract(op: tensor.ExtractOp, frame: Frame) -> Array:
+    source = frame[op.tensor]
+    if source.batch:
+        raise Diverged("the lanes hold different tensors")
+    where = checked_indices([frame.defined(index) for index in op.indices], source.shape, frame.active)
+    return source.move(lambda data: np.array(data[where], data.dtype), 0)
+
+
+def _updated(dest: Array, where: object, source: Array, type: ir.TensorType, frame: Frame) -> Array:
+    """In place if nothing else can see `dest`, or a loop over tiles would copy the whole tensor at each step."""
+    if not dest.is_exclusive:
+        frame.reserve(dest.shape, type.element)
+        dest = dest.copy()
+        dest.is_exclusive = not frame.batch
+    dest.put(where, source)
+    return dest
+
+
+@semantics(tensors="moved")
+def insert(op: tensor.InsertOp, frame: Frame) -> Array:
+    dest = frame[op.dest]
+    where = checked_indices([frame.defined(index) for index in op.indices], dest.shape, None)
+    return _updated(dest, (*map(int, where), ...), frame[op.scalar], op.dest.type, frame)
+
+
+@ties
+def element_ties(op: tensor.ExtractOp | tensor.InsertOp, sizes: Ties) -> None:
+    sizes.indexed(op.tensor if isinstance(op, tensor.ExtractOp) else op.dest, op.indices)
+
+
+@prepared(tensors="read")
+def extract_slice(op: tensor.ExtractSliceOp) -> Action:
+    source, offsets, sizes, strides, dropped = op.source, op.offsets, op.sizes, op.strides, op.dropped_dims
+
+    def run(frame: Frame) -> Array:
+        whole = frame[source]
+        where = checked_slices(frame.ints(offsets), frame.ints(sizes), frame.ints(strides), whole.shape)
+        part = whole.move(lambda data: data[where].squeeze(dropped))
+        return part.copy() if whole.is_exclusive else part
+
+    return run
+
+
+@prepared(tensors="moved")
+def insert_slice(op: tensor.InsertingSliceOp) -> Action:
+    source, dest, offsets, sizes, strides, kept = op.source, op.dest, op.offsets, op.sizes, op.strides, op.kept_dims
+    is_parallel = isinstance(op, tensor.ParallelInsertSliceOp)
+
+    def run(frame: Frame) -> Array | Update:
+        part, whole, box = frame[source], frame[dest], frame.ints(sizes)
+        where = checked_slices(frame.ints(offsets), box, frame.ints(strides), whole.shape)
+        check_same_shape(part.shape, [box[dim] for dim in kept], "the source and the slice")
+        if part.rank != len(box):
+            part = part.move(lambda data: data.reshape(box))
+        return Update(where, part) if is_parallel else _updated(whole, where, part, dest.type, frame)
+
+    return run
+
+
+@ties
+def slice_ties(op: tensor.ExtractSliceOp | tensor.InsertingSliceOp, sizes: Ties) -> None:
+    sizes.sliced(op.whole, op.offsets, op.sizes, op.strides)
+    sizes.equal(sizes.of(op.part), sizes.numbers(op.sizes[dim] for dim in op.kept_dims))
+
+
+@semantics
+def concat(op: tensor.ConcatOp, frame: Frame) -> Array:
+    parts, axis = [frame[value] for value in op.inputs], op.dim
+    shape = list(parts[0].shape)
+    for part in parts:
+        shape[axis] = part.shape[axis]
+        check_same_shape(part.shape, shape, "the inputs")
+    shape[axis] = sum(part.shape[axis] for part in parts)
+    shapes.check_type(shape, op.result.type)
+    frame.reserve(shape, op.result.type.element)
+    return Array.join(parts, lambda data: np.concatenate(data, axis))
+
+
+@ties
+def concat_ties(op: tensor.ConcatOp, sizes: Ties) -> None:
+    for dim, (size, *parts) in enumerate(zip(*map(sizes.of, (op.result, *op.inputs)), strict=True)):
+        if dim == op.dim:
+            sizes.define(size, lambda *terms: sum(terms), parts)
+        else:
+            sizes.equal([size] * len(parts), parts)
+
+
+@semantics
+def expand_shape(op: tensor.ExpandShapeOp, frame: Frame) -> Array:
+    src, shape = frame[op.src], frame.ints(op.output_shape)
+    shapes.check_expansion(src.shape, shape, op.reassociation)
+    return src.move(lambda data: data.reshape(shape))
+
+
+@semantics
+def collapse_shape(op: tensor.CollapseShapeOp, frame: Frame) -> Array:
+    src = frame[op.src]
+    shape = shapes.collapsed(src.shape, op.reassociation)
+    shapes.check_type(shape, op.result.type)
+    return src.move(lambda data: data.reshape(shape))
+
+
+@ties
+def grouping_ties(op: tensor.GroupingOp, sizes: Ties) -> None:
+    if isinstance(op, tensor.ExpandShapeOp):
+        sizes.equal(sizes.of(op.result), sizes.numbers(op.output_shape))
+        sizes.grouped(op.src, op.result, op.reassociation)
+    else:
+        sizes.grouped(op.result, op.src, op.reassociation)
+
+
+@semantics
+def reshape(op: tensor.ReshapeOp, frame: Frame) -> Array:
+    source = frame[op.source]
+    shape = shapes.reshaped(source.shape, frame[op.shape], op.result.type)
+    return source.move(lambda data: data.reshape(shape))
+
+
+@ties
+def reshape_ties(op: tensor.ReshapeOp, sizes: Ties) -> None:
+    if isinstance(listed := op.shape.producer, tensor.FromElementsOp):
+        sizes.equal(sizes.of(op.result), sizes.numbers(listed.elements))
+    before, after = sizes.of(op.source), sizes.of(op.result)
+    if before and after:
+        sizes.require(lambda *both: prod(both[: len(before)]) == prod(both[len(before) :]), [*before, *after])
+
+
+def _gathered(shape: Sizes, dims: Sequence[int], indices: Value, frame: Frame) -> tuple[np.ndarray, ...]:
+    """The NumPy index whose result has the leading axes of `indices`, and then those of `shape` not in `dims`."""
+    points, others = frame.defined(indices), [dim for dim in range(len(shape)) if dim not in dims]
+    given = checked_indices(list(np.moveaxis(points, -1, 0)), [shape[dim] for dim in dims], None)
+    where = dict(zip(others, np.ix_(*[np.arange(shape[dim]) for dim in others]), strict=True))
+    where |= {dim: np.reshape(at, at.shape + (1,) * len(others)) for dim, at in zip(dims, given, strict=True)}
+    return tuple(where[dim] for dim in range(len(shape)))
+
+
+@semantics
+def gather(op: tensor.GatherOp, frame: Frame) -> Array:
+    source, leading, dims = frame[op.source], frame[op.indices].shape[:-1], op.gather_dims
+    where = _gathered(source.shape, dims, op.indices, frame)
+    keeps_dims = op.result.type.rank == len(leading) + source.rank
+    shape = (
+        *leading,
+        *(1 if dim in dims else size for dim, size in enumerate(source.shape) if keeps_dims or dim not in dims),
+    )
+    frame.reserve(shape, op.result.type.element)
+    return source.move(lambda data: np.reshape(data[where], shape))
+
+
+@semantics
+def scatter(op: tensor.ScatterOp, frame: Frame) -> Array:
+    source, result = frame[op.source], frame[op.dest].copy()
+    where = _gathered(result.shape, op.scatter_dims, op.indices, frame)
+    shape = np.broadcast_shapes(*(index.shape for index in where))
+    check_same_shape(
+        *([size for size in one if size != 1] for one in (source.shape, shape)), "the source and the slices"
+    )
+    points = frame[op.indices].data.reshape(-1, len(op.scatter_dims))
+    if len(np.unique(points, axis=0)) != len(points):
+        raise Trap("the indices are not unique")
+    result.put(where, source.move(lambda data: data.reshape(shape)))
+    return result.share()

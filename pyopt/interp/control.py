@@ -1,0 +1,68 @@
+"""Branches and loops, for lanes that may go different ways."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.interp import dtypes
+from pyopt.interp.array import Array, Data, Sizes, Trap, merge
+from pyopt.interp.machine import Frame
+from pyopt.ir import Block
+
+
+def merge_all(chosen: Data, first: Sequence[object], second: Sequence[object]) -> list[object]:
+    return [merge(chosen, one, other) for one, other in zip(first, second, strict=True)]
+
+
+def branch(frame: Frame, cases: Sequence[tuple[Data, Block]], default: Block | None) -> list[object]:
+    """Each lane runs the block whose flag it has, which is at most one, or else the default."""
+    unclaimed = np.asarray(True)
+    for flags, _ in cases:
+        unclaimed = unclaimed & ~flags
+    results: list[object] | None = None
+    for flags, block in [*cases, (unclaimed, default)]:
+        if block is not None and frame.any(flags):
+            own = (frame.where(flags) if flags.ndim else frame).run(block)
+            results = own if results is None else merge_all(flags, own, results)
+    return results or []
+
+
+def count(frame: Frame, body: Block, lower: Data, upper: Data, step: Data, carried: list[object]) -> list[object]:
+    """Run a body that takes a counter and the carried values, and yields the next of those."""
+    if frame.any(step <= 0):
+        raise Trap(f"the step must be positive, but it is {step.min()}")
+    routine, counter_type = frame.machine.routine(body), body.arguments[0].type
+    if not (lower.ndim or upper.ndim or step.ndim):
+        as_counter: Callable[[int], Array] = (
+            Array.index if counter_type is ir.index else lambda at: Array(dtypes.cast(at, counter_type))
+        )
+        for at in range(int(lower), int(upper), int(step)):
+            carried = routine.run(frame, [as_counter(at), *carried])
+        return carried
+    counters = np.asarray(lower, object)
+    while frame.any(running := np.asarray(counters < upper.astype(object), bool)):
+        counter = Array(dtypes.cast(counters, counter_type), None, 0)
+        carried = merge_all(running, routine.run(frame.where(running), [counter, *carried]), carried)
+        counters = np.asarray(counters + step.astype(object), object)
+    return carried
+
+
+def grid(frame: Frame, lower: Sizes, upper: Sizes, steps: Sizes) -> Iterator[Sizes]:
+    """The points of a nest of loops, the last loop fastest."""
+    if any(step <= 0 for step in steps):
+        raise Trap(f"the steps must be positive, but one is {min(steps)}")
+    counts = [max(0, -((low - high) // step)) for low, high, step in zip(lower, upper, steps, strict=True)]
+    if 0 in counts:
+        return iter(())
+    frame.machine.expect_steps(int(np.prod(counts, dtype=object)))
+    return product(*map(range, lower, upper, steps))
+
+
+def coordinates(starts: Sequence[int], sizes: Sizes) -> list[Array]:
+    """For each axis of a batch, the index of every lane along it."""
+    ranges = [np.arange(start, start + size, dtype=np.int64) for start, size in zip(starts, sizes, strict=True)]
+    return [Array(data, None, 0) for data in np.ix_(*ranges)]

@@ -148,6 +148,9 @@ class BuiltinSyntax:
         *sizes, start = (size if isinstance(size, int) else None for size in [*strides, offset or 0])
         return ir.StridedLayout(tuple(sizes), start)
 
+    def older_strided(self, offset: int | str, strides: list[int | str]) -> Attribute:
+        return self.strided(strides, offset)
+
     def dictionary(self, entries: list[tuple[Name, Attribute | None]]) -> Attribute:
         gathered: dict[str, Attribute] = {}
         for name, value in entries:

@@ -161,9 +161,10 @@ class OpaqueReader:
             return False
         # A word with no dialect goes on with this op, unless it is a known op or starts a line no deeper than ours.
         scope = self.scopes.current
-        if self.parser.catalog.find(f"{scope.default_dialect}.{token}", Op) or self.parser.is_older_name(token):
+        if self.parser.catalog.find(f"{scope.default_dialect}.{token}", Op):
             return True
-        return bool(scope.foreign_dialect) and self._indent_at(start) <= self._indent_at(self.start)
+        may_be_op = bool(scope.foreign_dialect or self.parser.other_spellings(token))
+        return may_be_op and self._indent_at(start) <= self._indent_at(self.start)
 
     def _indent_at(self, offset: int) -> int:
         line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]

@@ -8,7 +8,7 @@ at the first token that it cannot take, so nothing recurses.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -22,6 +22,7 @@ from pyopt.loader import Catalog, dialect_of
 from pyopt.text import lexer
 from pyopt.text.lalr import END_TOKEN, Action, Automaton, Grammar, Rule, Run, Token, UnexpectedToken
 from pyopt.text.lexer import TextError, next_token, read_string
+from pyopt.text.respelling import Spelling, respellings
 from pyopt.text.structure import OpInProgress, ParsedOp, Structure
 from pyopt.text.suggestions import suggestion
 from pyopt.text.tables import END
@@ -95,19 +96,22 @@ class Parser:
         self.remembered: dict[str, Any] = {}
         """Types, attributes and dictionaries by their text."""
         self._automata: dict[object, Automaton] = {}
-        self._kinds: dict[tuple[str, str], type[Op]] = {}
+        self._todays_spellings: dict[tuple[str, str], Spelling] = {}
+        self._other_spellings: dict[str, Sequence[Spelling]] = {}
+        self._suspended: list[tuple[Automaton, Run, int, str, Nested]] = []
+        """For each outer parse: its automaton, run and start, the terminal that it waits for, and how to read that."""
         self._automaton = self.core("file")
         self._run: Run = self._automaton.start()
         self._started_at = 0
 
     def parse(self, start: int) -> Region:
         try:
-            self._drive(start)
+            position: int | None = start
+            while position is not None:
+                position = self._drive(position)
             return self.structure.finish()
         except TextError as fault:
             raise error_at(Position(self.source, fault.offset), str(fault)) from None
-        except Invalid as fault:
-            raise error_at(Position(self.source, self._started_at), self._in_context(str(fault))) from None
 
     def _in_context(self, message: str) -> str:
         for key, automaton in self._automata.items():
@@ -115,9 +119,9 @@ class Parser:
                 return f"custom op '{key.name}' {message}"
         return message
 
-    def _drive(self, position: int) -> None:
-        text, limit = self.text, self.end
-        suspended: list[tuple[Automaton, Run, int, str, Nested]] = []
+    def _drive(self, position: int) -> int | None:
+        """Read to the end of the input, or until an op must be read again from the offset returned."""
+        text, limit, suspended = self.text, self.end, self._suspended
         automaton, run = self._automaton, self._run
         token = next_token(text, position, limit)
         while True:
@@ -146,18 +150,15 @@ class Parser:
                     elif END in automaton.states[state] and (suspended or kind == lexer.END_OF_INPUT):
                         value = run.feed_token(END_TOKEN, True)
                     else:
-                        raise self._unexpected(kind, raw, position, start)
+                        run.feed_token(self._renamed_keyword(kind, raw, position, start))
+                        return token.end()
                     if not suspended:
-                        return
+                        return None
                     nested = suspended[-1][4]
                     if nested.finish is not None:
                         value = nested.finish(value, position)
                         if type(value) is Nested:
-                            suspended[-1] = (*suspended[-1][:4], value)
-                            self._automaton = automaton = value.automaton
-                            self._run = run = automaton.start()
-                            token = next_token(text, position := value.start, limit)
-                            continue
+                            return self._switch_to(value)
                         if type(value) is ParsedOp and value.end > position:
                             token = next_token(text, position := value.end, limit)
                     automaton, run, started_at, key, _ = suspended.pop()
@@ -180,6 +181,18 @@ class Parser:
                     token = next_token(text, position, limit)
             except UnexpectedToken:
                 pass  # A merged look-ahead misled us. Lark is now in a more exact state: look at the token again.
+            except TextError as fault:
+                return self._respell(fault, position)
+            except Invalid as fault:
+                return self._respell(TextError(self._in_context(str(fault)), self._started_at), position)
+
+    def _renamed_keyword(self, kind: int, raw: str, previous_end: int, start: int) -> Token:
+        """The last hope for a token that does not fit."""
+        expected = self._automaton.states[self._run.state_stack[-1]]
+        today = respellings().renamed_keyword(raw, expected) if kind == lexer.WORD else None
+        if today is None or not self.accepts(today):
+            raise self._unexpected(kind, raw, previous_end, start)
+        return Token(today)
 
     def _check_depth(self, runs: int, offset: int) -> None:
         if runs > MAX_NESTING:
@@ -237,29 +250,64 @@ class Parser:
 
         return self._new_automaton(kind, _grammar(syntax.grammar), "start", action_for)
 
-    def is_older_name(self, name: str) -> bool:
-        return False
+    def other_spellings(self, written: str) -> Sequence[Spelling]:
+        if written not in self._other_spellings:
+            self._other_spellings[written] = respellings().spellings(written, self.catalog)
+        return self._other_spellings[written]
 
-    def custom_op(self, name: str, start: int) -> Reading:
-        structure = self.structure
-        key = structure.scopes.current.default_dialect, name
-        kind = self._kinds.get(key) or self._find_custom_op(*key, start)
-        if kind is None:
-            return self._opaque_op(name, start)
-        self._kinds[key] = kind
-        structure.open_ops.append(OpInProgress(kind, Draft(kind.definition), start))
-        automaton = self._automata.get(kind) or self._op_automaton(kind)
-        return Nested(automaton, start + len(name), lambda value, end: structure.custom_form(end))
+    def custom_op(self, written: str, start: int) -> Reading:
+        scope = self.structure.scopes.current
+        key = scope.default_dialect, written
+        spelling = self._todays_spellings.get(key) or self._todays_spelling(*key, start)
+        if spelling is not None:
+            self._todays_spellings[key] = spelling
+            return self._attempt(OpInProgress(start, written), spelling)
+        # In the region of an opaque op, a name with no dialect is of that op's dialect.
+        others = self.other_spellings(written) if "." in written or not scope.foreign_dialect else ()
+        if not others:
+            return self._opaque_op(written, start)
+        return self._attempt(OpInProgress(start, written, others_tried=1), others[0])
 
-    def _find_custom_op(self, default_dialect: str, name: str, start: int) -> type[Op] | None:
-        kind = self.catalog.find(name if "." in name else f"{default_dialect}.{name}", Op)
+    def _todays_spelling(self, default_dialect: str, written: str, start: int) -> Spelling | None:
+        kind = self.catalog.find(written if "." in written else f"{default_dialect}.{written}", Op)
         if kind is not None and kind.syntax is None:
-            raise TextError(f"'{name}' has no custom form; write it in generic form, with quotes", start)
-        return kind
+            raise TextError(f"'{written}' has no custom form; write it in generic form, with quotes", start)
+        return kind and Spelling(kind, kind)
+
+    def _attempt(self, op: OpInProgress, spelling: Spelling) -> Nested:
+        op.spelling, op.draft = spelling, Draft(spelling.form.definition)
+        self.structure.open_ops.append(op)
+        automaton = self._automata.get(spelling.form) or self._op_automaton(spelling.form)
+        return Nested(automaton, op.start + len(op.written), lambda value, end: self.structure.custom_form(end))
+
+    def _respell(self, fault: TextError, progress: int) -> int:
+        """Start the op that has failed again in another spelling, and say from where; or else raise an error."""
+        open_ops = self.structure.open_ops
+        op = open_ops[-1] if open_ops else None
+        if op is None or op.spelling is None or op.has_region:
+            raise fault
+        if self._automaton is not self._automata.get(op.spelling.form):
+            raise fault
+        # The spelling that got furthest is the one that was meant.
+        if op.best_failure is None or progress > op.best_failure[0]:
+            op.best_failure = progress, fault
+        others = self.other_spellings(op.written)
+        if op.others_tried == len(others):
+            raise op.best_failure[1]
+        op.others_tried += 1
+        return self._switch_to(self._attempt(open_ops.pop(), others[op.others_tried - 1]))
+
+    def _switch_to(self, nested: Nested) -> int:
+        """Put another parse in the place of the current one."""
+        self._suspended[-1] = (*self._suspended[-1][:4], nested)
+        self._automaton, self._run = nested.automaton, nested.automaton.start()
+        return nested.start
 
     def _opaque_op(self, written: str, start: int) -> Reading:
         from pyopt.text.opaque import OpaqueReader
 
+        if advice := respellings().REMOVED.get(written):
+            raise TextError(f"custom op '{written}' is unknown: MLIR has removed it; {advice}", start)
         scope = self.structure.scopes.current
         name = written if "." in written else f"{scope.foreign_dialect or scope.default_dialect}.{written}"
         may_exist = not name.startswith(".") and not self.catalog.knows_whole_dialect(dialect_of(name))
@@ -272,13 +320,18 @@ class Parser:
     def generic_op(self, start: int) -> Nested:
         name, _ = read_string(self.text, start)
         kind = self.catalog.find(name, Op)
+        if kind is None and ("." in name or not self.allow_unregistered):
+            kind = self.catalog.find(respellings().renamed_op(name), Op)
         if kind is None:
             dialect = dialect_of(name)
             if not name or self.catalog.knows_whole_dialect(dialect):
                 raise TextError(f"unregistered operation '{name}': the dialect '{dialect}' has no such op", start)
             if not self.allow_unregistered:
                 raise TextError(f"operation '{name}' is unknown; pass --allow-unregistered-dialect to keep it", start)
-        self.structure.open_ops.append(OpInProgress(kind, Draft(kind.definition) if kind else None, start))
+        op = OpInProgress(start, name)
+        if kind is not None:
+            op.spelling, op.draft = Spelling(kind, kind), Draft(kind.definition)
+        self.structure.open_ops.append(op)
         return Nested(self.core("generic"), start)
 
 

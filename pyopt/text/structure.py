@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 from pyopt import ir
@@ -15,14 +16,26 @@ from pyopt.text.builtin_syntax import BuiltinSyntax, Name
 from pyopt.text.known_lines import KnownLines
 from pyopt.text.lexer import TextError
 from pyopt.text.literals import hex_bytes
+from pyopt.text.respelling import Spelling, respellings
 from pyopt.text.scopes import RegionScope, Scopes
 
+_match_setting = re.compile(r"[ \t]++(\w++) *+=").match
 
-class OpInProgress(NamedTuple):
-    kind: type[Op] | None
-    """None for an op that we do not know."""
-    draft: Draft | None
-    start: int
+
+class OpInProgress:
+    __slots__ = ("best_failure", "draft", "has_region", "others_tried", "spelling", "start", "written")
+
+    def __init__(self, start: int, written: str, others_tried: int = 0) -> None:
+        self.start = start
+        self.written = written
+        self.spelling: Spelling | None = None
+        """None, like `draft`, for an op that we do not know."""
+        self.draft: Draft | None = None
+        self.others_tried = others_tried
+        """How many spellings other than today's have been started."""
+        self.best_failure: tuple[int, TextError] | None = None
+        self.has_region = False
+        """Once a region has been read, the op cannot be read again."""
 
 
 class ParsedOp(NamedTuple):
@@ -32,6 +45,7 @@ class ParsedOp(NamedTuple):
     uses: list[Use]
     start: int
     end: int
+    """-1 if the same text must not simply be taken for the same op."""
 
 
 class Structure(BuiltinSyntax):
@@ -58,7 +72,9 @@ class Structure(BuiltinSyntax):
             self._awaiting_location.append((holder, location))
 
     def enter_region(self, start: int) -> None:
-        kind, draft, _ = self.open_ops[-1]
+        op = self.open_ops[-1]
+        op.has_region = True
+        kind, draft = op.spelling and op.spelling.kind, op.draft
         scope = RegionScope(kind.default_dialect if kind else "", start, kind is not None and kind.is_isolated)
         self.open_scope(scope, draft.region_arguments if draft else [])
         if draft is not None:
@@ -80,9 +96,15 @@ class Structure(BuiltinSyntax):
             self.scopes.define(use.name, use.offset, argument)
 
     def custom_form(self, end: int) -> ParsedOp:
-        kind, draft, start = self.open_ops.pop()
-        assert kind is not None and draft is not None
-        definition = draft.definition
+        reading = self.open_ops[-1]
+        spelling, draft, start = reading.spelling, reading.draft, reading.start
+        assert spelling is not None and draft is not None
+        kind, definition = spelling.kind, draft.definition
+        if setting := _match_setting(self.source.text, end):
+            raise TextError(f"expected the end of '{kind.name}', but found '{setting[1]}'", setting.start(1))
+        if spelling.complete is not None:
+            spelling.complete(draft)
+        self._rename_older_attributes(draft)
         definition.infer_types(draft)
         operand_types: list[Type] = []
         for field in definition.operands:
@@ -92,7 +114,16 @@ class Structure(BuiltinSyntax):
             operand_types += types
         if draft.region_arguments and not issubclass(kind, FunctionLike):
             raise Invalid("names its arguments, but has no body")
-        return self._create(kind, definition.parts(draft), operand_types, start, end)
+        self.open_ops.pop()
+        parsed = self._create(kind, definition.parts(draft), operand_types, start, end)
+        if spelling.rebuild is None:
+            return parsed
+        spelling.rebuild(parsed.op, ir.Builder(self.scopes.current.current_block(), None, parsed.op.location))
+        return parsed._replace(end=-1)
+
+    def _rename_older_attributes(self, draft: Draft) -> None:
+        if "operand_segment_sizes" in draft.attributes:
+            respellings().rename_segment_sizes(draft)
 
     def generic_form(
         self,
@@ -104,7 +135,8 @@ class Structure(BuiltinSyntax):
         attributes: DictionaryAttr | None,
         signature: Type,
     ) -> ParsedOp:
-        kind, draft, start = self.open_ops[-1]
+        reading = self.open_ops[-1]
+        kind, draft, start = reading.spelling and reading.spelling.kind, reading.draft, reading.start
         if not isinstance(signature, ir.FunctionType):
             raise Invalid(f"expected a function type after ':', but got '{signature}'")
         if len(uses) != len(signature.inputs):
@@ -112,6 +144,7 @@ class Structure(BuiltinSyntax):
         if draft is not None:
             draft.add_attributes(attributes)
             draft.add_attributes(properties)
+            self._rename_older_attributes(draft)
             properties, attributes = (
                 DictionaryAttr.of(draft.definition.stored_defaults | draft.properties),
                 draft.attributes,

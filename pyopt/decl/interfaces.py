@@ -9,6 +9,7 @@ from pyopt import ir
 from pyopt.decl.op import Effect, Op
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Attribute, Block, Operation, Region, Type, Value
+from pyopt.ir.opaque import OpaqueOp
 
 
 class Pure(Op):
@@ -112,8 +113,10 @@ class Symbols:
 
     def inside(self, table: Operation, name: str) -> Operation | None:
         if table not in self._tables:
-            ops = (op for region in table.regions for block in region.blocks for op in block.ops)
-            self._tables[table] = {symbol_name(op): op for op in ops}
+            ops = [op for region in table.regions for block in region.blocks for op in block.ops]
+            # An opaque op may only be mentioning its symbol, so a real definition wins.
+            self._tables[table] = {op.symbol: op for op in ops if isinstance(op, OpaqueOp)}
+            self._tables[table].update((symbol_name(op), op) for op in ops)
         return self._tables[table].get(name)
 
     def lookup(self, user: Operation, reference: str | ir.SymbolRefAttr) -> Operation | None:
@@ -122,6 +125,17 @@ class Symbols:
         for name in (reference,) if isinstance(reference, str) else reference.path:
             found = found and self.inside(found, name)
         return found
+
+    def may_mean_unknown_op(self, user: Operation) -> bool:
+        """Whether a symbol in the op's properties may be defined by an op that we do not know."""
+        references = [each for _, each in user.properties.items if isinstance(each, ir.SymbolRefAttr)]
+        for reference in references:
+            found = (
+                self.lookup(user, ir.SymbolRefAttr(reference.path[:end])) for end in range(len(reference.path), 0, -1)
+            )
+            if isinstance(next(filter(None, found), None), OpaqueOp):
+                return True
+        return any(isinstance(outer, OpaqueOp) for outer in user.ancestors())
 
 
 def constant_of(value: Value) -> Attribute | None:

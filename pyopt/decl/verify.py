@@ -42,7 +42,7 @@ def verify(root: Operation, symbols: Symbols | None = None) -> None:
     memo: dict[type, Any] = {}
     for op in verifier.checked_last:
         try:
-            if isinstance(op, SymbolUser):
+            if isinstance(op, SymbolUser) and not symbols.may_mean_unknown_op(op):
                 op.verify_symbols(symbols)
             if isinstance(op, Analyzed):
                 op.verify_with(memo)
@@ -84,6 +84,8 @@ class _Verifier:
     def declared_op(self, op: Op, depth: int) -> None:
         definition = op.definition
         if op.parents and ((parent := op.parent_op) is None or parent.name not in op.parents):
+            if parent is not None and not isinstance(parent, Op):
+                return self.regions(op, depth)  # its rules speak of a parent, and this one's are unknown
             raise Invalid(f"expects its parent to be {' or '.join(map(repr, op.parents))}")
         if op.regions or op.successors or definition.regions or definition.successors:
             _check_structure(op, definition)
@@ -97,6 +99,7 @@ class _Verifier:
                 _check_symbol_table(op)
         if isinstance(op, (SymbolUser, Analyzed)):
             self.checked_last.append(op)
+        return None
 
     def regions(self, op: Operation, depth: int) -> None:
         if op.regions and depth > MAX_NESTING:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from pyopt.ir.core import Operation, Region
+from pyopt.ir.opaque import OpaqueOp
 
 
 def fingerprint(op: Operation, *, commutative: bool = False) -> Hashable:
@@ -38,4 +39,11 @@ def regions_fingerprint(regions: Sequence[Region]) -> Hashable:
 
 
 def _head(op: Operation) -> Hashable:
-    return op.name, op.properties, op.attributes, len(op.regions), *[result.type for result in op.results]
+    return (
+        op.pieces if isinstance(op, OpaqueOp) else None,
+        op.name,
+        op.properties,
+        op.attributes,
+        len(op.regions),
+        *[result.type for result in op.results],
+    )

@@ -13,7 +13,7 @@ from pyopt import ir
 from pyopt.decl import Branch, FunctionLike, Op, symbol_name
 from pyopt.dialects import cf
 from pyopt.ir import Block, BlockArgument, Operation, Value, types_of
-from pyopt.ir.dominance import reverse_postorder
+from pyopt.passes.transforms.blocks import simplify_blocks
 
 
 class Edit(NamedTuple):
@@ -112,18 +112,14 @@ def _branch_targets(root: Operation) -> list[tuple[Branch, int]]:
 
 def _take_branch(choices: Sequence[tuple[Branch, int]]) -> None:
     for op, position in choices:
-        if op.parent is None or (region := op.block.parent) is None:
-            continue
-        jump = cf.BranchOp.create(op.successor_operands(position), successors=[op.successors[position]])
-        op.block.append(jump)
-        op.erase()
-        reachable = set(reverse_postorder(region))
-        for block in region.take_blocks():
-            if block in reachable:
-                region.append(block)
-            else:
-                for inner in block.ops:
-                    inner.erase()
+        if op.parent is not None:
+            op.block.append(cf.BranchOp.create(op.successor_operands(position), successors=[op.successors[position]]))
+            op.erase()
+
+
+def _join_blocks(functions: Sequence[Operation]) -> None:
+    for function in functions:
+        simplify_blocks(function)
 
 
 def _result_slots(root: Operation) -> list[tuple[FunctionLike, int]]:
@@ -172,5 +168,6 @@ EDITS = [
     Edit("bypassing ops", _plain_ops, partial(_bypass, last=True)),
     Edit("unwrapping regions", _inner_blocks, _unwrap),
     Edit("deciding branches", _branch_targets, _take_branch),
+    Edit("joining blocks", _functions, _join_blocks),
     Edit("dropping attributes", _attributes, _drop_attributes),
 ]

@@ -14,3 +14,6 @@ MAX_LITERAL_LENGTH = 2000
 
 MAX_OPAQUE_RESULTS = 1000
 """Results of one op in an unknown custom syntax, where nothing but `%name:N` says how many there are."""
+
+MAX_ALIAS_GROWTH = 1_000_000
+"""Characters by which the text that one alias stands for may exceed twice the whole input."""

@@ -12,6 +12,13 @@ from pyopt.diagnostics import NOWHERE, error_at
 _OPEN_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
 
 
+def is_same_file(first: str, second: str) -> bool:
+    """Through links too, and also if the file does not exist yet."""
+    with suppress(OSError):
+        return os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
 def write_atomically(path: str, pieces: Iterable[str] | Iterable[bytes]) -> None:
     """Raises `Error`. An existing file keeps its mode and its links; a device or a pipe is written to."""
     content = (piece.encode(errors="surrogateescape") if isinstance(piece, str) else piece for piece in pieces)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TextIO, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import click
 
@@ -19,9 +20,14 @@ from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_pieces
 from pyopt.tools.command import Command
+from pyopt.tools.files import is_same_file
 from pyopt.tools.flags import OptionalValue
+from pyopt.tools.reporter import wants_colour
 from pyopt.tools.run_options import run_options
 from pyopt.tools.session import Session
+
+if TYPE_CHECKING:
+    from pyopt.tools.report import Recorder
 
 
 class Settings(NamedTuple):
@@ -32,6 +38,8 @@ class Settings(NamedTuple):
     verify_diagnostics: str | None
     verify_numerics: str | None
     remarks: bool
+    print_ir_diff: bool
+    report: str | None
     allow_unregistered_dialect: bool
     no_implicit_module: bool
     generic: bool
@@ -99,6 +107,8 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     metavar="N",
     help="Leave out constants of more than N elements.",
 )
+@_switch("--print-ir-diff", help="Show what each pass changed, on stderr.")
+@click.option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
 @_switch("--mlir-print-ir-before-all", "dump_before_all", help="Dump the IR before each pass, on stderr.")
 @_switch("--mlir-print-ir-after-all", "dump_after_all", help="Dump it after each pass.")
 @click.option("--mlir-print-ir-before", "dump_before", multiple=True, metavar="PASSES", help="Dump it before these.")
@@ -112,16 +122,13 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @_switch("--show-dialects", help="List the dialects.")
 @click.option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
-def _command(session: Session, **given: Any) -> int:
+def main(session: Session, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
     settings = Settings(**{name: given.pop(name) for name in Settings._fields})
     if settings.show_dialects:
         session.write("-", [f"Available Dialects: {','.join(session.catalog.dialects())}\n"])
         return 0
     return _Job(session, settings, given).run()
-
-
-main = cast(Command, _command)
 
 
 class _Printed(Observer):
@@ -146,7 +153,15 @@ class _Job:
         self.pipeline = self._pipeline()
         self.timing = Timing()
         self.statistics = [Statistics()] if settings.statistics else []
-        self.observers = [*self._dumps(), _Printed(session.stderr), *self.statistics, self.timing]
+        self.recorders = self._recorders()
+        self.observers = [
+            *self._diffs(),
+            *self._dumps(),
+            _Printed(session.stderr),
+            *self.statistics,
+            *self.recorders,
+            self.timing,
+        ]
         self.has_failed = False
 
     def _pipeline(self) -> Sequence[Pass | Pipeline]:
@@ -156,6 +171,24 @@ class _Job:
         if flags:
             raise UsageError(f"'--pass-pipeline' cannot be used together with a pass flag, such as '--{flags[0].name}'")
         return parse_pipeline(self.settings.pass_pipeline, catalog)
+
+    def _recorders(self) -> list[Recorder]:
+        path = self.settings.report
+        if path is None:
+            return []
+        for role, other in (("the input", self.settings.file), ("the output", self.settings.output)):
+            if is_same_file(path, other) and (other != "-" or role == "the output"):
+                raise UsageError(f"'--report={path}' would overwrite {role}")
+        from pyopt.tools.report import Recorder
+
+        return [Recorder()]
+
+    def _diffs(self) -> list[Observer]:
+        if not self.settings.print_ir_diff:
+            return []
+        from pyopt.tools.review import DiffPrinter
+
+        return [DiffPrinter(self.session.stderr.write, wants_colour(self.session.stderr))]
 
     def _dumps(self) -> list[Observer]:
         settings = self.settings
@@ -208,6 +241,10 @@ class _Job:
             except Exception as fault:
                 self.has_failed = True
                 session.show_failure(fault)
+        for recorder in self.recorders:
+            line = session.command_line
+            command = shlex.join([session.program, *line.operands, *map(str, line.flags)])
+            session.write(str(settings.report), [recorder.page(source.name, command, session.reporter.shown)])
         if settings.output == "-" or not self.has_failed:
             self.timing.start()
             session.write(settings.output, pieces)

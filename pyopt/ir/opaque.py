@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
+from pyopt.ir.attributes import OpaqueAttr
 from pyopt.ir.base import Attribute, Formatter, Type
 from pyopt.ir.core import Region, UnregisteredOp, Value
 from pyopt.ir.dense import Resource
@@ -56,3 +57,9 @@ class OpaqueOp(UnregisteredOp):
         op = super().like(operands, result_types, regions)
         op.pieces, op.symbol = self.pieces, self.symbol
         return op
+
+
+class OpaqueAttrWithResources(OpaqueAttr):
+    """Its text names these with `dense_resource<...>`, so a printed file must keep them."""
+
+    resources: tuple[Resource, ...] = ()

@@ -8,6 +8,7 @@ from pyopt import ir
 from pyopt.ir import Attribute, Formatter
 from pyopt.ir.base import bare_or_quoted
 from pyopt.ir.dense import Resource
+from pyopt.ir.opaque import OpaqueAttrWithResources
 
 
 class Aliases:
@@ -78,6 +79,8 @@ class FileFormatter(Formatter):
                 return f"dense_resource<__elided__> : {self(attribute.type)}"
             if isinstance(attribute, ir.DenseResourceAttr) and attribute.resource.data is not None:
                 self.resources[attribute.resource] = None
+        elif isinstance(attribute, OpaqueAttrWithResources):
+            self.resources.update({resource: None for resource in attribute.resources if resource.data is not None})
         text = attribute.format(self)
         if self.aliases is None or not attribute.alias_prefix:
             return text

@@ -17,10 +17,13 @@ from pyopt.ir import Attribute, Type, locations
 from pyopt.ir.dense import Resource, ScalarType
 from pyopt.ir.locations import LocationAttr
 from pyopt.ir.types import MemRefLayout
+from pyopt.ir.opaque import OpaqueAttrWithResources
+from pyopt.text.expansion import Expansions
 from pyopt.text.lexer import TextError
 from pyopt.text.literals import dense_elements, number_bits
 
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"|[#!][A-Za-z_$][\w$.-]*+(?!<)')
+_RESOURCE = re.compile(r'dense_resource<\s*+("[^"]*+"|[\w$.]++)')
 _KEYWORD_ATTRIBUTES = {"true": ir.TRUE, "false": ir.FALSE, "unit": ir.UNIT}
 
 UntypedElements = Callable[[Type], Attribute]
@@ -35,7 +38,8 @@ class Name(NamedTuple):
 
 
 class BuiltinSyntax:
-    def __init__(self) -> None:
+    def __init__(self, input_size: int) -> None:
+        self._expansions = Expansions(input_size)
         self.aliases: dict[str, Attribute] = {}
         self.resources: dict[str, Resource] = {}
         self._variables: dict[str, AffineExpr] = {}
@@ -47,6 +51,10 @@ class BuiltinSyntax:
             raise TextError("names with a '.' are reserved for dialects, and cannot be aliases", name.offset)
         if name.text in self.aliases:
             raise TextError(f"redefinition of alias '{name.text}'", name.offset)
+        try:
+            self._expansions.check(meaning)
+        except Invalid as fault:
+            raise TextError(str(fault), name.offset) from None
         self.aliases[name.text] = meaning
 
     def alias(self, name: str, offset: int) -> Attribute:
@@ -56,7 +64,17 @@ class BuiltinSyntax:
 
     def without_aliases(self, text: str) -> str:
         """Aliases are forgotten after parsing, so text that we keep as written must not mention them."""
+        used = [self.aliases[name] for name in _ALIAS_OR_STRING.findall(text) if name in self.aliases]
+        if not used:
+            return text
+        self._expansions.check_size(sum(map(self._expansions.size_of, used)))
         return _ALIAS_OR_STRING.sub(lambda found: str(self.aliases.get(found[0], found[0])), text)
+
+    def opaque_attribute(self, text: str, type: Type | None = None) -> Attribute:
+        text = self.without_aliases(text)
+        names = _RESOURCE.findall(text) if "dense_resource" in text else ()
+        resources = tuple(self.resource(name.strip('"')) for name in names)
+        return OpaqueAttrWithResources(text, type, resources) if resources else ir.OpaqueAttr(text, type)
 
     def resource(self, name: str) -> Resource:
         return self.resources.setdefault(name, Resource(name))
@@ -142,7 +160,7 @@ class BuiltinSyntax:
         return partial(ir.OpaqueAttr, f"sparse{body}")
 
     def distinct(self, number: int, body: str) -> Attribute:
-        return ir.OpaqueAttr(f"distinct[{number}]{self.without_aliases(body)}")
+        return self.opaque_attribute(f"distinct[{number}]{body}")
 
     def strided(self, strides: list[int | str], offset: int | str | None) -> Attribute:
         *sizes, start = (size if isinstance(size, int) else None for size in [*strides, offset or 0])

@@ -169,7 +169,8 @@ class Parser:
                     continue
                 if type(reading) is Nested:
                     suspended.append((automaton, run, self._started_at, terminal.key, reading))
-                    self._check_depth(len(suspended), start)
+                    if len(suspended) > MAX_NESTING:
+                        self._check_depth(start)
                     self._automaton = automaton = reading.automaton
                     self._run = run = automaton.start()
                     self._started_at, end = start, reading.start
@@ -194,12 +195,13 @@ class Parser:
             raise self._unexpected(kind, raw, previous_end, start)
         return Token(today)
 
-    def _check_depth(self, runs: int, offset: int) -> None:
-        if runs > MAX_NESTING:
-            regions = len(self.structure.scopes.stack)
-            # A region takes two runs: its op's and its own. So does a type or dictionary inside an attribute.
-            if regions > MAX_NESTING or runs - 2 * regions > 2 * MAX_NESTING:
-                raise TextError(f"nesting is limited to {MAX_NESTING} levels", offset)
+    def _check_depth(self, offset: int) -> None:
+        regions, attribute = len(self.structure.scopes.stack), self.core("attribute")
+        # A region takes two runs, its op's and its own. An attribute that is a type or a dictionary adds no level.
+        inside_op = self._suspended[2 * regions + 1 :]
+        levels = sum(automaton is not attribute or len(run.state_stack) > 1 for automaton, run, *_ in inside_op)
+        if max(regions, levels) > MAX_NESTING:
+            raise TextError(f"nesting is limited to {MAX_NESTING} levels", offset)
 
     def _unexpected(self, kind: int, raw: str, previous_end: int, start: int) -> TextError:
         if kind == lexer.STRAY:

@@ -50,7 +50,7 @@ class ParsedOp(NamedTuple):
 
 class Structure(BuiltinSyntax):
     def __init__(self, source: Source, end: int) -> None:
-        super().__init__()
+        super().__init__(len(source.text))
         self.source = source
         self.scopes = Scopes(source)
         self.known_lines = KnownLines(self.scopes, end)

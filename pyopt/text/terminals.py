@@ -298,12 +298,12 @@ def _dialect_attribute(parser: Parser, raw: str, start: int) -> Reading:
         automaton = parser.attribute_body(kind, "wrapped" if mnemonic else "start")
         return Nested(automaton, mnemonic.end() if mnemonic else end, lambda parsed, _: kind.parse(parsed))
     end = bracketed_end(text, end) if has_body else end
-    written = parser.structure.without_aliases(text[start:end])
+    written, structure = text[start:end], parser.structure
     if raw.startswith("!"):
-        return ir.OpaqueType(written), end
+        return ir.OpaqueType(structure.without_aliases(written)), end
     if colon := _match_colon(text, end, parser.end):
-        return Nested(parser.core("type"), colon.end(), lambda type, _: ir.OpaqueAttr(written, type))
-    return ir.OpaqueAttr(written), end
+        return Nested(parser.core("type"), colon.end(), lambda type, _: structure.opaque_attribute(written, type))
+    return structure.opaque_attribute(written), end
 
 
 @_terminal("BRACKETED", "'<'", _any_of("<"))

@@ -21,11 +21,23 @@ _JOINED_DEPTH = 8
 """Windows are not joined if their offsets would grow deeper than this."""
 
 
+class Condition(NamedTuple):
+    """`smaller < larger`."""
+
+    smaller: AffineExpr
+    larger: AffineExpr
+
+    @property
+    def is_certain(self) -> bool:
+        gap = self.larger - self.smaller
+        return isinstance(gap, Constant) and gap.value > 0
+
+
 class Located(NamedTuple):
-    """A position. It means something only if each of the `conditions` is at least 0."""
+    """A position. It means something only if all `conditions` hold."""
 
     position: Exprs
-    conditions: Exprs = ()
+    conditions: tuple[Condition, ...] = ()
 
 
 class Split(NamedTuple):
@@ -252,10 +264,10 @@ _Move = Callable[[Step, Exprs, Exprs, bool], Located]
 def _follow(
     stages: Iterable[tuple[Exprs, Step]], index: Exprs, shorten: Callable[[AffineExpr], AffineExpr], move: _Move
 ) -> Located:
-    conditions: dict[AffineExpr, None] = {}
+    conditions: dict[Condition, None] = {}
     for source, step in stages:
         index, more = move(step, source, tuple(map(shorten, index)), bool(conditions))
-        conditions.update((each, None) for each in more if not (isinstance(each, Constant) and each.value >= 0))
+        conditions.update((each, None) for each in more if not each.is_certain)
     return Located(index, tuple(conditions))
 
 
@@ -274,8 +286,8 @@ def _backward(step: Step, source: Exprs, index: Exprs, may_be_outside: bool) -> 
             for dim in sorted(pads):
                 offset, stride = offsets[dim], strides[dim]
                 if not (_is_natural(offset) and _is_natural(stride)):
-                    conditions.append(found[dim])
-                conditions.append(below(found[dim], source[dim]))
+                    conditions.append(_not_negative(found[dim]))
+                conditions.append(Condition(found[dim], source[dim]))
             return Located(found, tuple(conditions))
 
 
@@ -287,14 +299,18 @@ def _forward(step: Step, source: Exprs, index: Exprs, may_be_outside: bool) -> L
     conditions = []
     for dim in sorted(step.crops):
         if not _is_natural(-step.offsets[dim]):
-            conditions.append(found[dim])
-        conditions += [below(found[dim], step.shape[dim]), -(shifted[dim] % step.strides[dim])]
+            conditions.append(_not_negative(found[dim]))
+        conditions += [Condition(found[dim], step.shape[dim]), Condition(shifted[dim] % step.strides[dim], ONE)]
     return Located(found, tuple(conditions))
 
 
-def below(index: AffineExpr, size: AffineExpr) -> AffineExpr:
-    """The condition `index < size`."""
-    return size - index - 1
+def bounds_of(position: Exprs, shape: Exprs) -> set[Condition]:
+    """The conditions under which `position` lies inside `shape`."""
+    return {*map(_not_negative, position), *map(Condition, position, shape)}
+
+
+def _not_negative(index: AffineExpr) -> Condition:
+    return Condition(Constant(-1), index)
 
 
 def _is_natural(expr: AffineExpr) -> bool:

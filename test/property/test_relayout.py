@@ -87,7 +87,7 @@ class Example:
     def positions(self, located, shape):
         for index in np.ndindex(shape):
             found = tuple(expr.evaluate(index, self.symbols) for expr in located.position)
-            if min([each.evaluate(index, self.symbols) for each in located.conditions], default=0) >= 0:
+            if min([(b - a).evaluate(index, self.symbols) for a, b in located.conditions], default=1) > 0:
                 assert min(found, default=0) >= 0
                 yield index, found
 

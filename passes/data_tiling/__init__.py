@@ -1,0 +1,1 @@
+"""Data tiling: products work on tiled operands, and their consumers read the tiled result."""

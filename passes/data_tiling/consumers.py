@@ -1,0 +1,83 @@
+"""Letting a consumer loop over the axes of a tiled layout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+
+from pyopt.decl import Size
+from pyopt.diagnostics import Decline
+from pyopt.dialects import linalg, tensor
+from pyopt.dialects.linalg import build as structured
+from pyopt.dialects.tensor.build import ranked
+from pyopt.index.affine import AffineExpr, AffineMap, Constant, Dim
+from pyopt.index.relayout import Exprs
+from pyopt.ir import Operation, TensorType, Value
+from pyopt.passes.data_tiling.editor import Editor
+from pyopt.passes.data_tiling.layout import Layout
+from pyopt.passes.data_tiling.roles import check_consumer, check_paddable, hazard_on_padding, read_tensors
+
+
+def choose_product(op: linalg.StructuredOp, made_plain_by: Mapping[int, Operation]) -> int:
+    """The position of the operand whose layout `op` takes: the latest that it reads whole. Declines if there is none."""
+    nearby = [position for position, producer in made_plain_by.items() if producer.parent is op.parent]
+    if not nearby:
+        raise Decline("the product is made plain in another block")
+    whole = [position for position in nearby if op.indexing_maps[position].is_permutation] or nearby
+    product = reduce(lambda a, b: b if made_plain_by[a].is_before(made_plain_by[b]) else a, whole)
+    check_consumer(op, product)
+    check_paddable(op)
+    for operand in op.operands:
+        if isinstance(operand.type, TensorType) and operand.type.encoding is not None:
+            raise Decline(f"an operand already has the encoding {operand.type.encoding}")
+    return product
+
+
+def check_padding(op: linalg.StructuredOp, loops: Layout) -> None:
+    """Declines if `op` may not run in that layout of its loops."""
+    if loops.may_pad(op.loop_sizes) and (hazard := hazard_on_padding(op)):
+        raise Decline(f"it stays plain, because {hazard} in the padding")
+
+
+def fresh_destination(editor: Editor, old: Value, shape: Exprs, type: TensorType, *, is_read: bool) -> Value | None:
+    """A tensor of another layout or encoding to stand for `old`, if that needs none of its elements."""
+    producer = old.producer
+    if is_read and isinstance(producer, linalg.FillOp):
+        return structured.fill(editor, producer.value, editor.sizes.empty(shape, type))
+    return editor.sizes.empty(shape, type) if not is_read or isinstance(producer, tensor.EmptyOp) else None
+
+
+def generic_like(editor: Editor, op: linalg.StructuredOp, operands: Sequence[Value], maps: Sequence[AffineMap]) -> linalg.GenericOp:
+    """A parallel op with the body of `op`."""
+    count = len(op.inputs)
+    generic = structured.generic(
+        editor, operands[:count], operands[count:], maps, None, lambda inner, elements: structured.copy_body(inner, op.body, elements)
+    )
+    generic.attributes = op.attributes
+    return generic
+
+
+def tile_consumer(
+    editor: Editor, op: linalg.StructuredOp, loops: Layout, tiled_operand: Callable[[int, Layout], Value]
+) -> linalg.GenericOp:
+    """Emit `op` with one loop for each axis of `loops`, the layout of its iteration space.
+
+    `tiled_operand(position, layout)` gives each operand that varies with a loop.
+    """
+    axes = loops.axes
+    operands, maps = list(op.operands), []
+    for position, map in enumerate(op.indexing_maps):
+        if map.used_dims:
+            operands[position] = tiled_operand(position, loops.for_operand(map.dim_positions))
+            maps.append(AffineMap.of_dims(len(axes), (loop for loop, axis in enumerate(axes) if axis.dim in map.used_dims)))
+        else:
+            maps.append(AffineMap(len(axes), 0, map.results))
+    generic = generic_like(editor, op, operands, maps)
+    for index in generic.index_ops:
+        with editor.before(index):
+            own = [(loop, axis.stride) for loop, axis in enumerate(axes) if axis.dim == index.dim]
+            counters = [editor.insert(linalg.IndexOp(dim=loop)).result for loop, _ in own]
+            start: AffineExpr = Constant(0)
+            plain = sum((Dim(term) * stride for term, (_, stride) in enumerate(own)), start)
+            editor.replace(index, [editor.sizes.apply(plain, counters)])
+    return generic

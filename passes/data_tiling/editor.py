@@ -1,0 +1,91 @@
+"""The rewriter of the data-tiling passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from pyopt.decl import Op
+from pyopt.dialects.tensor import build as tensors
+from pyopt.ir import Block, Operation, Value
+from pyopt.ir.core import OpT
+from pyopt.passes.data_tiling.sizes import Sizes
+from pyopt.rewrite import Report, Rewriter
+
+_OLDER_NAMES = ("iree_gpu.multi_mma", "iree_linalg_ext.map_gather", "iree_linalg_ext.map_scatter")
+
+
+class Editor(Rewriter):
+    """Knows the sizes of tensors. Ops that it leaves dead stay until the end, since a size may yet need them."""
+
+    def __init__(self, root: Operation, report: Report) -> None:
+        super().__init__(report)
+        self.root = root
+        self.sizes = Sizes(self)
+        self._bypassed: set[Value] = set()
+        self._touched: dict[Operation, None] = {}
+
+    def touched(self, op: Operation) -> None:
+        self._touched[op] = None
+
+    @cached_property
+    def uses_older_spelling(self) -> bool:
+        """Whether the module has an op by its older name, so that new ops should have theirs."""
+        *_, outermost = self.root, *self.root.ancestors()
+        return any(op.name in _OLDER_NAMES for op in outermost.walk())
+
+    def try_on(self, op: OpT, rewrite: Callable[[OpT, Editor], object]) -> bool:
+        """`attempt`, for a rewrite that needs an `Editor`."""
+        return self.attempt(op, lambda op, _: rewrite(op, self))
+
+    def go_before(self, op: Operation) -> None:
+        self.set_before(op)
+        self.location = op.location
+
+    def bypass_dims(self, tensor: Value) -> None:
+        """Let each `tensor.dim` of `tensor` take the size from where it comes from."""
+        if tensor in self._bypassed:
+            return
+        self._bypassed.add(tensor)
+        for user in tensor.users:
+            if (measured := tensors.measured_by(user)) and not self.sizes.is_opaque(*measured):
+                with self.before(user):
+                    self.replace(user, [self.sizes.value(self.sizes.shape(tensor)[measured[1]])])
+
+    def erase_leftovers(self) -> None:
+        self.erase_dead([*self._touched, *self.sizes.scratch])
+
+
+@contextmanager
+def editing(root: Operation, report: Report) -> Iterator[Editor]:
+    editor = Editor(root, report)
+    yield editor
+    editor.erase_leftovers()
+
+
+def real_users(value: Value) -> list[Operation]:
+    """The ops that use more of a tensor than its size."""
+    return [user for user in value.users if not tensors.measured_by(user)]
+
+
+def known_blocks(root: Operation, skip: tuple[type[Operation], ...] = ()) -> list[Block]:
+    """The blocks inside `root`, outer ones first, without those of unknown ops and of the kinds to `skip`."""
+    blocks = [block for region in root.regions for block in region.blocks]
+    for block in blocks:
+        for op in block.ops:
+            if op.regions and isinstance(op, Op) and not isinstance(op, skip):
+                blocks += [inner for region in op.regions for inner in region.blocks]
+    return blocks
+
+
+def known_ops(root: Operation) -> list[Operation]:
+    """The ops inside `root` in the order of the text, without those inside unknown ops."""
+    hidden: set[Operation] = set()
+    found = []
+    for op in root.walk()[1:]:
+        if op not in hidden:
+            found.append(op)
+            if op.regions and not isinstance(op, Op):
+                hidden.update(op.walk())
+    return found

@@ -1,0 +1,41 @@
+"""`--materialize-encodings`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pyopt.diagnostics import UsageError
+from pyopt.ir import Operation
+from pyopt.passes.data_tiling.editor import Editor, editing
+from pyopt.passes.data_tiling.materialization import materialize
+from pyopt.passes.data_tiling.targets import Cpu, Gfx942, Target
+from pyopt.pipeline import Pass, option
+from pyopt.rewrite import Report
+
+
+class TargetOptions(Pass):
+    target: Literal["gfx942", "cpu"] = option(default="gfx942", help="The hardware whose tiles are used.")
+    intrinsics_m: int = option(default=4, least=1, help="gfx942: instructions along M in each subgroup.")
+    subgroups_m: int = option(default=2, least=1, help="gfx942: subgroups along M.")
+    intrinsics_n: int = option(default=4, least=1, help="gfx942: instructions along N in each subgroup.")
+    subgroups_n: int = option(default=2, least=1, help="gfx942: subgroups along N.")
+    intrinsics_k: int | None = option(default=None, least=1, help="gfx942: instructions along K; by default 4 for f32, else 2.")
+    tile_sizes: tuple[int, ...] = option(default=(8, 8, 1), least=1, help="cpu: the tile sizes M,N,K.")
+
+    def check_options(self) -> None:
+        if len(self.tile_sizes) != 3:
+            raise UsageError(f"option 'tile-sizes' of pass '{self.name}' takes 3 sizes, M,N,K, but got {len(self.tile_sizes)}")
+
+
+class MaterializeEncodings(TargetOptions, name="materialize-encodings"):
+    """Replace encodings by the tiled layouts of a target, and matrix products by its mma."""
+
+    def run(self, root: Operation, report: Report) -> None:
+        with editing(root, report) as editor:
+            materialize(editor, self._target(editor))
+
+    def _target(self, editor: Editor) -> Target:
+        if self.target == "cpu":
+            return Cpu(self.tile_sizes)
+        counts = self.intrinsics_m, self.subgroups_m, self.intrinsics_n, self.subgroups_n, self.intrinsics_k
+        return Gfx942(*counts, editor.uses_older_spelling)

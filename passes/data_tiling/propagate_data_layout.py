@@ -1,0 +1,56 @@
+"""`--propagate-data-layout`."""
+
+from __future__ import annotations
+
+from pyopt.dialects import linalg
+from pyopt.dialects.tensor.build import ranked
+from pyopt.index.relayout import inverse_order
+from pyopt.ir import Operation, Value
+from pyopt.passes.data_tiling import roles
+from pyopt.passes.data_tiling.consumers import check_padding, choose_product, fresh_destination, tile_consumer
+from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
+from pyopt.pipeline import FunctionPass
+from pyopt.rewrite import Report
+
+
+class PropagateDataLayout(FunctionPass, name="propagate-data-layout"):
+    """Let the consumers of an unpacked tensor work on the tiled one."""
+
+    def run(self, root: Operation, report: Report) -> None:
+        with editing(root, report) as editor:
+            for op in known_ops(root):
+                if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unpack):
+                    report.count("consumers tiled")
+
+
+def _sink_unpack(op: linalg.StructuredOp, editor: Editor) -> None:
+    read, maps, sizes = roles.read_tensors(op), op.indexing_maps, editor.sizes
+    chains = {position: chain for position in read if (chain := read_chain(op.operands[position]))}
+    if not chains:
+        return
+    product = choose_product(op, {position: chain.unpack for position, chain in chains.items()})
+    loops = chains[product].layout.for_operand(inverse_order(roles.loops_in(maps[product])))
+    check_padding(op, loops)
+    for position in chains:
+        editor.bypass_dims(op.operands[position])
+    packed: dict[tuple[Value, Layout], Value] = {}
+
+    def tiled_operand(position: int, layout: Layout) -> Value:
+        plain = op.operands[position]
+        if position in chains and same_layout(chains[position].layout, layout):
+            return chains[position].tiled
+        if position >= len(op.inputs):
+            shape, type = layout.tiled_shape(sizes.shape(plain)), layout.tiled_type(ranked(plain).type)
+            if fresh := fresh_destination(editor, plain, shape, type, is_read=position in read):
+                return fresh
+        if (plain, layout) not in packed:
+            packed[plain, layout] = to_tiled(editor, plain, layout, sizes.shape(plain))
+        return packed[plain, layout]
+
+    tiled = tile_consumer(editor, op, loops, tiled_operand)
+    results = [
+        to_plain(editor, new, loops.for_operand(map.dim_positions), ranked(old).type, sizes.shape(old))
+        for new, old, map in zip(tiled.results, op.results, maps[len(op.inputs) :], strict=True)
+    ]
+    editor.replace(op, results)

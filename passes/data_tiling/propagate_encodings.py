@@ -1,0 +1,70 @@
+"""`--propagate-encodings`."""
+
+from __future__ import annotations
+
+from pyopt.diagnostics import Decline
+from pyopt.dialects import linalg
+from pyopt.dialects.iree_encoding import EncodingAttr, UnsetEncodingOp
+from pyopt.dialects.tensor.build import ranked
+from pyopt.index.affine import AffineMap
+from pyopt.ir import Operation, Value
+from pyopt.passes.data_tiling import roles
+from pyopt.passes.data_tiling.consumers import choose_product, generic_like
+from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
+from pyopt.pipeline import FunctionPass
+from pyopt.rewrite import Report
+
+
+class PropagateEncodings(FunctionPass, name="propagate-encodings"):
+    """Let the consumers of an encoded product work on the encoded tensor."""
+
+    def run(self, root: Operation, report: Report) -> None:
+        with editing(root, report) as editor:
+            for op in known_ops(root):
+                if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unset):
+                    report.count("consumers encoded")
+
+
+def _sink_unset(op: linalg.StructuredOp, editor: Editor) -> None:
+    producers = ((position, op.operands[position].producer) for position in roles.read_tensors(op))
+    unsets = {position: producer for position, producer in producers if isinstance(producer, UnsetEncodingOp)}
+    if not unsets:
+        return
+    product = choose_product(op, unsets)
+    unset = unsets[product]
+    encoding = unset.source.type.encoding
+    if not isinstance(encoding, EncodingAttr) or encoding.operand != roles.ACC or len(encoding.user_indexing_maps) != 3:
+        raise Decline("only the encoding of a product's result, with its indexing maps, is propagated")
+    if hazard := roles.hazard_on_padding(op):
+        raise Decline(f"it stays plain until the tiles are known, because {hazard} in the padding")
+    for each in unsets.values():
+        editor.bypass_dims(each.result)
+    maps, dims = op.indexing_maps, unset.encoding_dims
+    to_loops = maps[product].inverse()
+    assert to_loops is not None
+    encoded: dict[tuple[Value, EncodingAttr], Value] = {}
+    operands, read = list(op.operands), roles.read_tensors(op)
+    for position, (operand, map) in enumerate(zip(op.operands, maps, strict=True)):
+        if not map.used_dims:
+            continue
+        wanted = _encoding_for(encoding, map.compose(to_loops))
+        if position in unsets and unsets[position].source.type.encoding is wanted:
+            operands[position] = unsets[position].source
+        elif position >= len(op.inputs):
+            operands[position] = encoded_destination(editor, operand, wanted, dims, is_read=position in read)
+        else:
+            operands[position] = encoded.get((operand, wanted)) or set_encoding(editor, operand, wanted, dims)
+            encoded[operand, wanted] = operands[position]
+    pairs = zip(generic_like(editor, op, operands, maps).results, op.results, strict=True)
+    editor.replace(op, [unset_encoding(editor, new, old, dims) for new, old in pairs])
+
+
+def _encoding_for(product: EncodingAttr, relative: AffineMap) -> EncodingAttr:
+    """For a tensor whose dimensions are `relative` to those of the product."""
+    if relative.is_identity:
+        return product
+    lhs, rhs, (own, *later) = product.user_indexing_maps
+    for earlier in reversed(later):
+        relative = relative.compose(earlier)
+    return product.replaced(user_indexing_maps=(lhs, rhs, (own,) if relative.is_identity else (own, relative)))

@@ -1,0 +1,177 @@
+"""The parts that ops play in data tiling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyopt import ir
+from pyopt.decl import Effect, Op, constant_int
+from pyopt.diagnostics import Decline
+from pyopt.dialects import affine, arith, iree_encoding, linalg, math, scf, tensor
+from pyopt.dialects.iree_codegen.ops import TiledProduct
+from pyopt.dialects.linalg.build import contraction_of
+from pyopt.index.affine import AffineMap, Binary, Constant
+from pyopt.ir import Operation, TensorType, Type
+from pyopt.passes.transforms.relayout import is_relayout
+
+LHS, RHS, ACC = range(3)
+
+
+class Loops(NamedTuple):
+    """The loops of a contraction."""
+
+    batch: tuple[int, ...]
+    m: int
+    n: int
+    k: int
+
+    def of_operand(self, operand: int) -> tuple[int, int]:
+        """The loops of a tile's rows and columns."""
+        return ((self.m, self.k), (self.n, self.k), (self.m, self.n))[operand]
+
+
+def loops_of(maps: Sequence[AffineMap]) -> Loops | None:
+    """None unless the maps have one M, N and K loop, and at most one batch loop."""
+    if len(maps) != 3 or not all(map.is_projected_permutation() and map.dim_count == maps[0].dim_count for map in maps):
+        return None
+    lhs, rhs, acc = (map.used_dims for map in maps)
+    batch, groups = lhs & rhs & acc, ((lhs & acc) - rhs, (rhs & acc) - lhs, (lhs & rhs) - acc)
+    if len(batch) > 1 or any(len(group) != 1 for group in groups) or maps[0].dim_count != len(batch) + 3:
+        return None
+    return Loops(tuple(batch), *map(min, groups))
+
+
+def has_zero(element: Type) -> bool:
+    """Whether `arith.constant` can give a zero to pad with."""
+    if isinstance(element, ir.FloatType):
+        return element.name != "f8E8M0FNU"
+    return element is ir.index or (isinstance(element, ir.IntegerType) and not element.signedness)
+
+
+_SIGNED_CASTS = (arith.ExtSIOp, arith.ExtFOp, arith.SIToFPOp, arith.TruncIOp, arith.TruncFOp, arith.FPToSIOp)
+
+
+def contraction_loops(op: Operation) -> Loops:
+    """Declines unless `op` multiplies matrices just as an mma would."""
+    if not isinstance(op, linalg.StructuredOp) or not op.is_on_tensors or contraction_of(op) is None:
+        raise Decline("it is not a matrix product on tensors")
+    if (loops := loops_of(op.indexing_maps)) is None:
+        raise Decline("expected one M, one N and one K loop, and at most one batch loop")
+    for cast in op.body.ops:
+        if isinstance(cast, arith.CastOp):
+            if not isinstance(cast, _SIGNED_CASTS):
+                raise Decline(f"an mma converts its inputs as signed numbers, but this product has {cast.name}")
+            if cast.source.producer is not None or "roundingmode" in cast.properties:
+                raise Decline("an mma converts each input in one step, with the default rounding")
+    for operand in op.operands:
+        if not has_zero(element := ir.element_type(operand.type)):
+            raise Decline(f"there is no constant zero of type '{element}' to pad with")
+    return loops
+
+
+def is_contraction(op: Operation) -> bool:
+    if not isinstance(op, linalg.StructuredOp) or op.is_parallel:
+        return False
+    try:
+        contraction_loops(op)
+    except Decline:
+        return False
+    return True
+
+
+def is_mma(op: Operation) -> bool:
+    return isinstance(op, TiledProduct | linalg.Mmt4DOp | linalg.BatchMmt4DOp) and bool(op.results)
+
+
+def is_product(op: Operation) -> bool:
+    return is_mma(op) or is_contraction(op)
+
+
+def changes_layout(op: Operation | None) -> bool:
+    """Whether it is a relayout, or stands for a chain of them."""
+    return isinstance(op, iree_encoding.EncodingCast) or is_relayout(op)
+
+
+def computes(op: Operation) -> bool:
+    """Whether it is a structured op on tensors that does more than fill or move."""
+    return isinstance(op, linalg.StructuredOp) and op.is_on_tensors and not isinstance(op, linalg.FillOp | linalg.TransposeOp)
+
+
+def read_tensors(op: linalg.StructuredOp) -> list[int]:
+    """The positions of the operands that vary with a loop, without the destinations that are only written."""
+    inputs = len(op.inputs)
+    maps = enumerate(op.indexing_maps)
+    return [position for position, map in maps if map.used_dims and (position < inputs or op.reads(position))]
+
+
+def check_consumer(op: linalg.StructuredOp, product: int) -> None:
+    """Declines unless `op` could run in any layout of the operand at position `product`."""
+    if not op.is_parallel:
+        raise Decline("it has a reduction loop, so it reads the plain tensor")
+    maps = op.indexing_maps
+    for position in (product, *range(len(op.inputs), len(maps))):
+        if not maps[position].is_permutation:
+            role = "the product" if position == product else "each result"
+            raise Decline(f"expected the map of {role} to be a permutation, but found {maps[position]}")
+    for operand, map in zip(op.operands, maps, strict=True):
+        shape = operand.type.shape if isinstance(operand.type, TensorType) else ()
+        fixed = (size for size, loop in zip(shape, map.dim_positions, strict=True) if loop is None)
+        if not map.is_projected_permutation(allow_zeros=True) or any(size != 1 for size in fixed):
+            raise Decline(f"expected the map of each operand to be a projected permutation, but found {map}")
+    for inner in (each for top in op.body.ops for each in top.walk()):
+        if not isinstance(inner, Op):
+            raise Decline(f"its body has '{inner.name}', an op that pyopt does not know")
+
+
+def is_consumer(op: Operation, product: int) -> bool:
+    if not isinstance(op, linalg.StructuredOp) or not computes(op) or product not in read_tensors(op):
+        return False
+    try:
+        check_consumer(op, product)
+    except Decline:
+        return False
+    return True
+
+
+def check_paddable(op: linalg.StructuredOp) -> None:
+    for position in read_tensors(op):
+        if not has_zero(element := ir.element_type(op.operands[position].type)):
+            raise Decline(f"there is no constant zero of type '{element}' to pad with")
+
+
+_DIVISIONS = (arith.DivSIOp, arith.DivUIOp, arith.CeilDivSIOp, arith.CeilDivUIOp, arith.FloorDivSIOp, arith.RemainderOp)
+
+
+def hazard_on_padding(op: linalg.StructuredOp) -> str | None:
+    """What in the body must not run on garbage, if anything."""
+    for inner in (each for top in op.body.ops for each in top.walk()):
+        if not isinstance(inner, Op) or inner.own_effects() is not Effect.NONE:
+            return f"{inner.name} has a side effect"
+        if _may_divide_by_zero(inner):
+            return f"{inner.name} could divide by zero"
+        if inner.regions and not isinstance(inner, scf.IfOp):
+            return f"{inner.name} could run with garbage bounds"
+        if not inner.is_terminator and any(isinstance(operand.type, TensorType) for operand in inner.operands):
+            if not isinstance(inner, tensor.DimOp) or constant_int(inner.index) is None:
+                return f"{inner.name} could read out of bounds"
+    return None
+
+
+def _may_divide_by_zero(op: Op) -> bool:
+    if isinstance(op, _DIVISIONS):
+        # An `i1` that is true reads as 1, but divides as -1.
+        return constant_int(op.operands[1]) in (None, 0, -1) or op.operands[1].type is ir.i1
+    if isinstance(op, math.IPowIOp):
+        return (exponent := constant_int(op.rhs)) is None or exponent < 0
+    if isinstance(op, affine.DelinearizeIndexOp):
+        return any(constant_int(size) in (None, 0) for size in op.basis)
+    if isinstance(op, affine.MapOp):
+        terms = (term for result in op.map.results for term in result.walk() if isinstance(term, Binary))
+        return any(term.operator not in "+*" and not isinstance(term.right, Constant) for term in terms)
+    return False
+
+
+def loops_in(map: AffineMap) -> list[int]:
+    """The loop of each result of a projected permutation."""
+    return [loop for loop in map.dim_positions if loop is not None]

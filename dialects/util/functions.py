@@ -55,12 +55,12 @@ def _result_texts(signature: FunctionType, ties: Sequence[int] | None, names: Se
 class TiedSignature(FunctionSignature):
     grammar = (
         '"(" commas{([VALUE ":"] TYPE [DICTIONARY] [LOCATION])} ")"'
-        f' ["->" ("(" commas{{({_RESULT} [DICTIONARY])}} ")" | {_RESULT})]'
+        f' ["->" (("(") commas{{({_RESULT} [DICTIONARY])}} ")" | some{{({_RESULT})}})]'
     )
 
     def parse(self, draft: Draft, parsed: Any) -> None:
         arguments, results = parsed
-        results = results if isinstance(results, list) else [(results, None)] if results else []
+        results = results[1] if isinstance(results, tuple) else [(result, None) for result in results or ()]
         types, ties = _resolve_ties(
             [result for result, _ in results], [each[0] for each in arguments], [each[1] for each in arguments]
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,31 +12,36 @@ from pyopt.dialects import arith, flow, ub
 from pyopt.dialects import iree_linalg_ext as ext
 from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import ranked
-from pyopt.index.affine import AffineExpr, Binary, Constant, Dim
+from pyopt.index.affine import AffineExpr, Binary, Dim
 from pyopt.index.relayout import Condition, Relayout, bounds_of
 from pyopt.ir import Block, Operation, Value
 from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks, known_ops
 from pyopt.passes.data_tiling.roles import has_zero
 from pyopt.passes.data_tiling.sizes import DEEPEST_EXPRESSION
 from pyopt.passes.transforms.relayout import is_relayout, padding_of, relayout_of
-from pyopt.pipeline import FunctionPass, option
+from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report
 
 _MOST_SHARED_OPS = 32
 """A chain is cut after this many relayouts that have other users, so that the copies stay linear in number."""
 
 
-class CombineLayoutOps(FunctionPass, name="combine-layout-ops"):
+class CombineLayoutOps(Pass, name="combine-layout-ops"):
     """Turn each chain of relayouts into one map_load or map_store."""
 
     dispatches_only: bool = option(default=False, help="Leave a function alone if it has no dispatch.")
 
     def run(self, root: Operation, report: Report) -> None:
-        dispatches = [op for op in known_ops(root) if isinstance(op, flow.DispatchRegionOp)]
         with editing(root, report) as editor:
-            for scope in dispatches or ([] if self.dispatches_only else [root]):
+            for scope in self._scopes(root):
                 for block in known_blocks(scope, skip=(flow.DispatchRegionOp, FunctionLike)):
                     _combine_block(block, editor)
+
+    def _scopes(self, root: Operation) -> Iterator[Operation]:
+        for function in (root, *known_ops(root)):
+            if isinstance(function, FunctionLike):
+                dispatches = [op for op in known_ops(function) if isinstance(op, flow.DispatchRegionOp)]
+                yield from dispatches if dispatches or self.dispatches_only else [function]
 
 
 class _Chain(NamedTuple):
@@ -120,7 +125,10 @@ class _IndexBody:
 
     def all_hold(self, conditions: Sequence[Condition]) -> Value:
         editor = self.editor
-        tests = [editor.insert(arith.CmpIOp(predicate="slt", lhs=self.value(a), rhs=self.value(b))).result for a, b in conditions]
+        tests = [
+            editor.insert(arith.CmpIOp(predicate="slt", lhs=self.value(a), rhs=self.value(b))).result
+            for a, b in conditions
+        ]
         if not tests:
             return editor.sizes.constant(1, ir.i1)
         return reduce(lambda a, b: editor.insert(arith.AndIOp(lhs=a, rhs=b)).result, tests)
@@ -145,7 +153,9 @@ def _map_load(chain: _Chain, result: Value, editor: Editor) -> Value:
         implied = bounds_of(found.position, relayout.source_shape)
         if conditions := [each for each in found.conditions if each not in implied]:
             inside, outside = body.all_hold(conditions), editor.sizes.value(-1)
-            indices[0] = editor.insert(arith.SelectOp(condition=inside, true_value=indices[0], false_value=outside)).result
+            indices[0] = editor.insert(
+                arith.SelectOp(condition=inside, true_value=indices[0], false_value=outside)
+            ).result
         editor.insert(ext.YieldOp(values=[*indices, padding]))
     return op.results[0]
 

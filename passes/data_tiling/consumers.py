@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
-from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.linalg import build as structured
-from pyopt.dialects.tensor.build import ranked
 from pyopt.index.affine import AffineExpr, AffineMap, Constant, Dim
 from pyopt.index.relayout import Exprs
 from pyopt.ir import Operation, TensorType, Value
 from pyopt.passes.data_tiling.editor import Editor
 from pyopt.passes.data_tiling.layout import Layout
-from pyopt.passes.data_tiling.roles import check_consumer, check_paddable, hazard_on_padding, read_tensors
+from pyopt.passes.data_tiling.roles import check_consumer, check_paddable, hazard_on_padding
 
 
 def choose_product(op: linalg.StructuredOp, made_plain_by: Mapping[int, Operation]) -> int:
-    """The position of the operand whose layout `op` takes: the latest that it reads whole. Declines if there is none."""
+    """The position of the operand whose layout `op` takes: the latest that it reads whole. May decline."""
     nearby = [position for position, producer in made_plain_by.items() if producer.parent is op.parent]
     if not nearby:
         raise Decline("the product is made plain in another block")
@@ -47,11 +45,18 @@ def fresh_destination(editor: Editor, old: Value, shape: Exprs, type: TensorType
     return editor.sizes.empty(shape, type) if not is_read or isinstance(producer, tensor.EmptyOp) else None
 
 
-def generic_like(editor: Editor, op: linalg.StructuredOp, operands: Sequence[Value], maps: Sequence[AffineMap]) -> linalg.GenericOp:
+def generic_like(
+    editor: Editor, op: linalg.StructuredOp, operands: Sequence[Value], maps: Sequence[AffineMap]
+) -> linalg.GenericOp:
     """A parallel op with the body of `op`."""
     count = len(op.inputs)
     generic = structured.generic(
-        editor, operands[:count], operands[count:], maps, None, lambda inner, elements: structured.copy_body(inner, op.body, elements)
+        editor,
+        operands[:count],
+        operands[count:],
+        maps,
+        None,
+        lambda inner, elements: structured.copy_body(inner, op.body, elements),
     )
     generic.attributes = op.attributes
     return generic
@@ -69,7 +74,9 @@ def tile_consumer(
     for position, map in enumerate(op.indexing_maps):
         if map.used_dims:
             operands[position] = tiled_operand(position, loops.for_operand(map.dim_positions))
-            maps.append(AffineMap.of_dims(len(axes), (loop for loop, axis in enumerate(axes) if axis.dim in map.used_dims)))
+            maps.append(
+                AffineMap.of_dims(len(axes), (loop for loop, axis in enumerate(axes) if axis.dim in map.used_dims))
+            )
         else:
             maps.append(AffineMap(len(axes), 0, map.results))
     generic = generic_like(editor, op, operands, maps)

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects import iree_encoding
 from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.dialects.tensor.build import ranked
-from pyopt.index.relayout import Exprs
-from pyopt.ir import TensorType, Value
+from pyopt.ir import Value
 from pyopt.passes.data_tiling.consumers import fresh_destination
 from pyopt.passes.data_tiling.editor import Editor
 
@@ -18,7 +17,9 @@ def set_encoding(editor: Editor, plain: Value, encoding: EncodingAttr, dims: Seq
     return editor.insert(iree_encoding.SetEncodingOp(source=plain, encoding_dims=dims, result=type)).result
 
 
-def encoded_destination(editor: Editor, plain: Value, encoding: EncodingAttr, dims: Sequence[Value], *, is_read: bool) -> Value:
+def encoded_destination(
+    editor: Editor, plain: Value, encoding: EncodingAttr, dims: Sequence[Value], *, is_read: bool
+) -> Value:
     type = ranked(plain).type.replaced(encoding=encoding)
     fresh = fresh_destination(editor, plain, editor.sizes.shape(plain), type, is_read=is_read)
     return fresh or set_encoding(editor, plain, encoding, dims)

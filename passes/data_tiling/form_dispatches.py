@@ -9,9 +9,9 @@ from itertools import count, pairwise
 from pyopt.decl import DestinationStyle, Effect, FunctionLike, Op, effects_of, is_dead
 from pyopt.diagnostics import Decline
 from pyopt.dialects import flow, linalg, tensor
-from pyopt.ir import Block, Operation, TensorType, Value, types_of
+from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.passes.data_tiling import roles
-from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks, real_users
+from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
@@ -187,7 +187,11 @@ def _results_of(members: Sequence[Operation], editor: Editor) -> tuple[list[Valu
 def _wrap(members: Sequence[Operation], results: Sequence[Value], sizes: Sequence[Value], editor: Editor) -> None:
     body = Block()
     editor.set_before(members[-1])
-    editor.location = next(op.location for op in members if not roles.changes_layout(op) and not isinstance(op, tensor.EmptyOp | linalg.FillOp))
+    editor.location = next(
+        op.location
+        for op in members
+        if not roles.changes_layout(op) and not isinstance(op, tensor.EmptyOp | linalg.FillOp)
+    )
     dispatch = editor.insert(flow.DispatchRegionOp(result_dims=sizes, outputs=types_of(results), body=body))
     editor.set_at_end(body)
     for op in members:

@@ -106,7 +106,7 @@ def read_chain(plain: Value) -> Unpacked | None:
     if not all(isinstance(tile, int) and tile > 0 for tile in unpack.inner_tiles):
         return None
     rank, source = len(dims), unpack.source
-    pieces = [(constant_int(tile) or 1,) for tile in unpack.inner_tiles]
+    pieces: list[tuple[int, ...]] = [(constant_int(tile) or 1,) for tile in unpack.inner_tiles]
     collapse = source.producer
     if isinstance(collapse, tensor.CollapseShapeOp) and is_relayout(collapse) and collapse.reassociation:
         sizes = collapse.src.type.shape[rank:]
@@ -115,7 +115,9 @@ def read_chain(plain: Value) -> Unpacked | None:
             pieces = [tuple(source.type.shape[dim] or 1 for dim in group) for group in collapse.reassociation[rank:]]
     tiled, permutation = _before_transposes(source)
     tiles = tuple(zip(unpack.inner_dims_pos, pieces, strict=True))
-    return Unpacked(tiled, Layout(rank, unpack.outer_order, tiles, inverse_order(permutation)).for_operand(dims), unpack)
+    return Unpacked(
+        tiled, Layout(rank, unpack.outer_order, tiles, inverse_order(permutation)).for_operand(dims), unpack
+    )
 
 
 _MOST_TRANSPOSES = 16
@@ -190,7 +192,9 @@ def to_tiled(editor: Editor, plain: Value, layout: Layout, shape: Exprs) -> Valu
     value = editor.insert(pack).result
     if stages.is_expanded:
         axes = layout.expanded_axes
-        value = expand_shape(editor, value, stages.groups, editor.sizes.mixed(_shape(axes, stages.shape), stages.type_of(axes)))
+        value = expand_shape(
+            editor, value, stages.groups, editor.sizes.mixed(_shape(axes, stages.shape), stages.type_of(axes))
+        )
     return stages.transpose(value, layout.order, layout.axes)
 
 

@@ -69,7 +69,11 @@ def _drop_iree_attributes(op: Op) -> None:
             op.properties = op.properties.updated({name: cleaned})
 
 
-_RENAMED: dict[type[Operation], type[Op]] = {util.FuncOp: func.FuncOp, util.CallOp: func.CallOp, util.ReturnOp: func.ReturnOp}
+_RENAMED: dict[type[Operation], type[Op]] = {
+    util.FuncOp: func.FuncOp,
+    util.CallOp: func.CallOp,
+    util.ReturnOp: func.ReturnOp,
+}
 
 
 def _lower(op: Operation, editor: Editor, symbols: Symbols) -> None:
@@ -77,7 +81,9 @@ def _lower(op: Operation, editor: Editor, symbols: Symbols) -> None:
         case util.FuncOp() | util.CallOp() | util.ReturnOp():
             properties = op.properties.updated({"tied_operands": None, "inlining_policy": None})
             regions = [Region(region.take_blocks()) for region in op.regions]
-            editor.replace_with(op, _RENAMED[type(op)].create(op.operands, types_of(op.results), properties, op.attributes, regions))
+            editor.replace_with(
+                op, _RENAMED[type(op)].create(op.operands, types_of(op.results), properties, op.attributes, regions)
+            )
         case util.GlobalLoadOp():
             constant = editor.insert(arith.ConstantOp(value=_constant_value(op.definition_in(symbols), op))).result
             editor.replace(op, [tensors.cast(editor, constant, op.result.type)])
@@ -105,7 +111,10 @@ def _constant_value(definition: util.GlobalOp, user: Operation) -> Attribute:
 def _lower_product(op: TiledProduct, editor: Editor) -> Sequence[Value]:
     outer = [[f"d{loop}" for loop in map.dim_positions] for map in op.indexing_maps]
     lhs, rhs, acc = ([*outer[operand], *(name for name, _ in op.tile_axes(operand))] for operand in range(3))
-    loops = {name: Dim(position) for position, name in enumerate(dict.fromkeys(name for name in (*acc, *lhs, *rhs) if name != "m16"))}
+    loops = {
+        name: Dim(position)
+        for position, name in enumerate(dict.fromkeys(name for name in (*acc, *lhs, *rhs) if name != "m16"))
+    }
     indices: dict[str, AffineExpr] = {**loops, "m16": loops["mt"] * dict(op.tile_axes(2))["me"] + loops["me"]}
     maps = [AffineMap(len(loops), 0, tuple(indices[name] for name in names)) for names in (lhs, rhs, acc)]
     iterators = [linalg.PARALLEL if name in acc else linalg.REDUCTION for name in loops]
@@ -159,7 +168,9 @@ def _lower_scatter(op: Scatter, editor: Editor) -> Sequence[Value]:
     buffer: Value = op.output
     if isinstance(type, TensorType):
         dynamic = [size for size in tensors.sizes(editor, op.output) if isinstance(size, Value)]
-        buffer = editor.insert(memref.AllocOp(dynamic_sizes=dynamic, memref=MemRefType(type.shape, type.element))).memref
+        buffer = editor.insert(
+            memref.AllocOp(dynamic_sizes=dynamic, memref=MemRefType(type.shape, type.element))
+        ).memref
         if not isinstance(op.output.producer, tensor.EmptyOp):
             editor.insert(bufferization.MaterializeInDestinationOp(source=op.output, dest=buffer, writable=True))
 

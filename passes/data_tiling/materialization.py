@@ -21,7 +21,15 @@ from pyopt.passes.data_tiling.editor import Editor, known_ops, real_users
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
 from pyopt.passes.data_tiling.targets import Target
 
-_CONTROL_FLOW = (FunctionLike, flow.DispatchRegionOp, scf.ForOp, scf.IfOp, scf.WhileOp, scf.ExecuteRegionOp, scf.IndexSwitchOp)
+_CONTROL_FLOW = (
+    FunctionLike,
+    flow.DispatchRegionOp,
+    scf.ForOp,
+    scf.IfOp,
+    scf.WhileOp,
+    scf.ExecuteRegionOp,
+    scf.IndexSwitchOp,
+)
 
 
 class _Before(NamedTuple):
@@ -90,7 +98,9 @@ class _Materializer:
 
     def converted(self, type: Type, *, tiled: bool = True) -> Type:
         if isinstance(type, ir.FunctionType):
-            return ir.FunctionType(*(tuple(self.converted(each) for each in part) for part in (type.inputs, type.results)))
+            return ir.FunctionType(
+                *(tuple(self.converted(each) for each in part) for part in (type.inputs, type.results))
+            )
         if not isinstance(type, TensorType) or not self.is_encoded(type):
             return type
         layout = self.layout_of(type) if tiled else None
@@ -106,9 +116,14 @@ class _Materializer:
         for op in editor.root.walk():
             if not changing.isdisjoint((*op.operands, *_defined_by(op))):
                 if not isinstance(op, Op) or op not in known:
-                    raise error_at(op.location, f"cannot remove the encodings of '{op.name}': pyopt does not know it, or an op around it")
+                    raise error_at(
+                        op.location,
+                        f"cannot remove the encodings of '{op.name}': pyopt does not know it, or an op around it",
+                    )
                 is_only_extra = isinstance(op, iree_encoding.SetEncodingOp) and _is_only_extra(op.result)
-                tasks.append(_Task(op, list(map(self._before, op.operands)), list(map(self._before, op.results)), is_only_extra))
+                tasks.append(
+                    _Task(op, list(map(self._before, op.operands)), list(map(self._before, op.results)), is_only_extra)
+                )
         # A block may use a value that a later block defines, so all types change before any op does.
         # The editor's sizes have been worked out by now, and go on being the plain ones.
         for value in values:
@@ -124,7 +139,10 @@ class _Materializer:
             for user in value.users:
                 if isinstance(user, tensor.DimOp):
                     origin = f"result of '{value.producer.name}'" if value.producer else "argument"
-                    raise error_at(user.location, f"a plain size is needed, but only an encoded {origin} has it; pass the size as a value of its own")
+                    raise error_at(
+                        user.location,
+                        f"a plain size is needed, but only an encoded {origin} has it",
+                    )
 
     def _before(self, value: Value) -> _Before | None:
         if not isinstance(type := value.type, TensorType):
@@ -157,14 +175,19 @@ class _Materializer:
         editor.go_before(op)
         if isinstance(op, flow.DispatchRegionOp):
             pairs = ((before, result.type) for before, result in zip(task.results, op.results, strict=True) if before)
-            editor.update(op, result_dims=[size for before, type in pairs for size in editor.sizes.dynamic(_stored_shape(before), type)])
+            editor.update(
+                op,
+                result_dims=[
+                    size for before, type in pairs for size in editor.sizes.dynamic(_stored_shape(before), type)
+                ],
+            )
         elif isinstance(op, iree_encoding.EncodingCast):
             editor.replace(op, [cast(editor, self._encoding_cast(op, task), op.result.type)])
         elif _passes_values_on(op):
             return
-        elif not any(before and before.layout for before in (*task.operands, *task.results)):
-            self._run_plain(task)
-        elif not editor.try_on(op, lambda op, editor: editor.replace(op, self._run_tiled(task))):
+        elif not any(before and before.layout for before in (*task.operands, *task.results)) or not editor.try_on(
+            op, lambda op, editor: editor.replace(op, self._run_tiled(task))
+        ):
             self._run_plain(task)
 
     def _encoding_cast(self, op: iree_encoding.EncodingCast, task: _Task) -> Value:
@@ -206,7 +229,10 @@ class _Materializer:
         if isinstance(op, linalg.FillOp):
             return [fill(editor, op.value, op.inits[0])]
         # Maps and loop sizes follow from the types, so ask a copy of the op that still has the plain ones.
-        stand_ins = [Value(before.plain, None, 0) if before and value.type is not before.plain else value for value, before in zip(op.operands, task.operands, strict=True)]
+        stand_ins = [
+            Value(before.plain, None, 0) if before and value.type is not before.plain else value
+            for value, before in zip(op.operands, task.operands, strict=True)
+        ]
         plain = op.on_operands(stand_ins[: len(op.inputs)], stand_ins[len(op.inputs) :])
         try:
             return self._tile_structured(plain, task, results)
@@ -217,7 +243,9 @@ class _Materializer:
         editor = self.editor
         if plain.is_parallel:
             space = self._check_parallel(plain, results)
-            return tile_consumer(editor, plain, space, lambda position, layout: self._operand(task, position, layout)).results
+            return tile_consumer(
+                editor, plain, space, lambda position, layout: self._operand(task, position, layout)
+            ).results
         loops = roles.contraction_loops(plain)
         assert self.target is not None
         elements = [ir.element_type(operand.type) for operand in plain.operands]
@@ -271,7 +299,9 @@ def _passes_values_on(op: Operation) -> bool:
     """Whether the op works on tensors of any layout, because it never looks into them."""
     if op.is_terminator:
         return isinstance(op.parent_op, _CONTROL_FLOW)
-    return isinstance(op, (*_CONTROL_FLOW, Call, func.CallIndirectOp, util.OptimizationBarrierOp)) or bool(measured_by(op))
+    return isinstance(op, (*_CONTROL_FLOW, Call, func.CallIndirectOp, util.OptimizationBarrierOp)) or bool(
+        measured_by(op)
+    )
 
 
 def _fills_with_zero(op: Operation) -> bool:

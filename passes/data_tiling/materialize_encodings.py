@@ -19,12 +19,16 @@ class TargetOptions(Pass):
     subgroups_m: int = option(default=2, least=1, help="gfx942: subgroups along M.")
     intrinsics_n: int = option(default=4, least=1, help="gfx942: instructions along N in each subgroup.")
     subgroups_n: int = option(default=2, least=1, help="gfx942: subgroups along N.")
-    intrinsics_k: int | None = option(default=None, least=1, help="gfx942: instructions along K; by default 4 for f32, else 2.")
+    intrinsics_k: int | None = option(
+        default=None, least=1, help="gfx942: instructions along K; by default 4 for f32, else 2."
+    )
     tile_sizes: tuple[int, ...] = option(default=(8, 8, 1), least=1, help="cpu: the tile sizes M,N,K.")
 
     def check_options(self) -> None:
         if len(self.tile_sizes) != 3:
-            raise UsageError(f"option 'tile-sizes' of pass '{self.name}' takes 3 sizes, M,N,K, but got {len(self.tile_sizes)}")
+            raise UsageError(
+                f"option 'tile-sizes' of pass '{self.name}' takes 3 sizes, M,N,K, but got {len(self.tile_sizes)}"
+            )
 
 
 class MaterializeEncodings(TargetOptions, name="materialize-encodings"):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg
 from pyopt.dialects.iree_encoding import EncodingAttr, UnsetEncodingOp
-from pyopt.dialects.tensor.build import ranked
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, Value
 from pyopt.passes.data_tiling import roles

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from pyopt import ir
 from pyopt.decl import Effect, Op, constant_int
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, arith, iree_encoding, linalg, math, scf, tensor
+from pyopt.dialects import affine, arith, iree_encoding, linalg, math, scf
 from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.linalg.build import contraction_of
+from pyopt.dialects.tensor.build import measured_by
 from pyopt.index.affine import AffineMap, Binary, Constant
 from pyopt.ir import Operation, TensorType, Type
 from pyopt.passes.transforms.relayout import is_relayout
@@ -95,7 +96,11 @@ def changes_layout(op: Operation | None) -> bool:
 
 def computes(op: Operation) -> bool:
     """Whether it is a structured op on tensors that does more than fill or move."""
-    return isinstance(op, linalg.StructuredOp) and op.is_on_tensors and not isinstance(op, linalg.FillOp | linalg.TransposeOp)
+    return (
+        isinstance(op, linalg.StructuredOp)
+        and op.is_on_tensors
+        and not isinstance(op, linalg.FillOp | linalg.TransposeOp)
+    )
 
 
 def read_tensors(op: linalg.StructuredOp) -> list[int]:
@@ -152,9 +157,9 @@ def hazard_on_padding(op: linalg.StructuredOp) -> str | None:
             return f"{inner.name} could divide by zero"
         if inner.regions and not isinstance(inner, scf.IfOp):
             return f"{inner.name} could run with garbage bounds"
-        if not inner.is_terminator and any(isinstance(operand.type, TensorType) for operand in inner.operands):
-            if not isinstance(inner, tensor.DimOp) or constant_int(inner.index) is None:
-                return f"{inner.name} could read out of bounds"
+        takes_tensor = any(isinstance(operand.type, TensorType) for operand in inner.operands)
+        if takes_tensor and not inner.is_terminator and not measured_by(inner):
+            return f"{inner.name} could read out of bounds"
     return None
 
 

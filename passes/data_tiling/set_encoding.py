@@ -53,7 +53,9 @@ def _encode(op: linalg.StructuredOp, editor: Editor) -> None:
         )
         for operand in range(3)
     )
-    inputs = [set_encoding(editor, plain, encoding, dims) for plain, encoding in zip(op.inputs, (lhs, rhs), strict=True)]
+    inputs = [
+        set_encoding(editor, plain, encoding, dims) for plain, encoding in zip(op.inputs, (lhs, rhs), strict=True)
+    ]
     init = encoded_destination(editor, op.inits[0], acc, dims, is_read=True)
     product = editor.insert(op.on_operands(inputs, [init]))
     editor.replace(op, [unset_encoding(editor, product.results[0], op.results[0], dims)])

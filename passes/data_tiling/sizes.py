@@ -154,7 +154,9 @@ class Sizes:
                 copies[wanted] = self.value(self.extent(wanted))
             elif producer is None or not _is_cheap(producer):
                 raise Decline(f"it needs a value that {producer.name if producer else 'a region'} gives only later")
-            elif missing := [each for each in producer.operands if each not in copies and self._is_visible(each) is False]:
+            elif missing := [
+                each for each in producer.operands if each not in copies and self._is_visible(each) is False
+            ]:
                 pending += [wanted, *missing]
             else:
                 self.builder.clone(producer, copies)
@@ -196,7 +198,11 @@ def _renumbered(expr: AffineExpr, dims: Sequence[int], symbols: Sequence[int]) -
 def _is_cheap(op: Operation) -> bool:
     """Whether it may be computed a second time, and earlier."""
     is_scalar = not any(isinstance(result.type, TensorType) for result in op.results)
-    return not op.regions and effects_of(op) is Effect.NONE and (is_scalar or isinstance(op, tensor.CastOp | arith.ConstantOp))
+    return (
+        not op.regions
+        and effects_of(op) is Effect.NONE
+        and (is_scalar or isinstance(op, tensor.CastOp | arith.ConstantOp))
+    )
 
 
 def _same_shape(value: Value) -> Value | None:

@@ -37,7 +37,9 @@ class Cpu(NamedTuple):
 
     def multiply(self, editor: Editor, loops: Loops, operands: Sequence[Value]) -> Value:
         kind = linalg.BatchMmt4DOp if loops.batch else linalg.Mmt4DOp
-        return editor.insert(kind(inputs=operands[:2], inits=operands[2:], result_tensors=[operands[2].type])).results[0]
+        return editor.insert(kind(inputs=operands[:2], inits=operands[2:], result_tensors=[operands[2].type])).results[
+            0
+        ]
 
 
 class Gfx942(NamedTuple):
@@ -72,7 +74,9 @@ class Gfx942(NamedTuple):
         spelled = iree_gpu.IteratorTypeAttr if self.is_older else linalg.IteratorTypeAttr
         iterators = ir.ArrayAttr(tuple(map(spelled, [linalg.PARALLEL] * (batch + 2) + [linalg.REDUCTION])))
         if self.is_older:
-            older = iree_gpu.MultiMmaOp(lhs=lhs, rhs=rhs, acc=acc, indexing_maps=maps, iterator_types=iterators, kind=kind)
+            older = iree_gpu.MultiMmaOp(
+                lhs=lhs, rhs=rhs, acc=acc, indexing_maps=maps, iterator_types=iterators, kind=kind
+            )
             return editor.insert(older).result
         op = iree_codegen.InnerTiledOp(
             inputs=[lhs, rhs],
@@ -88,7 +92,11 @@ class Gfx942(NamedTuple):
 def _with_equal_sizes(editor: Editor, operands: Sequence[Value], dims: Sequence[Sequence[int]]) -> list[Value]:
     """IREE wants a loop to be static in all operands or in none. The accumulator, and so the result, keeps its type."""
     types = [ranked(operand).type for operand in operands]
-    sizes = {loop: size for type, loops in zip(types, dims, strict=True) for loop, size in zip(loops, type.shape, strict=False)}
+    sizes = {
+        loop: size
+        for type, loops in zip(types, dims, strict=True)
+        for loop, size in zip(loops, type.shape, strict=False)
+    }
     return [
         cast(editor, operand, type.with_shape([*(sizes[loop] for loop in loops), *type.shape[len(loops) :]]))
         for operand, type, loops in zip(operands, types, dims, strict=True)

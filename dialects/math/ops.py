@@ -20,6 +20,7 @@ from pyopt.decl import (
     field,
     inferred,
 )
+from pyopt.diagnostics import Invalid
 from pyopt.dialects import arith
 from pyopt.dialects.arith.folding import Computed, apply_to_floats, fits_python, map_elements, rounded_ratio
 from pyopt.ir import FloatAttr, IntegerAttr
@@ -257,6 +258,11 @@ class FPowIOp(arith.FloatOp, name="math.fpowi"):
     rhs: Operand[IntegerOrIndexLike]
     result: Result[FloatLike] = inferred("lhs")
     syntax = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)"
+
+    def verify(self) -> None:
+        lhs, rhs = ir.types_of(self.operands)
+        if (ir.element_type(lhs) is lhs) != (ir.element_type(rhs) is rhs):
+            raise Invalid(f"requires one shape for both operands, but has '{lhs}' and '{rhs}'")
 
     def compute(self, *operands: Any) -> FloatAttr | None:
         base, exponent = operands

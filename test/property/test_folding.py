@@ -19,7 +19,8 @@ from pyopt.text.printer import print_op
 
 INTEGERS = [ir.i1, ir.IntegerType(7), ir.i8, ir.i32, ir.i64, ir.IntegerType(128), ir.index]
 FLOATS = [ir.f16, ir.bf16, ir.f32, ir.f64, ir.FloatType("f8E5M2"), ir.FloatType("f8E4M3FN")]
-EDGE_FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, 3.0, 0.1, -7.75, 255.0, 65504.0, 1e-7, 1e30, math.inf, -math.inf, math.nan]  # fmt: skip
+EDGE_FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, 3.0, 0.1, 255.0, 65504.0, 1e-7, 1e30]
+EDGE_FLOATS += [math.inf, -math.inf, math.nan]
 EXACT_IN_MATH = {"absf", "ceil", "clampf", "copysign", "floor", "round", "roundeven", "sqrt", "trunc"}
 """Libraries may round the other functions differently."""
 

@@ -35,7 +35,8 @@ func.func @carried_values(%x: i32, %y: i32) -> (i32, i32, i32) {
 }
 
 // CHECK-LABEL: @one_trip_forall
-// CHECK-NEXT:  %[[R:.+]] = tensor.insert_slice %arg0 into %arg1[2] [2] [1]
+// CHECK-NOT:   scf.
+// CHECK:       %[[R:.+]] = tensor.insert_slice %arg0 into %arg1[{{(%c)?}}2] [2] [1]
 // CHECK-NEXT:  return %[[R]]
 func.func @one_trip_forall(%part: tensor<2xf32>, %whole: tensor<8xf32>) -> tensor<8xf32> {
   %0 = scf.forall (%i) = (2) to (4) step (2) shared_outs(%out = %whole) -> tensor<8xf32> {

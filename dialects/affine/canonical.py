@@ -32,6 +32,8 @@ def simplify_map(op: affine.MapOp, rewriter: Rewriter) -> None:
 def _composed(map: AffineMap, operands: Sequence[Value]) -> Applied:
     """For an op that restricts its dimensions and symbols: the map as it is, if the new ones would not do."""
     applied = compose(map, operands, may_demote=False)
+    if applied == (map, tuple(operands)):
+        return applied
     try:
         Roles(patience=MOST_VALUES_TRACED).check(applied.operands, applied.map.dim_count)
     except Invalid:

@@ -15,7 +15,7 @@ from pyopt.ir import Value
 # These keep the work on one op constant, however long the chain that feeds it.
 _LARGEST_COMPOSED = 96
 _MOST_LEVELS = 8
-MOST_VALUES_TRACED = 32
+MOST_VALUES_TRACED = 16
 
 
 class Applied(NamedTuple):
@@ -78,16 +78,22 @@ def _substitute(map: AffineMap, variables: Sequence[AffineExpr]) -> list[AffineE
     return [result.substitute(dims, symbols) for result in map.results]
 
 
-def _with_roles(map: AffineMap, operands: Sequence[Size], may_demote: bool) -> Applied:
-    """Constants go into the map, what can be a symbol becomes one, and what must be a dimension becomes one."""
-    roles, variables = Roles(patience=MOST_VALUES_TRACED), _Variables()
-    changes: list[bool] = []
-    for position, operand in enumerate(operands):
-        role = Role.NEITHER if isinstance(operand, int) else roles.of(operand)
-        changes.append(role is Role.SYMBOL if position < map.dim_count else may_demote and role is Role.DIMENSION)
+def _misplaced(map: AffineMap, operands: Sequence[Size], roles: Roles, may_demote: bool) -> list[int]:
+    """The dimensions that can be symbols, and the symbols that must be dimensions."""
+    return [
+        position
+        for position, operand in enumerate(operands if may_demote else operands[: map.dim_count])
+        if not isinstance(operand, int)
+        and roles.of(operand) is (Role.SYMBOL if position < map.dim_count else Role.DIMENSION)
+    ]
+
+
+def _renumbered(map: AffineMap, operands: Sequence[Size], moved: Sequence[int]) -> Applied:
+    """Constants go into the map, and the operands at `moved` change from dimension to symbol or back."""
+    variables = _Variables()
     replacements = {
-        position: variables.of(operands[position], (position >= map.dim_count) != changes[position])
-        for position in sorted(range(len(operands)), key=changes.__getitem__)
+        position: variables.of(operands[position], (position >= map.dim_count) != (position in moved))
+        for position in sorted(range(len(operands)), key=moved.__contains__)
     }
     return variables.finish(_substitute(map, [replacements[position] for position in range(len(operands))]))
 
@@ -118,16 +124,19 @@ def compose(map: AffineMap, operands: Sequence[Size], *, may_demote: bool = True
 
     Turn `may_demote` off for an op whose symbols are known to be valid.
     """
-    applied = _with_roles(map, operands, may_demote)
-    if not all(is_affine(result) for result in applied.map.results):
-        return _with_roles(map, operands, may_demote=False)
+    roles = Roles(patience=MOST_VALUES_TRACED)
+    moved = _misplaced(map, operands, roles, may_demote)
+    applied = _renumbered(map, operands, moved)
+    if moved and not all(is_affine(result) for result in applied.map.results):
+        return _renumbered(map, operands, ())
     for _ in range(_MOST_LEVELS):
         merged = _merge_producers(applied)
         if merged is None or merged.size > _LARGEST_COMPOSED:
             break
-        merged = _with_roles(*merged, may_demote)
-        if not all(is_affine(result) for result in merged.map.results):
-            break
+        if moved := _misplaced(*merged, roles, may_demote):
+            merged = _renumbered(*merged, moved)
+            if not all(is_affine(result) for result in merged.map.results):
+                break
         applied = merged
     return applied
 

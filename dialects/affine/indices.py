@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from pyopt import ir
 from pyopt.decl import (
+    Codec,
     Constants,
-    Flag,
     Folded,
     MixedSizes,
     Operand,
@@ -26,6 +26,28 @@ from pyopt.decl.elements import SizeList
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.affine.scope import IndexFunction
 from pyopt.ir import IndexType
+
+
+class UnitOrFalse(Codec[bool]):
+    """A flag that the generic form spells out as `false` when it is not set."""
+
+    description = "a unit attribute or a boolean"
+    grammar = ""
+
+    def accepts(self, attribute: ir.Attribute) -> bool:
+        return attribute in (ir.UNIT, ir.TRUE, ir.FALSE)
+
+    def decode(self, attribute: ir.Attribute) -> bool:
+        return attribute is not ir.FALSE
+
+    def encode(self, value: bool) -> ir.Attribute:
+        return ir.UNIT if value else ir.FALSE
+
+    def parse(self, parsed: Any) -> bool:
+        return True
+
+    def format(self, value: bool, show: ir.Formatter) -> str:
+        return ""
 
 
 class Basis(SizeList):
@@ -91,7 +113,7 @@ class LinearizeIndexOp(IndexFunction, name="affine.linearize_index"):
 
     multi_index: Operands[IndexType]
     basis: MixedSizes
-    disjoint: Property[Flag] = field(default=False)
+    disjoint: Property[Annotated[bool, UnitOrFalse()]] = field(default=False)
     linear_index: Result[IndexType] = inferred()
     syntax = (
         "(`disjoint` $disjoint^)? ` ` `[` $multi_index `]` `by` custom<Basis>($basis) attr-dict `:` type($linear_index)"

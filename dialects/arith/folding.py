@@ -28,8 +28,10 @@ class Computed(Elementwise):
         return None
 
     def fold(self, constants: Constants) -> Folded | None:
-        if None not in constants and (folded := map_elements(self.compute, constants, self.results[0].type)):
-            return folded
+        if None not in constants:
+            folded = map_elements(self.compute, constants, self.results[0].type)
+            if folded or all(map(scalar_of, constants)):  # no identity may hide what `compute` has refused
+                return folded
         return self.simplify(constants)
 
 

@@ -32,18 +32,24 @@ class CachePolicyAttr(EnumAttr, name="xegpu.cache_hint"):
     cases = "cached uncached streaming read_invalidate write_back write_through"
 
 
-class BlockTensorDescAttr(StructAttr, name="xegpu.block_tdesc_attr"):
+class DescriptorEncoding(StructAttr):
+    memory_space: MemorySpaceAttr = MemorySpaceAttr("global")
+
+    def format_body(self, show: Formatter) -> str:
+        # MLIR prints a space in front of a bare keyword, besides the one after `=`.
+        return super().format_body(show).replace("memory_space = ", "memory_space =  ")
+
+
+class BlockTensorDescAttr(DescriptorEncoding, name="xegpu.block_tdesc_attr"):
     """Where a block lies, how many blocks one load takes, and whether it may leave the memref."""
 
-    memory_space: MemorySpaceAttr = MemorySpaceAttr("global")
     array_length: ir.IntegerAttr = ir.IntegerAttr(1)
     boundary_check: bool = True
 
 
-class ScatterTensorDescAttr(StructAttr, name="xegpu.scatter_tdesc_attr"):
+class ScatterTensorDescAttr(DescriptorEncoding, name="xegpu.scatter_tdesc_attr"):
     """Marks a descriptor of scattered runs, each of `chunk_size` elements."""
 
-    memory_space: MemorySpaceAttr = MemorySpaceAttr("global")
     chunk_size: ir.IntegerAttr = ir.IntegerAttr(1)
 
     def verify(self) -> None:

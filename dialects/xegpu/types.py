@@ -158,22 +158,23 @@ def _is_fixed_vector(type: Type, ranks: Container[int], element: Type | None = N
     return is_scalar(type.element) if element is None else type.element is element
 
 
-NONZERO = range(1, 1 << 31)
+MAX_CONVERTED_RANK = 6
+_NONZERO = range(1, 1 << 31)
 _SCALARS = "of 1- to 64-bit integers, f16, bf16, tf32, f32 or f64"
 
-Tile = Annotated[ir.VectorType, Constraint(f"fixed-length vector {_SCALARS}", lambda t: _is_fixed_vector(t, NONZERO))]
+Tile = Annotated[ir.VectorType, Constraint(f"fixed-length vector {_SCALARS}", lambda t: _is_fixed_vector(t, _NONZERO))]
 TileOrScalar = Annotated[
     Type,
-    Constraint(f"scalar or fixed-length vector {_SCALARS}", lambda t: is_scalar(t) or _is_fixed_vector(t, NONZERO)),
+    Constraint(f"scalar or fixed-length vector {_SCALARS}", lambda t: is_scalar(t) or _is_fixed_vector(t, _NONZERO)),
 ]
 Offsets = Annotated[
     Type,
     Constraint(
-        "index or fixed-length vector of index", lambda t: t is ir.index or _is_fixed_vector(t, NONZERO, ir.index)
+        "index or fixed-length vector of index", lambda t: t is ir.index or _is_fixed_vector(t, _NONZERO, ir.index)
     ),
 ]
 Mask = Annotated[
-    Type, Constraint("i1 or fixed-length vector of i1", lambda t: t is ir.i1 or _is_fixed_vector(t, NONZERO, ir.i1))
+    Type, Constraint("i1 or fixed-length vector of i1", lambda t: t is ir.i1 or _is_fixed_vector(t, _NONZERO, ir.i1))
 ]
 DpasOperand = Annotated[
     ir.VectorType,
@@ -185,15 +186,15 @@ DpasResult = Annotated[
 ConvertedTile = Annotated[
     ir.VectorType,
     Constraint(
-        f"vector of rank 1 to 6 {_SCALARS}",
-        lambda t: isinstance(t, ir.VectorType) and 1 <= t.rank <= 6 and is_scalar(t.element),
+        f"vector of rank 1 to {MAX_CONVERTED_RANK} {_SCALARS}",
+        lambda t: isinstance(t, ir.VectorType) and 1 <= t.rank <= MAX_CONVERTED_RANK and is_scalar(t.element),
     ),
 ]
 BlockSource = Annotated[
     Type,
     Constraint(
         f"ui64, ui32, i64, i32, or memref of rank 1 or more {_SCALARS}",
-        lambda t: is_pointer(t) or is_memref_of_scalars(t, NONZERO),
+        lambda t: is_pointer(t) or is_memref_of_scalars(t, _NONZERO),
     ),
 ]
 ScatterSource = Annotated[

@@ -1,0 +1,100 @@
+"""The pieces of code that are distributed as a whole, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from pyopt.decl import FunctionLike, Op
+from pyopt.diagnostics import Decline
+from pyopt.dialects import gpu, scf
+from pyopt.dialects.xegpu.levels import SUBGROUP_SIZES, is_lane_level, subgroup_size
+from pyopt.ir import Operation, Value, VectorType
+from pyopt.passes.xegpu.lanes import Shape
+from pyopt.rewrite import Report
+
+Warp = gpu.WarpExecuteOnLane0Op
+
+
+class Unit(NamedTuple):
+    """A subgroup-level function, or a warp op."""
+
+    root: FunctionLike | Warp
+    lanes: int
+
+    def ops(self) -> list[Operation]:
+        """All that are inside, in the order of the text."""
+        return ops_inside(self.root)
+
+    def check_lanes(self) -> None:
+        if self.lanes not in SUBGROUP_SIZES:
+            raise Refusal(self.root, f"the lane count is {self.lanes}, but a subgroup has 8, 16 or 32 lanes")
+        if isinstance(self.root, Warp) and self.root.warp_size != self.lanes:
+            raise Refusal(
+                self.root, f"its lane count is {self.root.warp_size}, but the subgroup has {self.lanes} lanes"
+            )
+
+
+class Refusal(Exception):
+    """A `Decline`, and the op that caused it."""
+
+    def __init__(self, op: Operation, reason: str) -> None:
+        super().__init__(f"cannot distribute '{op.name}': {reason}")
+        self.op = op
+
+
+@contextmanager
+def blaming(op: Operation) -> Iterator[None]:
+    try:
+        yield
+    except Decline as reason:
+        raise Refusal(op, str(reason)) from None
+
+
+def units_of(function: FunctionLike) -> list[Unit]:
+    lanes = subgroup_size(function)
+    if not is_lane_level(function):
+        return [Unit(function, lanes)]
+    return [Unit(op, lanes) for op in ops_inside(function) if isinstance(op, Warp)]
+
+
+def attempt(unit: Unit, action: Callable[[Unit], None], report: Report) -> bool:
+    """Say whether `action` succeeded. It may raise `Refusal` only before it changes the unit."""
+    try:
+        unit.check_lanes()
+        action(unit)
+    except Refusal as refusal:
+        report.warning(refusal.op, str(refusal))
+        report.count("units refused")
+        return False
+    return True
+
+
+def ops_inside(root: Operation) -> list[Operation]:
+    """Like `walk`, but without `root`, and without entering functions, warp ops or ops that we do not know."""
+    found, pending = [], _children(root)
+    while pending:
+        found.append(op := pending.pop())
+        if op.regions and isinstance(op, Op) and not (op.is_isolated or isinstance(op, Warp)):
+            pending += _children(op)
+    return found
+
+
+def _children(op: Operation) -> list[Operation]:
+    return [inner for region in op.regions for block in region.blocks for inner in block.ops][::-1]
+
+
+def shape_of(value: Value) -> Shape:
+    """Empty for a scalar. A 0-D vector counts as one, since it has nothing to deal out."""
+    return value.type.shape if isinstance(value.type, VectorType) else ()
+
+
+def carried_values(op: Operation) -> list[list[Value]]:
+    """For each result of an `scf.for` or `scf.if`: that result, and all the values that become it."""
+    if isinstance(op, scf.ForOp):
+        return list(map(list, zip(op.results, op.carried, op.inits, op.body.terminator.operands, strict=True)))
+    if isinstance(op, scf.IfOp) and op.else_block is not None:
+        yields = op.then_block.terminator, op.else_block.terminator
+        return list(map(list, zip(op.results, *(last.operands for last in yields), strict=True)))
+    return []

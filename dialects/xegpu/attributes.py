@@ -35,10 +35,6 @@ class CachePolicyAttr(EnumAttr, name="xegpu.cache_hint"):
 class DescriptorEncoding(StructAttr):
     memory_space: MemorySpaceAttr = MemorySpaceAttr("global")
 
-    def format_body(self, show: Formatter) -> str:
-        # MLIR prints a space in front of a bare keyword, besides the one after `=`.
-        return super().format_body(show).replace("memory_space = ", "memory_space =  ")
-
 
 class BlockTensorDescAttr(DescriptorEncoding, name="xegpu.block_tdesc_attr"):
     """Where a block lies, how many blocks one load takes, and whether it may leave the memref."""

@@ -7,15 +7,87 @@ equivalent exactly if their spreads are equal.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr, SliceAttr
-from pyopt.dialects.xegpu.ownership import WHOLE, Axis, axes_of, held_indices, layout_fault, plain_layout
 
 Shape = tuple[int, ...]
+
+
+class Axis(NamedTuple):
+    """How one dimension is dealt out: runs of `run` elements go round-robin to `lanes` groups of lanes."""
+
+    lanes: int = 1
+    run: int = 1
+    stride: int = 1
+    """How far apart the ids of two lanes are if their coordinates here differ by one."""
+
+    def coordinate(self, lane: int) -> int:
+        return lane // self.stride % self.lanes
+
+    def element(self, lane: int, position: int) -> int:
+        """The index of the element at `position` in a lane's fragment."""
+        return (position // self.run * self.lanes + self.coordinate(lane)) * self.run + position % self.run
+
+    def owner(self, element: int) -> int:
+        """The coordinate of the lanes that hold an element."""
+        return element // self.run % self.lanes
+
+    def position(self, element: int) -> int:
+        """Where its owners hold an element."""
+        return element // (self.lanes * self.run) * self.run + element % self.run
+
+
+WHOLE = Axis()
+"""Every lane holds all of the dimension."""
+
+
+def layout_fault(layout: DistributeLayout) -> str | None:
+    """Why a layout that the verifier accepts does not say what each lane holds."""
+    root = layout.root
+    if root.sg_layout is not None:
+        return "it has an sg_layout, so it describes a workgroup"
+    if not root.lane_layout:
+        return "it has no lane_layout"
+    if min(*root.lane_layout, *(root.lane_data or (1,))) < 1:
+        return "lane_layout and lane_data must be positive"
+    if root.order is not None and sorted(root.order) != list(range(root.rank)):
+        return "its order is not a permutation"
+    return None
+
+
+@cache
+def axes_of(layout: DistributeLayout, rank: int = 0) -> tuple[Axis, ...]:
+    """One axis for each dimension of a layout that has no fault, padded in front to `rank`."""
+    root = layout.root
+    assert root.lane_layout is not None
+    axes, stride = {}, 1
+    for dim in root.order or reversed(range(root.rank)):
+        axes[dim] = Axis(root.lane_layout[dim], root.lane_data[dim] if root.lane_data else 1, stride)
+        stride *= root.lane_layout[dim]
+    return (WHOLE,) * (rank - layout.rank) + tuple(axes[dim] for dim in layout.kept_dims)
+
+
+def plain_layout(axes: Sequence[Axis]) -> LayoutAttr:
+    """The layout with these axes, which must account for all lanes. It has an `order` only if it needs one."""
+    usual = range(len(axes) - 1, -1, -1)
+    spread = [dim for dim in usual if axes[dim].lanes > 1]
+    by_speed = sorted(spread, key=lambda dim: axes[dim].stride)
+    return LayoutAttr(
+        lane_layout=tuple(axis.lanes for axis in axes),
+        lane_data=tuple(axis.run for axis in axes),
+        order=None if by_speed == spread else (*by_speed, *(dim for dim in usual if dim not in spread)),
+    )
+
+
+def held_indices(layout: DistributeLayout, shape: Sequence[int], lane: int) -> list[list[int]]:
+    """For each dimension, the indices that a lane holds, in order. A dimension of size 1 is held by all."""
+    pairs = zip(axes_of(layout, len(shape)), shape, strict=True)
+    return [[0] if size == 1 else [axis.element(lane, at) for at in range(size // axis.lanes)] for axis, size in pairs]
 
 
 class Spread(NamedTuple):
@@ -35,12 +107,12 @@ class Spread(NamedTuple):
         return Spread(shape, (WHOLE,) * len(shape))
 
     @property
-    def fits(self) -> bool:
-        return _divides(self.axes, self.shape)
-
-    @property
     def fragment_shape(self) -> Shape:
-        return tuple(size // axis.lanes for size, axis in zip(self.shape, self.axes, strict=True))
+        return self.per_lane(self.shape)
+
+    def per_lane(self, sizes: Shape) -> Shape:
+        """What sizes or offsets in the vector come to in a fragment, if they are whole rounds of the deal."""
+        return tuple(size // axis.lanes for size, axis in zip(sizes, self.axes, strict=True))
 
     def select(self, dims: Iterable[int]) -> Spread:
         """These dimensions only, in this order."""
@@ -55,10 +127,6 @@ class Spread(NamedTuple):
         """The same elements in the same lanes, under a shape that differs only in unit dimensions."""
         axes = (axis for size, axis in zip(self.shape, self.axes, strict=True) if size != 1)
         return Spread(shape, tuple(WHOLE if size == 1 else next(axes) for size in shape))
-
-
-def _divides(axes: Sequence[Axis], shape: Shape) -> bool:
-    return all(size == 1 or size % (axis.lanes * axis.run) == 0 for axis, size in zip(axes, shape, strict=True))
 
 
 def lane_count(layout: DistributeLayout) -> int:
@@ -76,7 +144,8 @@ def check_layout(layout: DistributeLayout, rank: int, lanes: int) -> None:
 
 
 def fits(layout: DistributeLayout, shape: Shape) -> bool:
-    return _divides(axes_of(layout, len(shape)), shape)
+    pairs = zip(axes_of(layout, len(shape)), shape, strict=True)
+    return all(size == 1 or size % (axis.lanes * axis.run) == 0 for axis, size in pairs)
 
 
 def spread_of(layout: DistributeLayout, shape: Shape) -> Spread:

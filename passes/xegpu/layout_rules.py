@@ -12,13 +12,14 @@ from pyopt.decl import Elementwise
 from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.vector.shapes import bit_width
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
-from pyopt.dialects.xegpu.ownership import axes_of, loaded_layout
 from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
+from pyopt.passes.xegpu.lanes import axes_of
 from pyopt.passes.xegpu.layouts import Layouts, is_packed, moved_vector
 from pyopt.passes.xegpu.table import RuleTable
 from pyopt.passes.xegpu.units import Warp, carried_values, shape_of
+from pyopt.passes.xegpu.written import loaded_layout
 
 Needs = Iterator[tuple[int, DistributeLayout | None]]
 """Pairs of an operand's position and the layout needed of it, if that is known yet."""

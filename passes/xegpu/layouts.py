@@ -8,13 +8,13 @@ from pyopt.decl import ConstantLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import scf, vector, xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
-from pyopt.dialects.xegpu.levels import is_lane_level_op
-from pyopt.dialects.xegpu.ownership import axes_of, plain_layout, swaps_dimensions, written_layout
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.defaults import default_layout
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family, find_families
-from pyopt.passes.xegpu.units import Unit, Warp, blaming, shape_of
+from pyopt.passes.xegpu.lanes import axes_of, plain_layout
+from pyopt.passes.xegpu.units import Unit, Warp, blaming, is_lane_level_op, shape_of
+from pyopt.passes.xegpu.written import swaps_dimensions, written_layout
 
 Holder = Value | Operation | Family
 """What can have a layout: a vector, a store or prefetch, or descriptors."""

@@ -9,13 +9,13 @@ from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, gpu, xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
-from pyopt.dialects.xegpu.ownership import loaded_layout, result_layout_name
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.inference import infer_layouts, needs_of
 from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable
 from pyopt.passes.xegpu.units import Unit, attempt, blaming, shape_of, units_of
+from pyopt.passes.xegpu.written import loaded_layout, result_layout_name
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report, Rewriter
 

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from pyopt.decl import FunctionLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import gpu, scf
-from pyopt.dialects.xegpu.levels import SUBGROUP_SIZES, is_lane_level, subgroup_size
-from pyopt.ir import Operation, Value, VectorType
+from pyopt.ir import IntegerAttr, Operation, Value, VectorType
 from pyopt.passes.xegpu.lanes import Shape
 from pyopt.rewrite import Report
 
 Warp = gpu.WarpExecuteOnLane0Op
+SUBGROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
+SUBGROUP_SIZES = (8, 16, 32)
+DEFAULT_SUBGROUP_SIZE = 16
 
 
 class Unit(NamedTuple):
@@ -53,10 +55,20 @@ def blaming(op: Operation) -> Iterator[None]:
 
 
 def units_of(function: FunctionLike) -> list[Unit]:
-    lanes = subgroup_size(function)
-    if not is_lane_level(function):
+    """The function itself if it is subgroup-level, and else its warp ops."""
+    warps = [op for op in ops_inside(function) if isinstance(op, Warp)]
+    required = function.attributes.get(SUBGROUP_SIZE_ATTRIBUTE)
+    lanes = (
+        required.value if isinstance(required, IntegerAttr) else warps[0].warp_size if warps else DEFAULT_SUBGROUP_SIZE
+    )
+    if not any(map(is_lane_level_op, function.walk())):
         return [Unit(function, lanes)]
-    return [Unit(op, lanes) for op in ops_inside(function) if isinstance(op, Warp)]
+    return [Unit(warp, lanes) for warp in warps]
+
+
+def is_lane_level_op(op: Operation) -> bool:
+    """Layouts say nothing here: mlir-opt leaves stale ones in lane-level code."""
+    return getattr(op, "is_lane_level", False)
 
 
 def attempt(unit: Unit, action: Callable[[Unit], None], report: Report) -> bool:

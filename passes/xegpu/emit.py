@@ -1,0 +1,207 @@
+"""Builds the small ops that lane-level code is glued together with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from pyopt import ir
+from pyopt.diagnostics import Decline
+from pyopt.dialects import arith, gpu, vector
+from pyopt.dialects.vector.shapes import scalar_of
+from pyopt.ir import Block, Builder, Operation, Type, Value, VectorType
+from pyopt.ir.core import OpT
+from pyopt.passes.xegpu.lanes import Shape
+from pyopt.passes.xegpu.units import shape_of
+
+Table = tuple[int, ...]
+"""One number for each lane."""
+
+
+class LaneBuilder(Builder):
+    """What depends on the lane alone is built once, in `prologue`, which is to run before all the rest."""
+
+    def __init__(self, lanes: int, lane_id: Value | None) -> None:
+        super().__init__(Block())
+        self.lanes = lanes
+        self.prologue = Block()
+        self._lane_id = lane_id
+        self._per_lane: dict[tuple[Table, Type], Value] = {}
+        self._built: list[Operation] = []
+        self._glue: list[Operation] = []
+
+    def insert(self, op: OpT) -> OpT:
+        self._built.append(op)
+        return super().insert(op)
+
+    def make(self, op: Operation) -> Value:
+        """Insert an op that `drop_unused_glue` may erase, and give its first result."""
+        self._glue.append(op)
+        return self.insert(op).results[0]
+
+    def discard(self) -> None:
+        for op in self._built:
+            op.set_operands(())
+
+    def drop_unused_glue(self) -> None:
+        for op in reversed(self._glue):
+            if not any(result.uses for result in op.results):
+                op.erase()
+
+    def lane_id(self) -> Value:
+        if self._lane_id is None:
+            with self.at_end(self.prologue):
+                self._lane_id = self.make(gpu.LaneIdOp())
+        return self._lane_id
+
+    def constant(self, number: int, type: ir.IntegerType | ir.IndexType = ir.index) -> Value:
+        return self.per_lane((number,) * self.lanes, type)
+
+    def numbers(self, numbers: Sequence[int], type: ir.IntegerType | ir.IndexType = ir.index) -> Value:
+        elements = (ir.IntegerAttr(number, type) for number in numbers)
+        return self.make(arith.ConstantOp(value=ir.DenseElementsAttr.of(VectorType((len(numbers),), type), elements)))
+
+    def per_lane(self, table: Table, type: ir.IntegerType | ir.IndexType = ir.index) -> Value:
+        """The value that is `table[L]` in lane L."""
+        if (table, type) not in self._per_lane:
+            with self.at_end(self.prologue):
+                self._per_lane[table, type] = self._compute(table, type)
+        return self._per_lane[table, type]
+
+    def size(self, table: Table) -> int | Value:
+        return table[0] if len(set(table)) == 1 else self.per_lane(table)
+
+    def _compute(self, table: Table, type: ir.IntegerType | ir.IndexType) -> Value:
+        if len(set(table)) == 1:
+            return self.make(arith.ConstantOp(value=ir.IntegerAttr(table[0], type)))
+        if type is ir.i1:
+            return self._test([lane for lane, holds in enumerate(table) if holds])
+        if type is not ir.index:
+            return self.make(arith.IndexCastOp(source=self.per_lane(table), result=type))
+        rebased = tuple(number - table[0] for number in table)
+        if table[0] and _bit_fields(rebased):
+            return self.make(arith.AddIOp(lhs=self.per_lane(rebased), rhs=self.constant(table[0])))
+        fields = _bit_fields(table)
+        if fields is None:
+            return self.extract(self.numbers(table), [self.lane_id()])
+        total, *others = (self._field(*field) for field in fields)
+        for term in others:
+            total = self.make(arith.AddIOp(lhs=total, rhs=term))
+        return total
+
+    def _field(self, stride: int, count: int, weight: int) -> Value:
+        """`lane // stride % count * weight`."""
+        if weight != 1:
+            digit = self.per_lane(tuple(lane // stride % count for lane in range(self.lanes)))
+            return self.make(arith.MulIOp(lhs=digit, rhs=self.constant(weight)))
+        value = self.lane_id()
+        if stride > 1:
+            value = self.make(arith.DivUIOp(lhs=value, rhs=self.constant(stride)))
+        if stride * count < self.lanes:
+            value = self.make(arith.RemUIOp(lhs=value, rhs=self.constant(count)))
+        return value
+
+    def _test(self, chosen: list[int]) -> Value:
+        if len(chosen) == 1:
+            return self.compare("eq", self.lane_id(), self.constant(chosen[0]))
+        if chosen[-1] == len(chosen) - 1:
+            return self.compare("ult", self.lane_id(), self.constant(len(chosen)))
+        bits = self.constant(sum(1 << lane for lane in chosen), ir.i32)
+        shifted = self.make(arith.ShRUIOp(lhs=bits, rhs=self.per_lane(tuple(range(self.lanes)), ir.i32)))
+        return self.make(arith.TruncIOp(source=shifted, result=ir.i1))
+
+    def compare(self, predicate: str, lhs: Value, rhs: Value) -> Value:
+        return self.make(arith.CmpIOp(predicate=predicate, lhs=lhs, rhs=rhs))
+
+    def select(self, condition: Value, chosen: Value, otherwise: Value) -> Value:
+        return self.make(arith.SelectOp(condition=condition, true_value=chosen, false_value=otherwise))
+
+    def shuffle(self, mode: str, scalar: Value, offset: Value) -> Value:
+        if scalar.type is ir.index:
+            moved = self.shuffle(mode, self.make(arith.IndexCastOp(source=scalar, result=ir.i64)), offset)
+            return self.make(arith.IndexCastOp(source=moved, result=ir.index))
+        if not isinstance(scalar.type, ir.IntegerType | ir.FloatType):
+            raise Decline(f"unsupported op: a value of type {scalar.type} cannot be sent to another lane")
+        width = self.constant(self.lanes, ir.i32)
+        return self.make(gpu.ShuffleOp(mode=gpu.ShuffleModeAttr(mode), value=scalar, offset=offset, width=width))
+
+    def read_lane(self, value: Value, lane: Value) -> Value:
+        """The scalar or vector that another lane holds. `lane` is an i32."""
+        if not isinstance(value.type, VectorType):
+            return self.shuffle("idx", value, lane)
+        return self.from_scalars(
+            [self.shuffle("idx", scalar, lane) for scalar in self.scalars(value)], value.type.shape
+        )
+
+    def reshape(self, value: Value, shape: Shape) -> Value:
+        if isinstance(value.producer, vector.ShapeCastOp):
+            value = value.producer.source
+        if shape_of(value) == shape:
+            return value
+        return self.make(vector.ShapeCastOp(source=value, result=VectorType(shape, scalar_of(value.type))))
+
+    def flatten(self, value: Value) -> Value:
+        return self.reshape(value, (prod(shape_of(value)),))
+
+    def broadcast(self, value: Value, shape: Shape) -> Value:
+        type = VectorType(shape, scalar_of(value.type))
+        return value if value.type is type else self.make(vector.BroadcastOp(source=value, result=type))
+
+    def transpose(self, value: Value, permutation: Sequence[int]) -> Value:
+        before = shape_of(value)
+        shape = tuple(before[dim] for dim in permutation)
+        moved = [dim for dim in permutation if before[dim] != 1]
+        if moved == sorted(moved):
+            return self.reshape(value, shape)
+        type = VectorType(shape, scalar_of(value.type))
+        return self.make(vector.TransposeOp(source=value, permutation=tuple(permutation), result=type))
+
+    def extract(self, value: Value, position: Sequence[int | Value]) -> Value:
+        assert isinstance(value.type, VectorType)
+        if isinstance(value.producer, vector.FromElementsOp) and value.type.rank == 1 and isinstance(position[0], int):
+            return value.producer.elements[position[0]]
+        type = vector.extracted_type(value.type, len(position))
+        return self.make(vector.ExtractOp(source=value, position=position, result=type))
+
+    def scalars(self, value: Value) -> list[Value]:
+        flat = self.flatten(value)
+        return [self.extract(flat, [at]) for at in range(shape_of(flat)[0])]
+
+    def from_scalars(self, scalars: Sequence[Value], shape: Shape) -> Value:
+        flat = self.make(vector.FromElementsOp(elements=scalars, result=VectorType((len(scalars),), scalars[0].type)))
+        return self.reshape(flat, shape)
+
+    def window(self, value: Value, offsets: Shape, shape: Shape) -> Value:
+        if shape == shape_of(value):
+            return value
+        type, strides = VectorType(shape, scalar_of(value.type)), (1,) * len(shape)
+        return self.make(
+            vector.ExtractStridedSliceOp(source=value, offsets=offsets, sizes=shape, strides=strides, result=type)
+        )
+
+    def join(self, windows: dict[Shape, Value], shape: Shape) -> Value:
+        """The vector of `shape` that these windows, by their offsets, cover."""
+        first = next(iter(windows.values()))
+        if len(windows) == 1:
+            return self.reshape(first, shape)
+        element = scalar_of(first.type)
+        assert isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType)
+        zero = ir.FloatAttr(0, element) if isinstance(element, ir.FloatType) else ir.IntegerAttr(0, element)
+        whole = self.make(arith.ConstantOp(value=ir.DenseElementsAttr.of(VectorType(shape, element), [zero])))
+        for offsets, part in windows.items():
+            strides = (1,) * len(shape_of(part))
+            whole = self.make(vector.InsertStridedSliceOp(value=part, dest=whole, offsets=offsets, strides=strides))
+        return whole
+
+
+def _bit_fields(table: Table) -> list[tuple[int, int, int]] | None:
+    """Terms `(stride, count, weight)` such that `table[L]` is the sum of `L // stride % count * weight`, if any."""
+    fields: list[tuple[int, int, int]] = []
+    for bit in (1 << place for place in range(len(table).bit_length() - 1)):
+        stride, count, weight = fields[-1] if fields else (0, 0, 0)
+        if stride * count == bit and weight * count == table[bit]:
+            fields[-1] = stride, 2 * count, weight
+        elif table[bit]:
+            fields.append((bit, 2, table[bit]))
+    sums = (sum(lane // stride % count * weight for stride, count, weight in fields) for lane in range(len(table)))
+    return fields if tuple(sums) == table else None

@@ -1,0 +1,174 @@
+"""Builds the lane-level code of a unit beside the unit, op by op, leaving the unit as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pyopt import ir
+from pyopt.decl import Effect, Op
+from pyopt.diagnostics import Decline
+from pyopt.dialects import affine, cf, gpu, memref, xegpu
+from pyopt.dialects.xegpu import DistributeLayout
+from pyopt.ir import Block, Operation, Region, Type, Value, VectorType
+from pyopt.ir.core import OpT
+from pyopt.ir.dominance import reverse_postorder
+from pyopt.passes.xegpu import lanes
+from pyopt.passes.xegpu.descriptors import Family
+from pyopt.passes.xegpu.emit import LaneBuilder
+from pyopt.passes.xegpu.exchange import Fragment, convert
+from pyopt.passes.xegpu.lanes import Spread
+from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
+from pyopt.passes.xegpu.pieces import Cut, choose_cut
+from pyopt.passes.xegpu.table import RuleTable
+from pyopt.passes.xegpu.units import blaming, shape_of
+
+Lowered = Sequence[Fragment | Value]
+"""For each result of an op: a fragment under any spread if it is a vector, and else a value."""
+
+rules: RuleTable[Lowering, Lowered] = RuleTable()
+"""The rule for an op on vectors or descriptors. A rule asks for its operands under the spreads that it needs."""
+recipes: RuleTable[tuple[Lowering, Spread], Value] = RuleTable()
+"""For a value that `is_recomputable`, how to make its fragment under any spread."""
+
+_REPEATABLE = (memref.StoreOp, affine.StoreOp, gpu.BarrierOp, xegpu.FenceOp, cf.AssertOp, xegpu.StoreScatterOp)
+"""These leave the same state behind whether one lane runs them, or all lanes in lockstep."""
+
+
+def has_vectors(op: Operation) -> bool:
+    arguments = (argument for region in op.regions for block in region.blocks for argument in block.arguments)
+    return any(map(shape_of, (*op.operands, *op.results, *arguments)))
+
+
+def check_supported(op: Operation) -> None:
+    if not isinstance(op, Op) or op.is_isolated:
+        raise Decline("unsupported op: what it does in each lane is not known")
+    if any(isinstance(value.type, VectorType) and value.type.scalable for value in (*op.operands, *op.results)):
+        raise Decline("unsupported op: a scalable vector has no fixed share for each lane")
+    if has_vectors(op):
+        if not (rules.find(op) or recipes.find(op) or (op.is_terminator and not op.successors)):
+            raise Decline("unsupported op: there is no rule to distribute its vectors")
+    elif op.own_effects() not in (Effect.NONE, Effect.READ) and not (rules.find(op) or _is_repeatable(op)):
+        raise Decline("unsupported op: it has a side effect, which every lane would repeat")
+
+
+def _is_repeatable(op: Operation) -> bool:
+    if isinstance(op, memref.AllocaOp):
+        # Each lane gets a buffer of its own, which only scalar accesses keep alike.
+        return all(isinstance(user, memref.LoadOp | memref.StoreOp) for user in op.results[0].users)
+    return isinstance(op, _REPEATABLE)
+
+
+class Lowering:
+    def __init__(self, layouts: Layouts, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
+        """`from_outside` gives what every lane is to use for a value that the unit does not define."""
+        self.layouts = layouts
+        self.builder = builder
+        self._from_outside = from_outside
+        self._values: dict[Value, Value] = {}
+        self._converted: dict[tuple[Value, Spread, Block], Value] = {}
+        self._blocks: dict[Block, Block] = {}
+        self._cuts: dict[Family, Cut | None] = {}
+
+    def spread(self, value: Value) -> Spread:
+        """The spread that a vector of the unit has been given."""
+        layout, shape = self.layouts.get(value), shape_of(value)
+        return Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
+
+    def cut(self, descriptor: Value) -> Cut | None:
+        """None if nothing is loaded or stored through the descriptor."""
+        family = self.layouts.families.get(descriptor)
+        if family is not None and family not in self._cuts:
+            self._cuts[family] = choose_cut(family, self.layouts.get(family), self.builder.lanes)
+        return None if family is None else self._cuts[family]
+
+    def lane_type(self, value: Value) -> Type:
+        if isinstance(value.type, xegpu.TensorDescType):
+            cut = self.cut(value)
+            return value.type.replaced(layout=None) if cut is None else cut.piece
+        return (
+            value.type.with_shape(self.spread(value).fragment_shape)
+            if isinstance(value.type, VectorType)
+            else value.type
+        )
+
+    def bind(self, old: Value, new: Value) -> None:
+        """From here on `new` stands for `old`; for a vector, it is the fragment under the vector's own spread."""
+        self._values[old] = new
+
+    def value(self, old: Value) -> Value:
+        if old not in self._values:
+            self._values[old] = self._from_outside(old)
+        return self._values[old]
+
+    def sizes(self, sizes: Sequence[int | Value]) -> list[int | Value]:
+        return [size if isinstance(size, int) else self.value(size) for size in sizes]
+
+    def fragment(self, old: Value) -> Fragment:
+        """A vector as it lies."""
+        return Fragment(self.value(old), self.spread(old))
+
+    def under(self, old: Value, spread: Spread) -> Value:
+        """A vector's fragment under `spread`. A scalar is the same under any."""
+        if not shape_of(old) or self.spread(old) == spread:
+            return self.value(old)
+        key = old, spread, self.builder.block
+        if key not in self._converted:
+            if old.producer is not None and is_recomputable(old) and (recipe := recipes.find(old.producer)):
+                self._converted[key] = recipe(old.producer, (self, spread))
+            else:
+                self._converted[key] = convert(self.builder, self.fragment(old), spread)
+        return self._converted[key]
+
+    def whole(self, old: Value) -> Value:
+        return self.under(old, Spread.replicated(shape_of(old)))
+
+    def like(self, op: OpT, operands: Sequence[Value], types: Sequence[Type], regions: Sequence[Region] = ()) -> OpT:
+        """A copy of `op` that has no layouts, and is in no block yet."""
+        new = op.like(operands, types, regions)
+        new.properties, new.attributes = without_layouts(op.properties), without_layouts(op.attributes)
+        return new
+
+    def copy(self, op: Operation, operands: Sequence[Value] | None = None) -> Sequence[Value]:
+        """The same op on lane-level types, with its regions lowered. Without `operands`, it takes vectors whole."""
+        operands = list(map(self.whole, op.operands)) if operands is None else operands
+        new = self.like(op, operands, list(map(self.lane_type, op.results)), list(map(self.region, op.regions)))
+        new.successors = tuple(self._blocks[block] for block in op.successors)
+        return self.builder.insert(new).results
+
+    def region(self, region: Region) -> Region:
+        for block in region.blocks:
+            twin = self._blocks[block] = Block()
+            for argument in block.arguments:
+                self.bind(argument, twin.add_argument(self.lane_type(argument), argument.location))
+        order = reverse_postorder(region) if region.blocks else []
+        if len(order) < len(region.blocks):
+            raise Decline("unsupported op: it has a block that nothing branches to")
+        for block in order:
+            with self.builder.at_end(self._blocks[block]):
+                self.lower(block.ops)
+        return Region(self._blocks[block] for block in region.blocks)
+
+    def lower(self, ops: Sequence[Operation]) -> None:
+        for op in ops:
+            outer, self.builder.location = self.builder.location, op.location
+            with blaming(op):
+                for result, lowered in zip(op.results, self._lower(op), strict=True):
+                    self.bind(
+                        result,
+                        convert(self.builder, lowered, self.spread(result))
+                        if isinstance(lowered, Fragment)
+                        else lowered,
+                    )
+            self.builder.location = outer
+
+    def _lower(self, op: Operation) -> Lowered:
+        if op.results and shape_of(op.results[0]) and (recipe := recipes.find(op)):
+            return [recipe(op, (self, self.spread(op.results[0])))]
+        rule = rules.find(op)
+        has_descriptors = any(value in self.layouts.families for value in op.operands)
+        return rule(op, self) if rule and (has_vectors(op) or has_descriptors) else self.copy(op)
+
+
+def without_layouts(entries: ir.DictionaryAttr) -> ir.DictionaryAttr:
+    stale = [name for name, value in entries.items if isinstance(value, DistributeLayout)]
+    return entries.updated(dict.fromkeys(stale)) if stale else entries

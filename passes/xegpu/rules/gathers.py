@@ -1,0 +1,61 @@
+"""Gathers and scatters: each lane serves the offsets that it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from pyopt import ir
+from pyopt.diagnostics import Decline
+from pyopt.dialects import xegpu
+from pyopt.ir import Value, VectorType
+from pyopt.passes.xegpu import lanes
+from pyopt.passes.xegpu.exchange import Fragment, check_unrolled
+from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread
+from pyopt.passes.xegpu.layout_rules import Scattered
+from pyopt.passes.xegpu.layouts import moved_vector
+from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
+from pyopt.passes.xegpu.units import shape_of
+
+
+@rules.rule
+def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
+    builder, moved = lowering.builder, moved_vector(op)
+    if op.offsets is None or moved is None:
+        raise Decline("unsupported op: it takes its offsets from a scattered descriptor")
+    layout = lowering.layouts.get(moved if isinstance(op, xegpu.LoadGatherOp) else op)
+    shape, places = shape_of(moved), shape_of(op.offsets)
+    wanted = Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
+    addresses = [op.offsets] if isinstance(op, xegpu.PrefetchOp) else [op.offsets, op.mask]
+    memory = lowering.value(op.dest if isinstance(op, xegpu.StoreScatterOp) else op.source)
+
+    def emit(data: Value | None, share: ir.Type, addresses: Sequence[Value]) -> Sequence[Value]:
+        operands = [memory, *addresses] if data is None else [data, memory, *addresses]
+        return builder.insert(lowering.like(op, operands, [share] * len(op.results))).results
+
+    stored = op.value if isinstance(op, xegpu.StoreScatterOp) else None
+    if all(prod(shape_of(address)) == 1 for address in addresses):
+        results = emit(stored and lowering.whole(stored), moved.type, list(map(lowering.whole, addresses)))
+        return [Fragment(result, Spread.replicated(shape)) for result in results]
+    chunk = 1 if isinstance(op, xegpu.PrefetchOp) else op.chunk_size or 1
+    if shape != places + (chunk,) * (chunk > 1) or shape_of(addresses[-1]) != places:
+        raise Decline("unsupported op: its offsets, its mask and its data do not have matching shapes")
+
+    # A chunk cannot be split, so its lane takes all of it.
+    each = wanted.select(range(len(places)))
+    spread = Spread(shape, each.axes + (WHOLE,) * (chunk > 1))
+    count = prod(each.fragment_shape)
+    flat = [builder.flatten(lowering.under(address, each)) for address in addresses]
+    data = stored and builder.flatten(lowering.under(stored, spread))
+    # A lane-level op takes any number of elements, but only one chunk.
+    at_once = count if chunk == 1 else 1
+    check_unrolled(count // at_once)
+    share = VectorType((at_once * chunk,), ir.element_type(moved.type))
+    windows: dict[Shape, Value] = {}
+    for at in range(0, count, at_once):
+        part = data and builder.window(data, (at * chunk,), share.shape)
+        for result in emit(part, share, [builder.window(address, (at,), (at_once,)) for address in flat]):
+            windows[at * chunk,] = result
+    if not windows:
+        return []
+    return [Fragment(builder.reshape(builder.join(windows, (count * chunk,)), spread.fragment_shape), spread)]

@@ -1,0 +1,51 @@
+"""Reductions: first within each lane, then across the lanes by a butterfly of shuffles."""
+
+from __future__ import annotations
+
+from math import prod
+
+from pyopt import ir
+from pyopt.diagnostics import Decline
+from pyopt.dialects import vector
+from pyopt.dialects.arith.build import combiner_named
+from pyopt.ir import VectorType
+from pyopt.passes.xegpu.exchange import Fragment, check_unrolled
+from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
+
+
+@rules.rule
+def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lowering) -> Lowered:
+    builder, (source, spread) = lowering.builder, lowering.fragment(op.source)
+    dims = range(len(spread.shape))
+    reduced = sorted(set(op.reduction_dims)) if isinstance(op, vector.MultiDimReductionOp) else list(dims)
+    kept = [dim for dim in dims if dim not in reduced]
+    result = spread.select(kept)
+    acc = [] if op.acc is None else [lowering.under(op.acc, result)]
+    distances = sorted(
+        axis.stride << bit for axis in spread.select(reduced).axes for bit in range(axis.lanes.bit_length() - 1)
+    )
+    if not distances:
+        local = lowering.like(op, [source, *acc], [acc[0].type if acc else op.result.type])
+        return [Fragment(builder.insert(local).result, result)]
+
+    element = op.source.type.element
+    combiner = combiner_named(op.kind.value, element)
+    if combiner is None or (isinstance(element, ir.IntegerType) and element.signedness):
+        raise Decline(f"unsupported op: no arith op combines elements of type {element} by '{op.kind.value}'")
+    count, length = prod(result.fragment_shape), prod(spread.select(reduced).fragment_shape)
+    check_unrolled(count)
+    # The lanes' partial results must not include the accumulator, and only `vector.reduction` can go without one.
+    rows = builder.transpose(source, kept + reduced)
+    if length == 1:
+        partials = builder.scalars(rows)
+    else:
+        rows = builder.reshape(rows, (count, length) if count > 1 else (length,))
+        each = [builder.extract(rows, [row]) for row in range(count)] if count > 1 else [rows]
+        partials = [builder.make(vector.ReductionOp(kind=op.kind, source=row)) for row in each]
+    totals = []
+    for total in partials:
+        for distance in distances:
+            total = combiner.build(builder, total, builder.shuffle("xor", total, builder.constant(distance, ir.i32)))
+        totals.append(total)
+    total = builder.from_scalars(totals, result.fragment_shape) if isinstance(op.result.type, VectorType) else totals[0]
+    return [Fragment(combiner.build(builder, total, *acc) if acc else total, result)]

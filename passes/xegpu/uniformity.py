@@ -1,0 +1,37 @@
+"""Which values of lane-level code are sure to be the same in all lanes."""
+
+from __future__ import annotations
+
+from pyopt.decl import Effect, FunctionLike, Op, SymbolTable
+from pyopt.dialects import gpu, scf
+from pyopt.dialects.func.base import Call
+from pyopt.ir import Operation, Value
+from pyopt.passes.xegpu.units import Warp, is_lane_level_op, ops_inside
+
+
+def uniform_values(function: FunctionLike) -> set[Value]:
+    """A value that a loop or a branch carries is never among them."""
+    arguments = function.region.blocks[0].arguments
+    uniform: set[Value] = set() if _may_be_called(function) else set(arguments)
+    for op in ops_inside(function):
+        if isinstance(op, Warp):
+            pairs = zip(op.results, op.body.terminator.operands, strict=True)
+            uniform.update(share for share, whole in pairs if share.type is whole.type)
+        elif isinstance(op, scf.ForOp):
+            if op.lower_bound in uniform and op.step in uniform:
+                uniform.add(op.counter)
+        elif _is_function_of_operands(op) and uniform.issuperset(op.operands):
+            uniform.update(op.results)
+    return uniform
+
+
+def _is_function_of_operands(op: Operation) -> bool:
+    return isinstance(op, Op) and op.own_effects() is Effect.NONE and not op.regions and not is_lane_level_op(op)
+
+
+def _may_be_called(function: FunctionLike) -> bool:
+    """A caller may pass other arguments in each lane. A launch cannot."""
+    table = function.enclosing(SymbolTable)
+    if table is None or (isinstance(function, gpu.GPUFuncOp) and function.is_kernel):
+        return False
+    return any(call.callee == function.symbol for call in table.walk(Call))

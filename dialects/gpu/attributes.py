@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from pyopt.decl import DialectAttribute, DialectType, EnumAttr, StructAttr
+from pyopt.decl import DialectAttribute, DialectType, EnumAttr
 from pyopt.decl.constraints import exactly
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.vector.attributes import CombiningKindAttr
-from pyopt.index.affine import AffineMap
 from pyopt.ir import Formatter
 
 
@@ -90,16 +89,3 @@ class MappingMaskAttr(DialectAttribute, name="gpu.mask"):
 
     def format_body(self, show: Formatter) -> str:
         return f"<{self.mask}>"
-
-
-class ProcessorAttr(EnumAttr):
-    cases = "block_x block_y block_z thread_x thread_y thread_z sequential"
-    bracketed = False
-
-
-class ParallelLoopDimMappingAttr(StructAttr, name="gpu.loop_dim_map"):
-    """Maps one dimension of an `scf.parallel` to a hardware index."""
-
-    processor: ProcessorAttr
-    map: AffineMap
-    bound: AffineMap

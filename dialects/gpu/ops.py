@@ -187,7 +187,7 @@ class WarpExecuteOnLane0Op(Pure, name="gpu.warp_execute_on_lane_0"):
     args: Operands[Type] = field(default=())
     outputs: Results[Type] = field(default=())
     body: SingleBlock = field(terminator=YieldOp, implicit_terminator=True)
-    syntax = "`(` $lane_id `)` `[` $warp_size `]` custom<WarpSignature>() $body attr-dict"
+    syntax = "`(` $lane_id `)` `` `[` $warp_size `]` custom<WarpSignature>() $body attr-dict"
     is_lane_level = True
 
     def verify(self) -> None:

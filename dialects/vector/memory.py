@@ -168,9 +168,6 @@ class GatherOp(AlignedAccess, Maskable, name="vector.gather"):
     def expected_mask_type(self) -> VectorType:
         return mask_for(self.indices.type)
 
-    def takes_passthru(self) -> bool:
-        return True
-
 
 class ScatterOp(AlignedAccess, name="vector.scatter"):
     """Write the elements that lie `indices` past the one at `offsets`, where `mask` is true."""
@@ -311,6 +308,9 @@ class TransferReadOp(TransferOp, name="vector.transfer_read"):
 
     def own_effects(self) -> Effect:
         return _effect_on(self.base, Effect.READ)
+
+    def takes_passthru(self) -> bool:
+        return True
 
 
 class TransferWriteOp(TransferOp, DestinationStyle, name="vector.transfer_write"):

@@ -102,9 +102,10 @@ class SubgroupSizeOp(HardwareIndexOp, name="gpu.subgroup_size"):
 
 
 class BarrierOp(Op, name="gpu.barrier"):
-    """Wait until every thread of the block has come here."""
+    """Wait until every thread of the block has come here. `memfence` names the memory that it orders."""
 
-    syntax = "attr-dict"
+    address_spaces: Property[ir.ArrayAttr | None] = field(default=None)
+    syntax = "(`memfence` $address_spaces^)? attr-dict"
 
 
 def _fits_in_a_lane(type: Type) -> bool:
@@ -162,6 +163,7 @@ class YieldOp(Terminator, name="gpu.yield"):
 
     values: Operands[Type] = field(default=())
     syntax = "attr-dict ($values^ `:` type($values))?"
+    reads_producers = True  # a layout on the producer says how a warp op splits the value
 
 
 class WarpSignature(Directive):

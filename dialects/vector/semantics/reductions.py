@@ -15,8 +15,17 @@ from pyopt.interp import Array, Data, Frame, dtypes, semantics, sums
 from pyopt.interp.array import Sizes
 
 _NEUTRAL = {
-    "add": 0, "or": 0, "xor": 0, "maxui": 0, "mul": 1, "and": -1, "minui": -1,
-    "minimumf": np.inf, "maximumf": -np.inf, "minnumf": np.nan, "maxnumf": np.nan,
+    "add": 0,
+    "or": 0,
+    "xor": 0,
+    "maxui": 0,
+    "mul": 1,
+    "and": -1,
+    "minui": -1,
+    "minimumf": np.inf,
+    "maximumf": -np.inf,
+    "minnumf": np.nan,
+    "maxnumf": np.nan,
 }
 
 

@@ -11,13 +11,24 @@ from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
-from pyopt.interp import Array, Frame, Global, MemRef, Ties, Trap, dtypes, semantics, shapes, sums, ties
+from pyopt.interp import Array, Frame, Global, MemRef, Ties, Trap, dtypes, semantics, shapes, simt, sums, ties
 from pyopt.interp.memory import Buffer, row_major
 
 
 @semantics
 def allocate(op: memref.AllocLike, frame: Frame) -> MemRef:
-    return frame.allocate(op.memref.type, frame.sizes(op.memref.type, op.dynamic_sizes))
+    type = op.memref.type
+
+    def make() -> MemRef:
+        return frame.allocate(type, frame.sizes(type, op.dynamic_sizes))
+
+    return simt.once_per_block(frame, op, make) if _is_workgroup_memory(type.memory_space) else make()
+
+
+def _is_workgroup_memory(space: ir.Attribute | None) -> bool:
+    if isinstance(space, ir.IntegerAttr):
+        return space.value == 3
+    return space is not None and str(space) == "#gpu.address_space<workgroup>"
 
 
 @ties

@@ -1,10 +1,10 @@
 """Runs IR on NumPy arrays. The meaning of each op is in its dialect's `semantics`, which imports these names."""
 
-from pyopt.interp import dtypes
+from pyopt.interp import dtypes, simt
 from pyopt.interp.array import Array, Data, Diverged, Trap, Varying, either, merge
-from pyopt.interp.pointwise import elementwise, elementwise_rule
 from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
 from pyopt.interp.memory import MemRef
+from pyopt.interp.pointwise import elementwise, elementwise_rule
 from pyopt.interp.rules import Action, launcher, prepared, semantics
 from pyopt.interp.sizes import Ties, ties
 
@@ -31,5 +31,6 @@ __all__ = [
     "merge",
     "prepared",
     "semantics",
+    "simt",
     "ties",
 ]

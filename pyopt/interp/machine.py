@@ -26,8 +26,12 @@ _MOST_CALL_NOTES = 5
 class Settings(NamedTuple):
     max_steps: int = 10**8
     max_memory: int = 4 << 30
-    grid: tuple[int, int, int] = (1, 1, 1)
+    grid: tuple[int, int, int] | None = None
     block: tuple[int, int, int] | None = None
+
+
+class OutOfSteps(Trap):
+    """The run has passed `Settings.max_steps`."""
 
 
 class Global:
@@ -46,11 +50,16 @@ class Jump(NamedTuple):
 
 
 class Linker(Symbols):
-    """Finds symbols and initializers. It remembers them, so make a new one after adding or removing any."""
+    """Finds symbols and initializers. It remembers them, until it is told to `forget`."""
 
     def __init__(self) -> None:
         super().__init__()
         self._initializers: dict[Operation, list[Operation]] = {}
+
+    def forget(self, table: Operation) -> None:
+        """For a table whose ops have changed."""
+        self._tables.pop(table, None)
+        self._initializers.pop(table, None)
 
     def initializers(self, table: Operation) -> list[Operation]:
         """The ops of a module that run before any function: those with a region and a meaning, but no name."""
@@ -70,6 +79,8 @@ class Machine:
         self.settings = settings or Settings()
         self.symbols = symbols or Linker()
         self.noise: Noise | None = None
+        self.write: Callable[[str], object] = lambda text: None
+        """Takes what the program prints."""
         self.steps = 0
         self.entry: FunctionLike | None = None
         self.globals: dict[Operation, Global] = {}
@@ -90,7 +101,7 @@ class Machine:
                 launch = LAUNCHERS.find(function)
                 return frame.call(function, arguments) if launch is None else launch(function, frame, arguments)
         except _STOPS as fault:
-            raise located(function, fault) from None
+            raise located(function, fault) from fault
         finally:
             Machine.running = None
 
@@ -113,7 +124,7 @@ class Machine:
             raise self.out_of_steps()
 
     def out_of_steps(self) -> Trap:
-        return Trap(f"the run takes more than the {self.settings.max_steps:,} steps of --max-steps")
+        return OutOfSteps(f"the run takes more than the {self.settings.max_steps:,} steps of --max-steps")
 
     def reserve(self, size: int) -> None:
         """Call before allocating `size` bytes. What is alive is counted only when the running total is too high."""
@@ -271,7 +282,7 @@ class Routine:
         except _STOPS as fault:
             if not self.has_places:
                 raise
-            raise located(step.op, fault) from None
+            raise located(step.op, fault) from fault
         for value in self.shared:
             _share(values[value])
         return [values[value] for value in self.outputs]
@@ -417,7 +428,7 @@ class Frame:
         try:
             return _rule_of(op).prepare(op)(self)
         except _STOPS as fault:
-            raise located(op, fault) from None
+            raise located(op, fault) from fault
 
     def run(self, body: Block | Region, arguments: Iterable[object] = ()) -> list[Any]:
         """Run a block, or a region by following its branches, and give the operands of the last terminator."""
@@ -431,7 +442,7 @@ class Frame:
             except Diverged:
                 return self.each_lane(lambda lane, block=block: lane._follow(block, []))  # type: ignore[misc]
             except Trap as fault:
-                raise located(branch, fault) from None
+                raise located(branch, fault) from fault
             assert isinstance(jump, Jump)
             block = jump.block
             outputs = self.machine.routine(block).run(self, jump.arguments)

@@ -15,14 +15,14 @@ from pyopt.interp.dtypes import dtype_of
 class Buffer:
     """One allocation, as a flat run of elements. An element that is a vector adds its axes after the first."""
 
-    __slots__ = ("data", "is_constant", "is_freed", "owner", "undefined")
+    __slots__ = ("data", "is_constant", "is_freed", "is_written", "owner", "undefined")
 
     def __init__(self, data: Data, undefined: Data, owner: Buffer | None = None) -> None:
         self.data = data
         self.undefined = undefined
         """Bools; in a buffer that reinterprets the bytes of `owner`, words that hold a bool for each byte."""
         self.owner = owner
-        self.is_freed = self.is_constant = False
+        self.is_freed = self.is_written = self.is_constant = False
 
     @property
     def allocation(self) -> Buffer:
@@ -60,12 +60,6 @@ class MemRef:
         return MemRef(buffer, offset, shape, strides)
 
     @staticmethod
-    def holding(type: ir.MemRefType, contents: Array) -> MemRef:
-        memref = MemRef.allocate(type, contents.shape[: type.rank])
-        memref.write(contents)
-        return memref
-
-    @staticmethod
     def layout(type: ir.MemRefType, shape: Sizes) -> tuple[int, Sizes, int]:
         """The offset, the strides and the length of the buffer. A `?` stride steps over all that is laid out so far."""
         fixed = type.strided if type.layout is not None else None
@@ -86,6 +80,7 @@ class MemRef:
             raise Trap("the memory is used after its dealloc")
         if writing and allocation.is_constant:
             raise Trap("the memory is constant and cannot be written")
+        allocation.is_written |= writing
 
     def _view(self, flat: Data) -> Data:
         shape = self.shape + flat.shape[1:]

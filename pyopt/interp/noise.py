@@ -18,18 +18,21 @@ class Noise:
     def __init__(self, run: int) -> None:
         self._random = np.random.default_rng(run // 2)
         self._sign = -1.0 if run % 2 else 1.0
+        self.is_used = False
 
-    def _unit(self, shape: tuple[int, ...]) -> Data:
-        """Between 1/2 and 1 in size, with either sign."""
+    def _errors(self, shape: tuple[int, ...], element: ir.FloatType) -> Data:
+        """Relative errors of either sign, of half to one unit in the last place; four times that where bits abound."""
+        self.is_used = True
+        unit = epsilon(element) * (4 if element.width >= 32 else 1)
         draw = self._random.random(shape) - 0.5
-        return np.asarray(self._sign * (draw + np.copysign(0.5, draw)))
+        return np.asarray(self._sign * unit * (draw + np.copysign(0.5, draw)))
 
     def rounded(self, numbers: Any, element: ir.FloatType) -> Data:
         """The result of one operation, off by about a unit in the last place."""
         data = np.asarray(numbers)
         if element.width < 16:  # Such a unit would hide real mistakes.
             return data
-        return np.asarray(data.astype(np.float64) * (1 + epsilon(element) * self._unit(data.shape)))
+        return np.asarray(data.astype(np.float64) * (1 + self._errors(data.shape, element)))
 
     def summed(self, total: Data, magnitude: Data, count: int, element: ir.FloatType) -> Data:
         """A sum of `count` terms whose absolute values add up to `magnitude`, as another order might give it.
@@ -37,5 +40,5 @@ class Noise:
         Each addition errs in proportion to the partial sum, and the errors add up like a random walk. Partial sums
         reach the size of the total, or `magnitude / sqrt(count)` where terms cancel.
         """
-        error = epsilon(element) / 2 * (magnitude + sqrt(count) * np.abs(total))
-        return np.asarray(total + np.where(np.isfinite(error), error, 0) * self._unit(error.shape))
+        error = (magnitude.astype(np.float64) + sqrt(count) * np.abs(total)) / 2
+        return np.asarray(total + np.where(np.isfinite(error), error, 0) * self._errors(error.shape, element))

@@ -28,6 +28,11 @@ def _round_half_away(data: Data) -> Any:
     return np.copysign(whole + np.copysign(np.abs(data - whole) >= 0.5, data), data)
 
 
+def _power(base: Data, exponent: Data) -> Any:
+    """NumPy takes a square root for the exponent 1/2, which differs at -0.0 and -inf."""
+    return np.where((exponent == 0.5) & ((base == 0) | (base == -np.inf)), np.abs(base), np.power(base, exponent))
+
+
 def _integer_power(base: Data, exponent: Data) -> Any:
     """The sign comes from the exponent's last bit, which a double may not hold."""
     size = np.power(np.abs(base, dtype=np.float64), exponent.astype(np.float64))
@@ -55,7 +60,7 @@ _APPROXIMATE: dict[type[ir.Operation], Callable[..., Any]] = {
     ops.Log10Op: np.log10,
     ops.Log1pOp: np.log1p,
     ops.Log2Op: np.log2,
-    ops.PowFOp: np.power,
+    ops.PowFOp: _power,
     ops.RsqrtOp: lambda data: 1 / np.sqrt(data),
     ops.SinOp: np.sin,
     ops.SincosOp: lambda data: (np.sin(data), np.cos(data)),

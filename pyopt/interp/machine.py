@@ -245,8 +245,6 @@ class Routine:
         for value in (*block.arguments, *(result for op in steps for result in op.results)):
             users = [block.ancestor_of(user) for user, _ in value.uses] or [value.producer]
             if all(user in steps or user is terminator is not None for user in users) and users[0] is not None:
-                if not block.is_ordered:
-                    block.renumber()
                 last = max(filter(None, users), key=lambda user: user.order)
                 if last in steps and (outputs is None or value not in outputs):
                     steps[last].dead.append(value)

@@ -46,6 +46,9 @@ def elementwise_rule(
     rounded = target if isinstance(target, ir.FloatType) and not exact else None
     is_tensor = isinstance(op.results[0].type, ir.TensorType | ir.UnrankedTensorType)
 
+    if any(dtypes.dtype_of(element).kind == "O" for element in sources):
+        function, poison = _keeping_arrays(function), poison and _keeping_arrays(poison)
+
     def run(frame: Frame) -> Array | list[Array]:
         arrays = [frame[operand] for operand in operands]
         rank = arrays[0].rank
@@ -74,6 +77,16 @@ def elementwise_rule(
         return Array(np.asarray(data) if is_stored_form else dtypes.cast(data, target), undefined, rank)
 
     return run
+
+
+def _keeping_arrays(function: Function) -> Function:
+    """NumPy turns what it computes from 0-d arrays of objects into Python integers, which mix badly with its own."""
+
+    def apply(*inputs: Data) -> Any:
+        outcome = function(*[data[np.newaxis] for data in np.broadcast_arrays(*inputs)])
+        return [part[0, ...] for part in outcome] if isinstance(outcome, tuple) else outcome[0, ...]
+
+    return apply
 
 
 def _safe_divisor(divisor: Data, array: Array, frame: Frame) -> Data:

@@ -135,15 +135,17 @@ def extract_from_origin(op: vector.ExtractOp, rewriter: Rewriter) -> None:
     if origin is None or origin is op or _has_layout(op, origin) or not _is_exact(op):
         return None
     if isinstance(origin, vector.ExtractOp) and _is_exact(origin):
-        return _extract_from(op, origin.source, origin.position + position, rewriter)
+        _extract_from(op, origin.source, origin.position + position, rewriter)
+        return
     if (known := _static(position)) is None or not isinstance(origin, vector.BroadcastOp | vector.TransposeOp):
         return None
     source, count = origin.source.type, len(known)
     if isinstance(origin, vector.TransposeOp):
         if list(origin.permutation[count:]) == list(range(count, len(origin.permutation))):
             _extract_from(op, origin.source, tuple(known[origin.permutation.index(d)] for d in range(count)), rewriter)
-    elif isinstance(source, VectorType) and (added := origin.result.type.rank - source.rank) <= count:
-        if extents(source)[count - added :] == extents(op.result.type):
+    elif isinstance(source, VectorType):
+        added = origin.result.type.rank - source.rank
+        if added <= count and extents(source)[count - added :] == extents(op.result.type):
             inner = tuple(index % size for index, size in zip(known[added:], source.shape, strict=False))
             _extract_from(op, origin.source, inner, rewriter)
 
@@ -163,7 +165,8 @@ def extract_inserted(op: vector.ExtractOp, rewriter: Rewriter) -> None:
         if written is None or not _is_exact(insert):
             return None
         if written == wanted[: len(written)]:
-            return _extract_from(op, insert.value, wanted[len(written) :], rewriter)
+            _extract_from(op, insert.value, wanted[len(written) :], rewriter)
+            return
         if wanted == written[: len(wanted)]:
             return None
         source = insert.dest
@@ -202,9 +205,11 @@ def simplify_slice(op: vector.ExtractStridedSliceOp, rewriter: Rewriter) -> None
         count = max(len(op.offsets), len(origin.offsets))
         summed = tuple(map(sum, zip_longest(op.offsets, origin.offsets, fillvalue=0)))
         rewriter.update(op, source=origin.source, offsets=summed, sizes=shape[:count], strides=(1,) * count)
-    elif isinstance(origin, vector.InsertStridedSliceOp):
-        if origin.value.type is op.result.type and origin.offsets == offsets:
-            rewriter.replace(op, [origin.value])
+    elif isinstance(origin, vector.InsertStridedSliceOp) and (origin.value.type, origin.offsets) == (
+        op.result.type,
+        offsets,
+    ):
+        rewriter.replace(op, [origin.value])
 
 
 def drop_whole_insert(op: vector.InsertStridedSliceOp, rewriter: Rewriter) -> None:

@@ -114,7 +114,7 @@ def store(op: affine.StoreOp, frame: Frame) -> None:
     frame.memref(op.memref).store(_indices(op.map, op.map_operands, frame), frame[op.value], frame.active)
 
 
-def _formula(map: AffineMap, choose: Callable[[Sequence[int]], int]) -> Callable[..., int | None]:
+def _formula(map: AffineMap, choose: Callable[[Sequence[int]], int]) -> Callable[..., int]:
     def compute(*numbers: int) -> int:
         try:
             return choose(map.evaluate(numbers[: map.dim_count], numbers[map.dim_count :]))
@@ -171,7 +171,7 @@ def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
     if "assign" in op.reductions:
         raise Trap("the reduction 'assign' has no defined result, so it cannot be run")
     reductions = [(by_name[name], result.type) for name, result in zip(op.reductions, op.results, strict=True)]
-    totals = [dtypes.constant(combiner.neutral(type)) for combiner, type in reductions]
+    totals = [Array(dtypes.cast(combiner.neutral(type), type)) for combiner, type in reductions]
     for point in control.grid(frame, lower, upper, tuple(op.steps)):
         terms = zip(reductions, totals, frame.run(op.body, map(Array.index, point)), strict=True)
         totals = [sums.combine(combiner.kind, total, term, type) for (combiner, type), total, term in terms]

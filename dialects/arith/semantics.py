@@ -57,7 +57,7 @@ def _upward(lhs: Data, rhs: Data) -> Any:
     return lhs // rhs + (lhs % rhs != 0)
 
 
-_DIVISIONS: dict[type[ir.Operation], Callable[[Data, Data], Any]] = {
+DIVISIONS: dict[type[ir.Operation], Callable[[Data, Data], Any]] = {
     arith.DivSIOp: _toward_zero,
     arith.DivUIOp: operator.floordiv,
     arith.FloorDivSIOp: operator.floordiv,
@@ -78,7 +78,7 @@ def divide(
         return (lhs == lowest) & (rhs == -1)
 
     poison = None if op.is_unsigned or isinstance(op, arith.RemainderOp) else overflows
-    return elementwise_rule(op, _DIVISIONS[type(op)], unsigned=op.is_unsigned, poison=poison, divides=True)
+    return elementwise_rule(op, DIVISIONS[type(op)], unsigned=op.is_unsigned, poison=poison, divides=True)
 
 
 @prepared(lanes="batched")

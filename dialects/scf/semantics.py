@@ -11,7 +11,7 @@ from pyopt.dialects import scf
 from pyopt.interp import Array, Frame, Ties, Trap, control, dtypes, semantics, ties
 from pyopt.interp.array import Sizes
 from pyopt.interp.machine import located
-from pyopt.ir import Operation
+from pyopt.ir import Operation, Value
 
 
 @semantics(lanes="together", tensors="moved")
@@ -49,14 +49,14 @@ def execute_region(op: scf.ExecuteRegionOp, frame: Frame) -> list[object]:
 
 @semantics(lanes="together")
 def while_loop(op: scf.WhileOp, frame: Frame) -> list[object]:
-    carried, results = frame.all(op.inits), None
+    carried = frame.all(op.inits)
+    results: list[object] = []
     while True:
         condition, *passed = frame.run(op.before, carried)
         if condition.undefined is not None and frame.any(condition.undefined):
             raise Trap("the condition is undefined")
         # A lane that has left keeps what it passed on last.
-        is_whole = results is None or frame.active is None
-        results = passed if is_whole else control.merge_all(frame.active, passed, results)
+        results = passed if frame.active is None or not results else control.merge_all(frame.active, passed, results)
         if not frame.any(condition.data):
             return results
         if condition.data.ndim:
@@ -105,7 +105,7 @@ def forall(op: scf.ForallOp, frame: Frame) -> list[Array]:
     inits: list[Array] = frame.all(op.inits)
     for init, value in zip(inits, op.inits, strict=True):
         frame.reserve(init.shape, value.type.element)
-    outputs = dict(zip(op.shared, map(_SharedOutput, inits), strict=True))
+    outputs: dict[Value, _SharedOutput] = dict(zip(op.shared, map(_SharedOutput, inits), strict=True))
     updates: list[tuple[Operation, _SharedOutput]] = [(one, outputs[one.updated]) for one in op.in_parallel.updates]
     routine, points = frame.machine.routine(op.body), []
     for point in control.grid(frame, *map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps))):

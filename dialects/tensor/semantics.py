@@ -274,9 +274,8 @@ def scatter(op: tensor.ScatterOp, frame: Frame) -> Array:
     source, result = frame[op.source], frame[op.dest].copy()
     where = _gathered(result.shape, op.scatter_dims, op.indices, frame)
     shape = np.broadcast_shapes(*(index.shape for index in where))
-    check_same_shape(
-        *([size for size in one if size != 1] for one in (source.shape, shape)), "the source and the slices"
-    )
+    given, needed = ([size for size in one if size != 1] for one in (source.shape, shape))
+    check_same_shape(given, needed, "the source and the slices")
     points = frame[op.indices].data.reshape(-1, len(op.scatter_dims))
     if len(np.unique(points, axis=0)) != len(points):
         raise Trap("the indices are not unique")

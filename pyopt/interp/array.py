@@ -200,7 +200,7 @@ def pick(value: object, batch: Sizes, lane: Sizes) -> object:
     if not value.batch:
         return value.share()
     own = lane[len(batch) - len(value.batch) :]
-    where = (*[0 if size == 1 else at for at, size in zip(own, value.batch, strict=True)], ...)
+    where: tuple[Any, ...] = (*[0 if size == 1 else at for at, size in zip(own, value.batch, strict=True)], ...)
     return value.move(lambda data: data[where], value.rank)
 
 

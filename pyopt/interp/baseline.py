@@ -122,7 +122,7 @@ class Baseline:
     ) -> Baseline:
         """A set of values on which the function stops is dropped, but each INPUTS line must run on some."""
         trials: list[Trial] = []
-        for line in lines or [None]:
+        for line in [*lines] if lines else [None]:
             arguments = choose_arguments(version.function, version.machine, seed, dynamic_size, line)
             launches, faults, count = _launches(version, settings), [], len(trials)
             for recipes in variations(version.function, arguments, seed):

@@ -31,7 +31,8 @@ def dtype_of(element: ir.Type) -> np.dtype[Any]:
         import ml_dtypes  # Slow to import, and few programs need it.
 
         name = "bfloat16" if element is ir.bf16 else f"float{element.name[1]}_{element.name[2:].lower()}"
-        return np.dtype(getattr(ml_dtypes, name))
+        narrow: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
+        return narrow
     if isinstance(element, ir.ComplexType) and element.element in (ir.f32, ir.f64):
         return np.dtype(np.complex64 if element.element is ir.f32 else np.complex128)
     raise Trap(f"elements of type '{element}' cannot be run")

@@ -69,7 +69,8 @@ class Inputs(NamedTuple):
     round: int = 0
 
     def make(self, function: FunctionLike, machine: Machine) -> list[Array]:
-        frame, arrays = Frame(machine), []
+        frame = Frame(machine)
+        arrays: list[Array] = []
         for position, (type, argument) in enumerate(zip(function.signature.inputs, self.arguments, strict=True)):
             element = scalar_of(type)
             try:

@@ -81,7 +81,7 @@ class Ties:
     def require(self, holds: Formula, inputs: Sequence[Variable]) -> None:
         self.system.define(self.system.variable(1), holds, inputs)
 
-    def within(self, size: Variable, index: Formula, inputs: Sequence[Variable]) -> None:
+    def within(self, size: Variable, index: Callable[..., int], inputs: Sequence[Variable]) -> None:
         """The largest index that is used in a dimension; -1 if none is."""
         size.is_bound = True
         self.require(lambda extent, *numbers: -1 <= index(*numbers) < extent, [size, *inputs])
@@ -133,7 +133,7 @@ class Ties:
         callee = Ties(self.system, self.machine, (*self._callers, function))
         callee._calls = self._calls
         self._calls.append(op)
-        pairs = list(zip(arguments, function.entry.arguments, strict=False))
+        pairs: list[tuple[Value, Value]] = list(zip(arguments, function.entry.arguments, strict=False))
         if len(function.region.blocks) == 1:
             pairs += zip(op.results, function.entry.terminator.operands, strict=False)
         for outer, inner in pairs:

@@ -19,6 +19,12 @@ class Piece(NamedTuple):
     starts: Sizes
     sizes: Sizes
 
+    def along(self, loop: int, start: int, size: int) -> Piece:
+        """The same box, but for one loop."""
+        starts, sizes = list(self.starts), list(self.sizes)
+        starts[loop], sizes[loop] = start, size
+        return Piece(tuple(starts), tuple(sizes))
+
 
 class _Linear(NamedTuple):
     offset: int
@@ -80,10 +86,10 @@ class Access:
         if self.is_plain:
             return data.transpose(self._order).reshape(self.extent)
         linears = [linear for linear in self._linear if linear is not None]
-        first = data[(*[slice(linear.offset, None) for linear in linears], ...)]
+        corner: tuple[Any, ...] = (*[slice(linear.offset, None) for linear in linears], ...)
         pairs = list(zip(linears, data.strides, strict=True))
         strides = [sum(linear.factors[loop] * stride for linear, stride in pairs) for loop in range(len(self.sizes))]
-        return strided_view(first, self.extent, strides)
+        return strided_view(data[corner], self.extent, strides)
 
     def _slices(self, piece: Piece) -> tuple[Any, ...]:
         spans = enumerate(zip(*piece, strict=True))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt.decl import Effect, Op
 from pyopt.dialects import arith, linalg
-from pyopt.dialects.arith.semantics import KINDS
+from pyopt.dialects.arith.semantics import DIVISIONS, KINDS
 from pyopt.interp import Routine
 from pyopt.ir import Block, Operation, Value
 
@@ -27,6 +27,8 @@ class Body:
         self.reads_counters = any(isinstance(op, linalg.IndexOp) for op in inner)
         self.has_effects = any(map(_changes_memory, inner))
         """If so, the points run one by one, in order."""
+        self.only_computes = all(map(_cannot_stop, block.ops[:-1]))
+        """If so, it does no harm to run it on values that the program never has."""
         self._combiners: list[Operation] = []
         pairs = zip(block.arguments[input_count:], block.terminator.operands, strict=True)
         self.outputs = [self._output(out, yielded) for out, yielded in pairs]
@@ -61,6 +63,11 @@ class Body:
                 own = frozenset().union(*[loops.get(operand, ()) for operand in op.operands])
             loops.update(dict.fromkeys(op.results, own))
         return loops
+
+
+def _cannot_stop(op: Operation) -> bool:
+    is_built_in = op.name.startswith(("arith.", "math.")) or isinstance(op, linalg.IndexOp)
+    return is_built_in and type(op) not in DIVISIONS
 
 
 def _changes_memory(op: Operation) -> bool:

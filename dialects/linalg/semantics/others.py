@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pyopt import ir
@@ -42,7 +44,8 @@ class _Tiles:
     """A tensor of the shape `padded`, reshaped to `split` and transposed by `order`, is the packed one."""
 
     def __init__(self, op: linalg.PackingOp, frame: Frame) -> None:
-        plain, packed = frame[op.unpacked].shape, frame[op.packed].shape
+        source, dest = frame[op.source].shape, frame[op.dest].shape
+        plain, packed = (source, dest) if isinstance(op, linalg.PackOp) else (dest, source)
         tiles = dict(zip(op.inner_dims_pos, frame.ints(op.inner_tiles), strict=True))
         if min(tiles.values(), default=1) <= 0:
             raise Trap(f"the tile sizes must be positive, but they are {list(tiles.values())}")
@@ -58,7 +61,7 @@ class _Tiles:
         axes = [(dim, inner) for dim in range(len(plain)) for inner in (False, True) if dim in tiles or not inner]
         self.split = [steps[dim] if inner else counts[dim] for dim, inner in axes]
         self.order = [axes.index((dim, False)) for dim in outer] + [axes.index((dim, True)) for dim in tiles]
-        self.used = (*map(slice, plain), ...)
+        self.used: tuple[Any, ...] = (*map(slice, plain), ...)
 
 
 @semantics

@@ -9,16 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from itertools import islice, product
 from math import prod
+from operator import itemgetter
+
+import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import linalg
 from pyopt.dialects.linalg.semantics.access import Access, Piece
 from pyopt.dialects.linalg.semantics.body import Body, Output
 from pyopt.index.affine import AffineExpr, AffineMap
-from pyopt.interp import Action, Array, Frame, MemRef, Ties, Trap, control, prepared, semantics, sums, ties
+from pyopt.interp import Action, Array, Data, Frame, MemRef, Ties, Trap, control, prepared, semantics, sums, ties
 from pyopt.interp.array import Sizes
 
 PIECE_ELEMENTS = 1 << 21
@@ -65,6 +68,9 @@ class _Nest:
         stepped = long if body.has_effects else set() if self.reduces else set().union(*self.repeats)
         self.piece = self._cut([1 if loop in stepped else size for loop, size in enumerate(sizes)], accesses)
         self.is_one_piece = self.piece == sizes and all(access.is_plain for access in self.outs)
+        last = max(stepped, default=None)
+        can_skip = body.only_computes and all(last not in access.loops for access in self.outs)
+        self.searched = last if can_skip else None
 
     def _cut(self, piece: list[int], accesses: Sequence[Access]) -> Sizes:
         budget = max(PIECE_ELEMENTS, *[prod(access.shape) for access in accesses])
@@ -85,7 +91,8 @@ class _Nest:
         return tuple(piece)
 
     def _pieces(self, frame: Frame) -> Iterator[Piece]:
-        for starts in control.grid(frame, (0,) * len(self.sizes), self.sizes, self.piece):
+        ends = tuple(1 if loop == self.searched else size for loop, size in enumerate(self.sizes))
+        for starts in control.grid(frame, (0,) * len(ends), ends, self.piece):
             yield Piece(starts, tuple(map(min, self.piece, map(int.__sub__, self.sizes, starts))))
 
     def run(self, frame: Frame, operands: list[Array]) -> list[Array]:
@@ -94,12 +101,36 @@ class _Nest:
         results = [init.copy() for init in operands[self.input_count :]]
         operands = operands[: self.input_count] + results
         for piece in self._pieces(frame):
-            computed = self._compute(frame, operands, piece)
-            if len(results) > 1:  # One may be a view of another's old elements.
-                computed = [values.copy() for values in computed]
-            for access, result, values in zip(self.outs, results, computed, strict=True):
-                access.write(result, piece, values)
+            if self.searched is None:
+                self._store(results, piece, self._compute(frame, operands, piece))
+            else:
+                self._search(frame, operands, piece, self.searched)
         return [result.share() for result in results]
+
+    def _store(self, results: list[Array], piece: Piece, computed: list[Array]) -> None:
+        if len(results) > 1:  # One may be a view of another's old elements.
+            computed = [values.copy() for values in computed]
+        for access, result, values in zip(self.outs, results, computed, strict=True):
+            access.write(result, piece, values)
+
+    def _search(self, frame: Frame, operands: list[Array], piece: Piece, loop: int) -> None:
+        """Step along a loop, skipping the points that change no output, which in an argmax is nearly all.
+
+        A window of points runs at once on the outputs as they are. That is right up to the first that changes one.
+        """
+        results = operands[self.input_count :]
+        at, width, widest = 0, 1, max(1, PIECE_ELEMENTS // prod(self.piece))
+        while at < self.sizes[loop]:
+            width = min(width, widest, self.sizes[loop] - at)
+            window = piece.along(loop, at, width)
+            computed = [values.spread(window.sizes) for values in self._compute(frame, operands, window)]
+            olds = [access.read(result, window) for access, result in zip(self.outs, results, strict=True)]
+            changes = reduce(np.logical_or, map(_changes, olds, computed)).swapaxes(0, loop).reshape(width, -1).any(1)
+            if changes.any():
+                width = int(changes.argmax()) + 1
+                point = itemgetter((*[slice(None)] * loop, slice(width - 1, width)))
+                self._store(results, piece, [values.move(point) for values in computed])
+            at, width = at + width, 2 * width
 
     def _compute(self, frame: Frame, operands: list[Array], piece: Piece | None) -> list[Array]:
         """The new elements of each output."""
@@ -112,7 +143,17 @@ class _Nest:
             return self.body.plain.run(points, arguments)
         terms = iter(self.body.terms.run(points, arguments))
         cases = zip(self.body.outputs, arguments[self.input_count :], self.repeats, self.elements, strict=True)
-        return [_combined(frame, out, list(islice(terms, len(out.terms))), *case, sizes) for out, *case in cases]
+        return [
+            _combined(frame, out, list(islice(terms, len(out.terms))), old, loops, element, sizes)
+            for out, old, loops, element in cases
+        ]
+
+
+def _changes(old: Array, new: Array) -> Data:
+    """Bit for bit, so that a NaN can stay the same and a zero can change its sign."""
+    size = old.data.dtype.itemsize
+    bits = old.data.dtype if old.data.dtype.kind in "Oc" else np.dtype(f"u{size}")
+    return np.asarray((old.data.view(bits) != new.data.view(bits)) | (old.mask != new.mask))
 
 
 def _combined(

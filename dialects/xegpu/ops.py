@@ -72,4 +72,4 @@ class FenceOp(Op, name="xegpu.fence"):
 
     memory_kind: Property[MemorySpaceAttr]
     fence_scope: Property[FenceScopeAttr]
-    syntax = "`memory_kind` `=` $memory_kind `,` `fence_scope` `=` $fence_scope attr-dict"
+    syntax = "`memory_kind` `=` `` $memory_kind `,` `fence_scope` `=` `` $fence_scope attr-dict"

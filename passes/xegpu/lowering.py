@@ -20,7 +20,7 @@ from pyopt.passes.xegpu.lanes import Spread
 from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
 from pyopt.passes.xegpu.table import RuleTable
-from pyopt.passes.xegpu.units import blaming, shape_of
+from pyopt.passes.xegpu.units import blaming, is_private, shape_of
 
 Lowered = Sequence[Fragment | Value]
 """For each result of an op: a fragment under any spread if it is a vector, and else a value."""
@@ -30,7 +30,15 @@ rules: RuleTable[Lowering, Lowered] = RuleTable()
 recipes: RuleTable[tuple[Lowering, Spread], Value] = RuleTable()
 """For a value that `is_recomputable`, how to make its fragment under any spread."""
 
-_REPEATABLE = (memref.StoreOp, affine.StoreOp, gpu.BarrierOp, xegpu.FenceOp, cf.AssertOp, xegpu.StoreScatterOp)
+_REPEATABLE = (
+    memref.AllocaOp,
+    memref.StoreOp,
+    affine.StoreOp,
+    gpu.BarrierOp,
+    xegpu.FenceOp,
+    cf.AssertOp,
+    xegpu.StoreScatterOp,
+)
 """These leave the same state behind whether one lane runs them, or all lanes in lockstep."""
 
 
@@ -44,18 +52,19 @@ def check_supported(op: Operation) -> None:
         raise Decline("unsupported op: what it does in each lane is not known")
     if any(isinstance(value.type, VectorType) and value.type.scalable for value in (*op.operands, *op.results)):
         raise Decline("unsupported op: a scalable vector has no fixed share for each lane")
+    _check_private_buffers(op)
     if has_vectors(op):
         if not (rules.find(op) or recipes.find(op) or (op.is_terminator and not op.successors)):
             raise Decline("unsupported op: there is no rule to distribute its vectors")
-    elif op.own_effects() not in (Effect.NONE, Effect.READ) and not (rules.find(op) or _is_repeatable(op)):
+    elif op.own_effects() not in (Effect.NONE, Effect.READ) and not (rules.find(op) or isinstance(op, _REPEATABLE)):
         raise Decline("unsupported op: it has a side effect, which every lane would repeat")
 
 
-def _is_repeatable(op: Operation) -> bool:
-    if isinstance(op, memref.AllocaOp):
-        # Each lane gets a buffer of its own, which only scalar accesses keep alike.
-        return all(isinstance(user, memref.LoadOp | memref.StoreOp) for user in op.results[0].users)
-    return isinstance(op, _REPEATABLE)
+def _check_private_buffers(op: Operation) -> None:
+    """Each lane gets a buffer of its own, and only scalar accesses keep those alike."""
+    if not isinstance(op, memref.LoadOp | memref.StoreOp):
+        for operand in filter(is_private, op.operands):
+            raise Decline(f"unsupported op: each lane would have its own copy of the {operand.type} that it uses")
 
 
 class Lowering:

@@ -6,13 +6,13 @@ from pyopt.decl import Effect, FunctionLike, Op, SymbolTable
 from pyopt.dialects import gpu, scf
 from pyopt.dialects.func.base import Call
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.units import Warp, is_lane_level_op, ops_inside
+from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, ops_inside
 
 
 def uniform_values(function: FunctionLike) -> set[Value]:
     """A value that a loop or a branch carries is never among them."""
     arguments = function.region.blocks[0].arguments
-    uniform: set[Value] = set() if _may_be_called(function) else set(arguments)
+    uniform: set[Value] = set() if _may_be_called(function) else {value for value in arguments if not is_private(value)}
     for op in ops_inside(function):
         if isinstance(op, Warp):
             pairs = zip(op.results, op.body.terminator.operands, strict=True)

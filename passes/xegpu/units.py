@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyopt.decl import FunctionLike, Op
 from pyopt.diagnostics import Decline
-from pyopt.dialects import gpu, scf
+from pyopt.dialects import gpu, memref, scf
 from pyopt.ir import IntegerAttr, Operation, Value, VectorType
 from pyopt.passes.xegpu.lanes import Shape
 from pyopt.rewrite import Report
@@ -95,6 +95,14 @@ def ops_inside(root: Operation) -> list[Operation]:
 
 def _children(op: Operation) -> list[Operation]:
     return [inner for region in op.regions for block in region.blocks for inner in block.ops][::-1]
+
+
+def is_private(value: Value) -> bool:
+    """Whether the value is a buffer of which each thread has its own."""
+    if value.producer is not None:
+        return isinstance(value.producer, memref.AllocaOp)
+    function = value.block.parent_op
+    return isinstance(function, gpu.GPUFuncOp) and value in function.attributions["private"]
 
 
 def shape_of(value: Value) -> Shape:

@@ -1,0 +1,82 @@
+// RUN: pyopt %s --split-input-file --xegpu-distribute --verify-numerics=strict --verify-diagnostics -o %t
+// RUN: FileCheck %s < %t
+// RUN: pyopt %s --split-input-file --xegpu-propagate-layout --xegpu-distribute --verify-numerics=strict --verify-diagnostics | FileCheck %s --check-prefix=GONE
+// GONE-NOT: {{#xegpu.layout|convert_layout|warp_execute}}
+
+// Without a layout, a lane gives and gets one contiguous block.
+// CHECK-LABEL: @arguments_and_results_in_blocks
+// CHECK: arith.addf {{.*}} : vector<2xf32>
+// CHECK-NOT: gpu.shuffle
+gpu.module @m {
+  gpu.func @arguments_and_results_in_blocks(%data: memref<16x2xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %lane = gpu.lane_id
+    %mine = vector.load %data[%lane, %c0] : memref<16x2xf32>, vector<2xf32>
+    %r = gpu.warp_execute_on_lane_0(%lane)[16] args(%mine : vector<2xf32>) -> (vector<2xf32>) {
+    ^bb0(%all: vector<32xf32>):
+      %step = vector.step : vector<32xindex>
+      %whole = arith.index_cast %step : vector<32xindex> to vector<32xi32>
+      %ramp = arith.sitofp %whole : vector<32xi32> to vector<32xf32>
+      %sum = arith.addf %all, %ramp : vector<32xf32>
+      gpu.yield %sum : vector<32xf32>
+    }
+    vector.store %r, %data[%lane, %c0] : memref<16x2xf32>, vector<2xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @loaded_round_robin_and_yielded_in_blocks
+// CHECK: gpu.shuffle idx
+gpu.module @m {
+  gpu.func @loaded_round_robin_and_yielded_in_blocks(%in: memref<32xf32>, %out: memref<16x2xf32>, %copy: memref<16x32xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %lane = gpu.lane_id
+    %r:2 = gpu.warp_execute_on_lane_0(%lane)[16] -> (vector<2xf32>, vector<32xf32>) {
+      %in_block = xegpu.create_nd_tdesc %in : memref<32xf32> -> !xegpu.tensor_desc<32xf32>
+      %v = xegpu.load_nd %in_block[0] : !xegpu.tensor_desc<32xf32> -> vector<32xf32>
+      gpu.yield %v, %v : vector<32xf32>, vector<32xf32>
+    }
+    vector.store %r#0, %out[%lane, %c0] : memref<16x2xf32>, vector<2xf32>
+    vector.store %r#1, %copy[%lane, %c0] : memref<16x32xf32>, vector<32xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @the_region_sees_lane_0
+// CHECK: gpu.shuffle idx %{{.*}}, %c0_i32, %c16_i32 : f32
+gpu.module @m {
+  gpu.func @the_region_sees_lane_0(%out: memref<16xf32>, %data: memref<16xf32>) kernel {
+    %lane = gpu.lane_id
+    %mine = memref.load %data[%lane] : memref<16xf32>
+    gpu.warp_execute_on_lane_0(%lane)[16] {
+      %v = vector.broadcast %mine : f32 to vector<16xf32>
+      %out_block = xegpu.create_nd_tdesc %out : memref<16xf32> -> !xegpu.tensor_desc<16xf32>
+      xegpu.store_nd %v, %out_block[0] : vector<16xf32>, !xegpu.tensor_desc<16xf32>
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @size_and_descriptor_from_outside
+// CHECK-SAME: intel_reqd_sub_group_size = 32 : i32
+// CHECK: xegpu.create_nd_tdesc {{.*}} -> !xegpu.tensor_desc<32xf32>
+// CHECK-COUNT-5: gpu.shuffle xor
+gpu.module @m {
+  gpu.func @size_and_descriptor_from_outside(%in: memref<32xf32>, %out: memref<32xf32>) kernel {
+    %lane = gpu.lane_id
+    %block = xegpu.create_nd_tdesc %in : memref<32xf32> -> !xegpu.tensor_desc<32xf32, #xegpu.layout<lane_layout = [32]>>
+    %r = gpu.warp_execute_on_lane_0(%lane)[32] -> (f32) {
+      %v = xegpu.load_nd %block[0] : !xegpu.tensor_desc<32xf32, #xegpu.layout<lane_layout = [32]>> -> vector<32xf32>
+      %max = vector.reduction <maximumf>, %v : vector<32xf32> into f32
+      gpu.yield %max : f32
+    }
+    memref.store %r, %out[%lane] : memref<32xf32>
+    gpu.return
+  }
+}

@@ -80,12 +80,15 @@ class Layouts:
         return self._results.get(holder, holder) in self.given
 
     def offer(self, holder: Holder, layout: DistributeLayout | None) -> None:
-        """Give the holder this layout, unless it has one or can have none."""
+        """Give the holder this layout, unless it has one, can have none, or is a vector that it does not fit."""
         holder = self._results.get(holder, holder)
-        if layout is None or holder in self._known or (isinstance(holder, Value) and holder not in self._open):
+        if layout is None or holder in self._known:
             return
-        rank = len(shape_of(holder)) if isinstance(holder, Value) else 0
-        self._known[holder] = lanes.padded(layout, rank)
+        if isinstance(holder, Value):
+            if holder not in self._open or not lanes.fits(layout, shape_of(holder)):
+                return
+            layout = lanes.padded(layout, len(shape_of(holder)))
+        self._known[holder] = layout
         self.changed.append(holder)
 
     def of_block(self, op: BlockAccess) -> DistributeLayout | None:

@@ -62,7 +62,7 @@ def _conflicts_at(op: Operation, layouts: Layouts) -> list[_Conflict]:
     for position, needed in needs_of(op, layouts):
         value = op.operands[position]
         present, shape = layouts.get(value), shape_of(value)
-        if present is None or lanes.equivalent(present, needed, shape):
+        if present is None or not lanes.fits(needed, shape) or lanes.equivalent(present, needed, shape):
             continue
         if not is_recomputable(value):
             element = ir.element_type(value.type)

@@ -22,11 +22,12 @@ def vector(shape, element="i32"):
 
 
 class Kernel:
-    """Every vector has a shape with at least one element for each lane, or a layout that is given."""
+    """Loads a tile, takes it through `steps`, and stores it. `given` is the share of ops that state a layout."""
 
     def __init__(self, rng, steps):
         self.rng = rng
         self.lanes = rng.choice([8, 16, 16, 32])
+        self.given = rng.choice([0.2, 0.7, 1])
         self.arguments, self.lines = [], []
         self.value, self.shape = self.source(self.random_shape(rng.randint(1, 3)))
         for step in steps:
@@ -34,7 +35,10 @@ class Kernel:
         self.sink()
 
     def text(self):
-        header = f"gpu.func @k({', '.join(self.arguments)}) kernel attributes {{intel_reqd_sub_group_size = {self.lanes} : i32}}"
+        header = (
+            f"gpu.func @k({', '.join(self.arguments)}) kernel attributes {{intel_reqd_sub_group_size ="
+            f" {self.lanes} : i32}}"
+        )
         return "\n".join(["gpu.module @m {", header + " {", *self.lines, "gpu.return", "}", "}", ""])
 
     def emit(self, text):
@@ -68,7 +72,9 @@ class Kernel:
         return text if total == rank else f"#xegpu.slice<{text}, dims = [{rank}]>"
 
     def stated(self, shape):
-        return f"{{layout_result_0 = {self.layout(shape)}}}" if shape else ""
+        """An attribute dictionary, which is never empty."""
+        is_given = shape and self.rng.random() < self.given
+        return f"{{layout_result_0 = {self.layout(shape)}}}" if is_given else "{inferred}"
 
     def table(self, shape, numbers, element="i32"):
         def nested(dims):
@@ -83,7 +89,9 @@ class Kernel:
     def block(self, shape):
         """A descriptor, and offsets that may put a part of the block outside its memref."""
         memory, type = self.buffer(shape)
-        described = f"!xegpu.tensor_desc<{vector(shape)[7:-1]}, {self.layout(shape, plain=True)}>"
+        is_given = self.rng.random() < self.given
+        layout = f", {self.layout(shape, plain=True)}" if is_given else ""
+        described = f"!xegpu.tensor_desc<{vector(shape)[7:-1]}{layout}>"
         offsets = [self.rng.choice([0, 0, 0, 1]) if size > 2 else 0 for size in shape]
         return f"{self.emit(f'xegpu.create_nd_tdesc {memory} : {type} -> {described}')}{offsets}", described
 
@@ -128,14 +136,16 @@ class Kernel:
         if rng.random() < 0.6:
             kind = rng.choice(INTEGER_KINDS)
             return self.become(
-                f"vector.multi_reduction <{kind}>, {self.value}, {acc} {self.stated(kept)} {dims} : {vector(shape)} to {vector(kept)}",
+                f"vector.multi_reduction <{kind}>, {self.value}, {acc} {self.stated(kept)} {dims} :"
+                f" {vector(shape)} to {vector(kept)}",
                 kept,
             )
         small = self.emit(f"arith.trunci {self.value} {self.stated(shape)} : {vector(shape)} to {vector(shape, 'i8')}")
         source = self.emit(f"arith.sitofp {small} : {vector(shape, 'i8')} to {vector(shape, 'f32')}")
         acc = self.emit(f"arith.sitofp {acc} : {vector(kept)} to {vector(kept, 'f32')}")
         total = self.emit(
-            f"vector.multi_reduction <{rng.choice(FLOAT_KINDS)}>, {source}, {acc} {dims} : {vector(shape, 'f32')} to {vector(kept, 'f32')}"
+            f"vector.multi_reduction <{rng.choice(FLOAT_KINDS)}>, {source}, {acc} {dims} :"
+            f" {vector(shape, 'f32')} to {vector(kept, 'f32')}"
         )
         return self.become(f"arith.fptosi {total} {self.stated(kept)} : {vector(kept, 'f32')} to {vector(kept)}", kept)
 
@@ -171,10 +181,12 @@ class Kernel:
         )
         ones = [1] * len(shape)
         part = self.emit(
-            f"vector.extract_strided_slice {self.value} {{offsets = {taken}, sizes = {sizes}, strides = {ones}, {self.stated(sizes)[1:]} : {vector(shape)} to {vector(sizes)}"
+            f"vector.extract_strided_slice {self.value} {{offsets = {taken}, sizes = {sizes}, strides = {ones},"
+            f" {self.stated(sizes)[1:]} : {vector(shape)} to {vector(sizes)}"
         )
         self.become(
-            f"vector.insert_strided_slice {part}, {self.constant(shape)} {{offsets = {put}, strides = {ones}, {self.stated(shape)[1:]} : {vector(sizes)} into {vector(shape)}",
+            f"vector.insert_strided_slice {part}, {self.constant(shape)} {{offsets = {put}, strides = {ones},"
+            f" {self.stated(shape)[1:]} : {vector(sizes)} into {vector(shape)}",
             shape,
         )
 
@@ -188,10 +200,12 @@ class Kernel:
         count, shape = self.rng.randint(1, len(self.shape)), self.shape
         rest = shape[count:]
         part = self.emit(
-            f"vector.extract {self.value}[{self.position(count)}] {self.stated(rest)} : {vector(rest)} from {vector(shape)}"
+            f"vector.extract {self.value}[{self.position(count)}] {self.stated(rest)} : {vector(rest)} from"
+            f" {vector(shape)}"
         )
         self.become(
-            f"vector.insert {part}, {self.value}[{self.position(count)}] {self.stated(shape)} : {vector(rest)} into {vector(shape)}",
+            f"vector.insert {part}, {self.value}[{self.position(count)}] {self.stated(shape)} : {vector(rest)}"
+            f" into {vector(shape)}",
             shape,
         )
 
@@ -209,7 +223,8 @@ class Kernel:
         low, high, step = (self.emit(f"arith.constant {bound} : index") for bound in (0, 3, 1))
         name = f"%loop{len(self.lines)}"
         self.lines.append(
-            f"{name}:2 = scf.for %i = {low} to {high} step {step} iter_args(%a = {self.value}, %b = {other}) -> ({type}, {type}) {{"
+            f"{name}:2 = scf.for %i = {low} to {high} step {step} iter_args(%a = {self.value}, %b = {other}) ->"
+            f" ({type}, {type}) {{"
         )
         difference = self.emit(f"arith.subi %a, %b {self.stated(shape)} : {type}")
         self.lines += [f"scf.yield %b, {difference} : {type}, {type}", f"}} {self.stated(shape)}"]

@@ -188,7 +188,7 @@ gpu.module @m {
 // CHECK-LABEL: @invalid_layout
 // CHECK: vector.step : vector<16xindex>
 gpu.module @m {
-  gpu.func @invalid_layout() kernel {
+  gpu.func @invalid_layout(%unused: memref<f32>) kernel {
     %untouched = vector.step : vector<16xindex>
     // expected-warning @+1 {{invalid layout}}
     %v = vector.step {layout_result_0 = #xegpu.layout<lane_layout = [0]>} : vector<16xindex>

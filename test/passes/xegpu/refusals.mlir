@@ -185,7 +185,7 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @private_buffer() kernel private(%scratch: memref<16xf32>) {
+  gpu.func @private_buffer() private(%scratch: memref<16xf32>) kernel {
     // expected-warning @+1 {{unsupported op: each lane would have its own}}
     %block = xegpu.create_nd_tdesc %scratch : memref<16xf32> -> !xegpu.tensor_desc<16xf32>
     gpu.return

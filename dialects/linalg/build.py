@@ -25,7 +25,7 @@ def generic(
     iterator_types: Sequence[str] | None,
     body: Callable[[Builder, Sequence[Value]], Sequence[Value]],
 ) -> GenericOp:
-    """`body(builder, elements)` emits the scalar ops and returns what to yield. No iterator types means all parallel."""
+    """`body(builder, elements)` emits the scalar ops and returns what to yield. Loops are parallel by default."""
     block = Block(operand_element(operand.type) for operand in (*inputs, *inits))
     inner = Builder(block, location=builder.location)
     inner.insert(YieldOp(values=body(inner, block.arguments)))
@@ -46,6 +46,13 @@ def copy_body(builder: Builder, body: Block, elements: Sequence[Value]) -> list[
     for op in body.ops[:-1]:
         builder.clone(op, mapping)
     return [mapping.get(value, value) for value in body.terminator.operands]
+
+
+def copy_annotations(old: StructuredOp, new: GenericOp) -> None:
+    """Give a new op the `doc`, `library_call` and undeclared attributes of the one that it stands for."""
+    new.attributes = old.attributes
+    if isinstance(old, GenericOp) and (old.doc, old.library_call) != (None, None):
+        new.assign(doc=old.doc, library_call=old.library_call)
 
 
 def fill(builder: Builder, value: Value, init: Value) -> Value:
@@ -77,7 +84,7 @@ def generalize(builder: Builder, op: StructuredOp) -> GenericOp:
     """Emit the `linalg.generic` that does what `op` does. The caller replaces `op`."""
     if not op.regions and (unknown := [inner.name for inner in op.body.ops if not isinstance(inner, Op)]):
         raise Decline(f"its body needs '{unknown[0]}', an op that pyopt does not know")
-    return generic(
+    new = generic(
         builder,
         op.inputs,
         op.inits,
@@ -85,6 +92,8 @@ def generalize(builder: Builder, op: StructuredOp) -> GenericOp:
         op.iterator_types,
         lambda inner, elements: copy_body(inner, op.body, elements),
     )
+    copy_annotations(op, new)
+    return new
 
 
 class Contraction(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Self
 
@@ -24,7 +24,7 @@ from pyopt.dialects.linalg.attributes import REDUCTION
 from pyopt.index.affine import AffineMap, Dim
 from pyopt.ir import Block, IndexType, MemRefType, Shape, TensorType, Type, Value, types_of
 
-_sound_signatures: set[Hashable] = set()
+_sound_signatures: set[tuple[object, ...]] = set()
 
 
 def operand_shape(type: Type) -> Shape:

@@ -133,7 +133,8 @@ class PayloadInsOuts(InferringInsOuts):
         super().parse(draft, (inputs, inits))
         if payload is not None:
             types = [*(inputs[1] if inputs else ()), *inits[1]]
-            draft.set(body=_short_body(draft.definition.kind.name, *payload, list(map(operand_element, types))))
+            name, attributes = payload
+            draft.set(body=_short_body(draft.definition.kind.name, name, attributes, list(map(operand_element, types))))
 
     def print(self, op: StructuredOp, out: Writer) -> None:
         if payload := _payload(op):

@@ -28,6 +28,21 @@ def ranked(value: Value[Any]) -> Tensor:
     return value
 
 
+def merged_shape(first: ir.Shape, second: ir.Shape) -> ir.Shape:
+    """Each size that either shape states. The first wins."""
+    return tuple(other if size is None else size for size, other in zip(first, second, strict=True))
+
+
+def before_cast(value: Value[Any]) -> Tensor:
+    """The source of a cast that only forgets sizes; any other value itself."""
+    cast = value.producer
+    if isinstance(cast, CastOp) and isinstance(source := cast.source.type, TensorType):
+        type = value.type
+        if not isinstance(type, TensorType) or type.with_shape(merged_shape(source.shape, type.shape)) is source:
+            return ranked(cast.source)
+    return value
+
+
 def _one_step_back(tensor: Tensor, dim: int) -> Size | Dimension | None:
     """A size, or a dimension of an operand of the producer, that is equal to this dimension."""
     match producer := tensor.producer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import linalg
 from pyopt.dialects.linalg.build import generalize
 from pyopt.ir import Operation
+from pyopt.passes.transforms.block_order import blocks_inside_out
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
@@ -14,13 +15,11 @@ class GeneralizeNamedOps(Pass, name="linalg-generalize-named-ops"):
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
-        # Inner ops first, so that the copy of a body has none left.
-        for op in reversed(root.walk(linalg.StructuredOp)):
-            if op is not root and not isinstance(op, linalg.GenericOp) and rewriter.attempt(op, _generalize):
-                report.count("ops generalized")
+        for op in [op for block in blocks_inside_out(root) for op in block.ops]:
+            if isinstance(op, linalg.StructuredOp) and not isinstance(op, linalg.GenericOp):
+                rewriter.attempt(op, _generalize)
 
 
 def _generalize(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
-    generic = generalize(rewriter, op)
-    rewriter.set_attributes(generic, op.attributes.entries)
-    rewriter.replace(op, generic.results)
+    rewriter.replace(op, generalize(rewriter, op).results)
+    rewriter.report.count("ops generalized")

@@ -11,7 +11,7 @@ from pyopt.dialects import arith
 from pyopt.dialects.linalg.attributes import PARALLEL
 from pyopt.dialects.linalg.elementwise import FillOp
 from pyopt.dialects.linalg.ops import GenericOp, TransposeOp
-from pyopt.dialects.linalg.structured import StructuredOp, YieldOp, operand_element, tensor_types
+from pyopt.dialects.linalg.structured import IndexOp, StructuredOp, YieldOp, operand_element, tensor_types
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Block, Builder, Operation, Value, ValueMap
@@ -40,11 +40,19 @@ def generic(
     return builder.insert(op)
 
 
-def copy_body(builder: Builder, body: Block, elements: Sequence[Value]) -> list[Value]:
-    """Emit the ops of `body` with `elements` for its arguments, and return what it yields."""
+def copy_body(
+    builder: Builder, body: Block, elements: Sequence[Value], index: Callable[[Builder, int], Value] | None = None
+) -> list[Value]:
+    """Emit the ops of `body` with `elements` for its arguments, and return what it yields.
+
+    If the loops have changed, `index(builder, loop)` emits what stands for `linalg.index loop`.
+    """
     mapping: ValueMap = dict(zip(body.arguments, elements, strict=True))
     for op in body.ops[:-1]:
-        builder.clone(op, mapping)
+        if index is not None and isinstance(op, IndexOp):
+            mapping[op.result] = index(builder, op.dim)
+        else:
+            builder.clone(op, mapping)
     return [mapping.get(value, value) for value in body.terminator.operands]
 
 

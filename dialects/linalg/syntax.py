@@ -78,11 +78,14 @@ class ResultTypes(Directive):
 class GenericHeader(InsOuts):
     """Here the iterator types are strings."""
 
-    grammar = f'DICTIONARY {_INS} [{_OUTS}] ["attrs" "=" DICTIONARY]'
+    grammar = f'ATTRIBUTE [DICTIONARY] {_INS} [{_OUTS}] ["attrs" "=" DICTIONARY]'
 
     def parse(self, draft: Draft, parsed: Any) -> None:
-        header, inputs, inits, attributes = parsed
+        header, more, inputs, inits, attributes = parsed
+        if not isinstance(header, DictionaryAttr):
+            raise Invalid(f"expected a dictionary with indexing_maps and iterator_types, but found {header}")
         draft.add_attributes(_with_iterator_attributes(header))
+        draft.add_attributes(more)
         draft.add_attributes(attributes)
         super().parse(draft, (inputs, inits))
 

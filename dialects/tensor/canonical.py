@@ -69,10 +69,9 @@ def join_bitcasts(op: tensor.BitcastOp, rewriter: Rewriter) -> None:
 
 
 def read_before_cast(op: tensor.DimOp | tensor.ExtractOp | tensor.RankOp, rewriter: Rewriter) -> None:
-    cast = op.operands[0].producer
-    if isinstance(cast, tensor.CastOp) and (earlier := before_cast(cast.result)) is not cast.result:
-        if earlier.type.shape or not isinstance(op, tensor.DimOp):
-            rewriter.set_operand(op, 0, earlier)
+    earlier = before_cast(op.operands[0])
+    if earlier is not op.operands[0] and (earlier.type.shape or not isinstance(op, tensor.DimOp)):
+        rewriter.set_operand(op, 0, earlier)
 
 
 def measure_earlier(op: tensor.DimOp, rewriter: Rewriter) -> None:

@@ -1,0 +1,70 @@
+"""Decides where each loop is split, without touching the IR.
+
+A cut is a row-major stride: `2x3x4` has the cuts 12 and 4. Each end of an edge offers its cuts to the other, and a
+loop that accepts one passes it on along all its edges. The cuts of a loop divide each other, so a loop of `n` steps
+accepts at most `log2 n`, and an edge is looked at again only when one of its loops has accepted a cut.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from pyopt.passes.bubble_expand_shape.extents import strides_of
+from pyopt.passes.bubble_expand_shape.graph import End, Graph, Loop
+
+_CONFLICT = "conflicting split: no shape refines both this op's and that of a neighbour"
+
+
+def decide_cuts(graph: Graph) -> None:
+    """Give each loop its `cuts`. Of two that conflict, the one that is offered first wins."""
+    pairs = [(edge.source, edge.use) for edges in graph.edges.values() for edge in edges if edge.source]
+    pairs = [pair for pair in pairs if 0 not in pair[0].extents]
+    for source, use in pairs:
+        if source.extents == use.extents:
+            for first, second in zip(source.loops, use.loops, strict=True):
+                if first and second:
+                    first.join(second)
+    across: dict[Loop, list[tuple[End, int]]] = defaultdict(list)
+    for pair in pairs:
+        for near, far in (pair, pair[::-1]):
+            for loop, stride in zip(near.loops, strides_of(near.extents), strict=True):
+                if loop:
+                    across[loop.leader].append((far, stride))
+    for pair in pairs:
+        for near, far in (pair, pair[::-1]) if pair[0].extents != pair[1].extents else ():
+            for stride in strides_of(near.extents):
+                offers = [(far, stride)]
+                while offers:
+                    if accepted := _offer(graph, *offers.pop()):
+                        loop, cut = accepted
+                        offers += [(end, cut * scale) for end, scale in reversed(across[loop])]
+
+
+def _agree(first: int, second: int) -> bool:
+    return first % second == 0 or second % first == 0
+
+
+def _offer(graph: Graph, end: End, cut: int) -> tuple[Loop, int] | None:
+    """If `end` takes the cut and it is new: the leader of the loop, and the cut within that loop."""
+    op, stride = end.op, 1
+    if op is None:
+        return None
+    for extent, loop in zip(reversed(end.extents), reversed(end.loops), strict=True):
+        if cut in (stride, stride * extent):
+            return None
+        if cut % stride == 0 and stride * extent % cut == 0:
+            if loop is None:
+                if reason := "changes this dimension" if op in graph.loops else graph.refusals.get(op):
+                    graph.remark(op, reason)
+                return None
+            leader, inner = loop.leader, cut // stride
+            if inner in leader.cuts:
+                return None
+            if not all(_agree(inner, other) for other in leader.cuts):
+                break
+            leader.cuts.append(inner)
+            return leader, inner
+        stride *= extent
+    if op in graph.loops and end.extents:
+        graph.remark(op, _CONFLICT)
+    return None

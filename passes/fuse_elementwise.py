@@ -1,0 +1,178 @@
+"""`--linalg-fuse-elementwise-ops`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from pyopt.decl import Effect, effects_of
+from pyopt.diagnostics import Decline
+from pyopt.dialects import linalg, tensor
+from pyopt.dialects.affine import build as affine
+from pyopt.dialects.arith.build import index_value
+from pyopt.dialects.linalg import GenericOp, build
+from pyopt.index.affine import AffineMap
+from pyopt.ir import Builder, Operation, Value
+from pyopt.passes.transforms.block_order import blocks_inside_out, defines_before_use
+from pyopt.pipeline import Pass
+from pyopt.rewrite import Report, Rewriter
+
+Read = tuple[Value, AffineMap]
+"""An input, and its map from the loops of the consumer."""
+
+
+class FuseElementwise(Pass, name="linalg-fuse-elementwise-ops"):
+    """Fuse each elementwise linalg.generic into the one generic that uses it."""
+
+    def run(self, root: Operation, report: Report) -> None:
+        rewriter = Rewriter(report)
+        for block in blocks_inside_out(root):
+            # Bottom up, one sweep fuses nearly all. A fusion can free a tensor that was also used as an init.
+            changed = any(isinstance(op, GenericOp) for op in block.ops) and defines_before_use(block)
+            while changed:
+                changed = False
+                for op in reversed(block.ops):
+                    if isinstance(op, GenericOp) and op.results and op.parent is block:
+                        changed |= rewriter.attempt(op, _fuse_producers)
+
+
+def _fuse_producers(consumer: GenericOp, rewriter: Rewriter) -> None:
+    group = _Group(consumer)
+    while group.candidates:
+        producer = group.candidates.pop()
+        if producer not in group.members:
+            try:
+                group.absorb(producer)
+            except Decline as reason:
+                rewriter.report.declined(producer, f"not fused: {reason}")
+    if len(group.members) > 1:
+        rewriter.report.count("ops fused", len(group.members) - 1)
+        group.replace(rewriter)
+
+
+class _Group:
+    """A consumer and the producers that will join it. The fused op is built once, so a long chain costs linear time."""
+
+    def __init__(self, consumer: GenericOp) -> None:
+        self.consumer = consumer
+        self.members: dict[GenericOp, AffineMap] = {}
+        """With the map from the consumer's loops to the member's. A producer comes after all its users."""
+        self.candidates: list[GenericOp] = []
+        self._maps: dict[Value, dict[AffineMap, None]] = {}
+        """How the members read each input."""
+        self._uses_inside: Counter[Value] = Counter()
+        self._use_counts: dict[Value, int] = {}
+        self._size_givers: Counter[int | None] = Counter()
+        """For each loop, how many operand dimensions it indexes alone."""
+        for map in consumer.indexing_maps[len(consumer.inputs) :]:
+            self._size_givers.update(map.dim_positions)
+        self._add(consumer, AffineMap.identity(consumer.loop_count))
+
+    def _add(self, op: GenericOp, loops: AffineMap) -> None:
+        self.members[op] = loops
+        for value, map in _reads(op, loops):
+            if map not in (maps := self._maps.setdefault(value, {})):
+                maps[map] = None
+                self._size_givers.update(map.dim_positions)
+        # The init of a producer is not read, so its use goes away.
+        for value in op.inputs if op is self.consumer else op.operands:
+            self._uses_inside[value] += 1
+            if (
+                isinstance(producer := value.producer, GenericOp)
+                and producer.parent is op.parent
+                and value in self._maps
+            ):
+                self.candidates.append(producer)
+
+    def absorb(self, producer: GenericOp) -> None:
+        _check_elementwise(producer)
+        result = producer.results[0]
+        if result not in self._use_counts:
+            self._use_counts[result] = sum(not isinstance(user, tensor.DimOp) for user, _ in result.uses)
+        if self._uses_inside[result] < self._use_counts[result]:
+            raise Decline("its result has a use that is not an input of the same consumer")
+        read, *others = self._maps[result]
+        if others:
+            raise Decline("its consumer reads it through several indexing maps")
+        inverse = producer.indexing_maps[-1].inverse()
+        assert inverse is not None
+        loops = inverse.compose(read)
+        self._check_loop_sizes(producer, loops, read)
+        self._size_givers.subtract(read.dim_positions)
+        self._add(producer, loops)
+
+    def _check_loop_sizes(self, producer: GenericOp, loops: AffineMap, read: AffineMap) -> None:
+        """A loop takes its size from a dimension that it indexes alone: it must keep one, and gain no wrong one."""
+        gained: set[int | None] = set()
+        for own, (_, map) in zip(producer.indexing_maps, _reads(producer, loops), strict=False):
+            for before, after in zip(own.dim_positions, map.dim_positions, strict=True):
+                if after is not None and (before is None or loops.dim_positions[before] is None):
+                    raise Decline(f"loop d{after} of its consumer would take its size from another dimension")
+            gained.update(map.dim_positions)
+        for loop, count in Counter(read.dim_positions).items():
+            if loop is not None and loop not in gained and self._size_givers[loop] == count:
+                raise Decline(f"nothing else gives loop d{loop} of its consumer a size")
+
+    def replace(self, rewriter: Rewriter) -> None:
+        consumer = self.consumer
+        *producers, _ = in_order = list(reversed(self.members))
+        inner_results = {producer.results[0] for producer in producers}
+        reads = [read for op in in_order for read in _reads(op, self.members[op]) if read[0] not in inner_results]
+        reads = list(dict.fromkeys(reads))
+        maps = [*(map for _, map in reads), *consumer.indexing_maps[len(consumer.inputs) :]]
+        body = partial(self._body, reads)
+        fused = build.generic(
+            rewriter, [value for value, _ in reads], consumer.inits, maps, consumer.iterator_types, body
+        )
+        build.copy_annotations(consumer, fused)
+        rewriter.replace(consumer, fused.results)
+
+        same_sizes: dict[Value, Value] = {}
+        for producer in producers:
+            init = same_sizes[producer.results[0]] = same_sizes.get(producer.inits[0], producer.inits[0])
+            rewriter.replace_uses(producer.results[0], init, lambda user: isinstance(user, tensor.DimOp))
+        for producer in reversed(producers):
+            rewriter.erase(producer)
+        rewriter.erase_dead(init.producer for init in same_sizes.values())
+
+    def _body(self, reads: list[Read], builder: Builder, elements: Sequence[Value]) -> list[Value]:
+        element_of = dict(zip(reads, elements, strict=False))
+        yielded: list[Value] = []
+        for op, loops in reversed(self.members.items()):
+            inits = elements[len(reads) :] if op is self.consumer else op.body.arguments[-1:]
+            arguments = [*(element_of[read] for read in _reads(op, loops)), *inits]
+            yielded = build.copy_body(builder, op.body, arguments, partial(_index, loops))
+            for map in self._maps.get(op.results[0], ()):
+                element_of[op.results[0], map] = yielded[0]
+        return yielded
+
+
+def _reads(op: GenericOp, loops: AffineMap) -> list[Read]:
+    return [(input, _composed(map, loops)) for input, map in zip(op.inputs, op.indexing_maps, strict=False)]
+
+
+def _composed(map: AffineMap, loops: AffineMap) -> AffineMap:
+    return map if loops.is_identity else map.compose(loops)
+
+
+def _index(loops: AffineMap, builder: Builder, loop: int) -> Value:
+    """The counter of a member's loop, from those of the consumer."""
+    index = loops.results[loop]
+    counters = [
+        builder.insert(linalg.IndexOp(dim=dim)).result if dim in index.dims else 0 for dim in range(loops.dim_count)
+    ]
+    return index_value(builder, affine.apply(builder, index, counters))
+
+
+def _check_elementwise(op: GenericOp) -> None:
+    if not op.is_parallel:
+        raise Decline("it has a reduction loop")
+    if len(op.results) != 1:
+        raise Decline("it has several results")
+    if not op.indexing_maps[-1].is_permutation:
+        raise Decline("the indexing map of its result is not a permutation")
+    if op.reads(len(op.inputs)):
+        raise Decline("its body reads its init")
+    if effects_of(op) is not Effect.NONE:
+        raise Decline("its body may have side effects")

@@ -111,25 +111,17 @@ class _Materializer:
         values = [value for op in self.ops for value in _defined_by(op) if self.converted(value.type) is not value.type]
         for value in values:
             editor.bypass_dims(value)
-        changing, known = set(values), {editor.root, *known_ops(editor.root)}
-        tasks = []
-        for op in editor.root.walk():
-            if not changing.isdisjoint((*op.operands, *_defined_by(op))):
-                if not isinstance(op, Op) or op not in known:
-                    raise error_at(
-                        op.location,
-                        f"cannot remove the encodings of '{op.name}': pyopt does not know it, or an op around it",
-                    )
-                is_only_extra = isinstance(op, iree_encoding.SetEncodingOp) and _is_only_extra(op.result)
-                tasks.append(
-                    _Task(op, list(map(self._before, op.operands)), list(map(self._before, op.results)), is_only_extra)
-                )
+        known = {editor.root, *known_ops(editor.root)}
+        changing = set(values)
+        tasks = [
+            self._task(op, known)
+            for op in editor.root.walk()
+            if changing.intersection((*op.operands, *_defined_by(op)))
+        ]
         # A block may use a value that a later block defines, so all types change before any op does.
         # The editor's sizes have been worked out by now, and go on being the plain ones.
         for value in values:
-            if (before := self._before(value)) and before.layout:
-                self.tiled[value] = before
-            editor.set_type(value, self.converted(value.type))
+            self._retype(value)
         for op in filter(known.__contains__, self.ops):
             self._convert_properties(op)
         for task in tasks:
@@ -137,12 +129,26 @@ class _Materializer:
         editor.erase_leftovers()
         for value in self.tiled:
             for user in value.users:
-                if isinstance(user, tensor.DimOp):
+                if isinstance(user, tensor.DimOp) and user not in editor.sizes.measurements:
                     origin = f"result of '{value.producer.name}'" if value.producer else "argument"
-                    raise error_at(
-                        user.location,
-                        f"a plain size is needed, but only an encoded {origin} has it",
-                    )
+                    raise error_at(user.location, f"a plain size is needed, but only an encoded {origin} has it")
+
+    def _task(self, op: Operation, known: set[Operation]) -> _Task:
+        if not isinstance(op, Op) or op not in known:
+            reason = "pyopt does not know it, or an op around it"
+            raise error_at(op.location, f"cannot remove the encodings of '{op.name}': {reason}")
+        is_only_extra = isinstance(op, iree_encoding.SetEncodingOp) and _is_only_extra(op.result)
+        return _Task(op, list(map(self._before, op.operands)), list(map(self._before, op.results)), is_only_extra)
+
+    def _retype(self, value: Value) -> None:
+        sizes, owner = self.editor.sizes, value.producer or value.block.parent_op
+        if (before := self._before(value)) and before.layout:
+            self.tiled[value] = before
+            # The plain size is lost, but the tiled tensor still tells how many tiles it makes.
+            for position, (axis, count) in enumerate(zip(before.layout.axes, _stored_shape(before), strict=True)):
+                if axis.size is None and sizes.is_opaque(value, axis.dim) and owner and _passes_values_on(owner):
+                    sizes.declare(count, value, position)
+        self.editor.set_type(value, self.converted(value.type))
 
     def _before(self, value: Value) -> _Before | None:
         if not isinstance(type := value.type, TensorType):

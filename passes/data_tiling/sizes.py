@@ -35,6 +35,9 @@ class Sizes:
         self._known: dict[Value, Exprs] = {}
         """The shape of a tensor, or the one expression of an index."""
         self._made: dict[Hashable, Value] = {}
+        self._measurable: dict[AffineExpr, tensors.Dimension] = {}
+        self.measurements: set[Operation] = set()
+        """The `tensor.dim` ops that stand for the expressions given to `declare`."""
         self.scratch: list[Operation] = []
         """Ops that were made only to stand for a deep expression."""
 
@@ -56,6 +59,11 @@ class Sizes:
     def forget(self, value: Value) -> None:
         """Call when the type of a value has changed."""
         self._known.pop(value, None)
+
+    def declare(self, expr: AffineExpr, tensor: Value, dim: int) -> None:
+        """Say that `expr` is best had by measuring this dimension of a tensor whose layout has changed."""
+        self._measurable[expr] = tensors.ranked(tensor), dim
+        self._made.pop(expr, None)
 
     def _symbol(self, leaf: _Leaf) -> AffineExpr:
         if leaf not in self._symbols:
@@ -109,14 +117,20 @@ class Sizes:
         if isinstance(expr, Constant):
             return self.constant(expr.value, ir.index)
         if (made := self._reusable(expr)) is None:
-            if not isinstance(expr, Symbol):
+            if measurable := self._measurable.get(expr):
+                made = self._measure(*measurable)
+                self.measurements.update(filter(None, [made.producer]))
+            elif not isinstance(expr, Symbol):
                 made = self.apply(expr, ())
             elif isinstance(leaf := self._leaves[expr.position], Value):
                 made = self.reach(leaf)
             else:
-                made = self.builder.insert(tensor.DimOp(source=self.reach(leaf[0]), index=self.value(leaf[1]))).result
+                made = self._measure(*leaf)
             self._made[expr] = made
         return made
+
+    def _measure(self, source: Value, dim: int) -> Value:
+        return self.builder.insert(tensor.DimOp(source=self.reach(source), index=self.value(dim))).result
 
     def apply(self, expr: AffineExpr, dims: Sequence[Value]) -> Value:
         """One `affine.apply`, of just the dimensions and symbols that appear."""

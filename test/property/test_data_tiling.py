@@ -93,7 +93,9 @@ class Program:
     def __str__(self):
         arguments = ", ".join(f"{each.name}: {each.type}" for each in self.arguments)
         names, types = ", ".join(each.name for each in self.results), ", ".join(each.type for each in self.results)
-        return "\n".join([f"func.func @main({arguments}) -> ({types}) {{", *self.lines, f"return {names} : {types}", "}"])
+        return "\n".join(
+            [f"func.func @main({arguments}) -> ({types}) {{", *self.lines, f"return {names} : {types}", "}"]
+        )
 
     def check(self, pipeline, module=None):
         """Run the passes, and then the program. Give the module."""
@@ -152,7 +154,9 @@ class Layers(Program):
         rng, rank, element = self.rng, x.array.ndim, self.element
         kind = rng.choice(["argument", "unit", "constant", "transposed", "computed", "earlier"])
         if kind == "earlier":
-            return rng.choice([each for each in self.earlier if each.array.shape == x.array.shape] or [x]), list(range(rank))
+            return rng.choice([each for each in self.earlier if each.array.shape == x.array.shape] or [x]), list(
+                range(rank)
+            )
         dims = rng.sample(range(rank), rng.randint(1, rank))
         shape = [x.array.shape[dim] for dim in dims]
         if kind == "unit":
@@ -230,12 +234,17 @@ class Chain(Program):
 
     def slice(self, x):
         rng = self.rng
-        boxes = [slice(rng.randrange(n), n - rng.choice([0, 0, 1]) or 1, rng.choice([1, 1, 2])) if n else slice(0, 0, 1) for n in x.array.shape]
+        boxes = [
+            slice(rng.randrange(n), n - rng.choice([0, 0, 1]) or 1, rng.choice([1, 1, 2])) if n else slice(0, 0, 1)
+            for n in x.array.shape
+        ]
         array = x.array[tuple(boxes)]
         parts = [[box.start for box in boxes], array.shape, [box.step for box in boxes]]
         offsets, sizes, strides = ([self.maybe_hidden(number) for number in part] for part in parts)
         kept = [dim for dim, size in enumerate(sizes) if size != "1" or rng.random() < 0.5]
-        out = Tensor("", array.reshape([array.shape[dim] for dim in kept]), tuple("%" not in sizes[dim] for dim in kept), "i32")
+        out = Tensor(
+            "", array.reshape([array.shape[dim] for dim in kept]), tuple("%" not in sizes[dim] for dim in kept), "i32"
+        )
         box = " ".join(f"[{', '.join(part)}]" for part in (offsets, sizes, strides))
         return out._replace(name=self.emit(f"tensor.extract_slice {x.name}{box} : {x.type} to {out.type}"))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import flow
-from pyopt.interp import Frame, semantics
+from pyopt.interp import Frame, Ties, semantics, ties
 from pyopt.interp.array import check_same_shape
 
 
@@ -18,3 +18,12 @@ def dispatch(op: flow.DispatchRegionOp, frame: Frame) -> list[object]:
         if shape is not None:
             check_same_shape(result.shape, shape, f"result {position} and its declaration")
     return results
+
+
+@ties
+def dispatch_ties(op: flow.DispatchRegionOp, sizes: Ties) -> None:
+    sizes.enter(op.body)
+    sizes.same(op.results, op.body.terminator.operands)
+    for result, dynamic in zip(op.results, op.dynamic_sizes(), strict=True):
+        if dynamic:
+            sizes.equal(sizes.of(result), sizes.numbers(op.result_sizes(result)))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from pyopt.dialects.iree_codegen.ops import TiledProduct, TileKind
-from pyopt.interp import Array, Frame, Trap, dtypes, semantics, sums
+from pyopt.interp import Array, Frame, Ties, Trap, dtypes, semantics, sums, ties
 
 
 @semantics
@@ -40,3 +41,14 @@ def multiply_tiles(op: TiledProduct, frame: Frame) -> Array:
     acc = arrays[2].move(lambda data: data.reshape([sizes[name] for name in kept]))
     total = sums.contract(frame, aligned(0, lhs_axes), aligned(1, rhs_axes), range(len(kept), len(every)), acc, element)
     return total.move(lambda data: data.reshape(arrays[2].shape))
+
+
+@ties
+def loop_ties(op: TiledProduct, sizes: Ties) -> None:
+    loops = [
+        dict(zip(map.dim_positions, sizes.of(operand), strict=False))
+        for map, operand in zip(op.indexing_maps, op.operands, strict=True)
+    ]
+    for one, other in combinations(loops, 2):
+        shared = [loop for loop in one if loop in other]
+        sizes.equal([one[loop] for loop in shared], [other[loop] for loop in shared])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import iree_encoding
-from pyopt.interp import Array, Frame, semantics
+from pyopt.interp import Array, Frame, Ties, semantics, ties
 from pyopt.interp.array import check_same_shape, check_static_sizes
 
 
@@ -17,3 +17,10 @@ def set_encoding(op: iree_encoding.SetEncodingOp, frame: Frame) -> Array:
 def unset_encoding(op: iree_encoding.UnsetEncodingOp, frame: Frame) -> Array:
     check_same_shape(frame[op.source].shape, frame.ints(op.result_sizes), "the source and the result")
     return frame[op.source]
+
+
+@ties
+def encoding_ties(op: iree_encoding.EncodingCast, sizes: Ties) -> None:
+    sizes.same([op.source], op.results)
+    if isinstance(op, iree_encoding.UnsetEncodingOp):
+        sizes.sized(op.result, op.result_dims)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt import ir
 from pyopt.dialects import util
-from pyopt.interp import Frame, Global, Trap, dtypes, semantics
+from pyopt.interp import Frame, Global, Ties, Trap, dtypes, semantics, ties
 
 
 @semantics
@@ -42,3 +42,8 @@ def pass_on(op: util.OptimizationBarrierOp | util.AssumeIntOp, frame: Frame) -> 
 @semantics
 def constant(op: util.UnfoldableConstantOp, frame: Frame) -> object:
     return dtypes.constant(op.value)
+
+
+@ties
+def hint_ties(op: util.OptimizationBarrierOp | util.AssumeIntOp, sizes: Ties) -> None:
+    sizes.same(op.operands, op.results)

@@ -12,8 +12,9 @@ from pyopt.dialects import arith, flow, ub
 from pyopt.dialects import iree_linalg_ext as ext
 from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import ranked
-from pyopt.index.affine import AffineExpr, Binary, Dim
-from pyopt.index.relayout import Condition, Relayout, bounds_of
+from pyopt.index.affine import AffineExpr, Binary, Constant, Dim, combine
+from pyopt.index.relayout import Condition, Relayout, inside
+from pyopt.index.simplify import Bounds, bounds_of
 from pyopt.ir import Block, Operation, Value
 from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks, known_ops
 from pyopt.passes.data_tiling.roles import has_zero
@@ -99,25 +100,40 @@ def _can_store(chain: _Chain, block: Block) -> bool:
 
 
 class _IndexBody:
-    """The region of a map op, with an argument for each of `rank` dimensions. Ops go in at the editor's position."""
+    """The region of a map op, with an argument for each dimension of `shape`. Ops go in at the editor's position."""
 
-    def __init__(self, editor: Editor, rank: int) -> None:
+    def __init__(self, editor: Editor, shape: ir.Shape) -> None:
         self.editor = editor
-        self.block = Block([ir.index] * rank)
-        self.position = [Dim(dim) for dim in range(rank)]
+        self.bounds = [Bounds(0, size and size - 1) for size in shape]
+        self.block = Block([ir.index] * len(shape))
+        self.position = [Dim(dim) for dim in range(len(shape))]
         self.dims: list[Value] = list(self.block.arguments)
         self.values: dict[AffineExpr, Value] = dict(zip(self.position, self.dims, strict=True))
 
     def shorten(self, expr: AffineExpr) -> AffineExpr:
         """Chains of reshapes would otherwise give expressions of exponential size."""
+        expr = self._simplified(expr)
         divisions = sum(isinstance(term, Binary) and term.operator not in "+*" for term in expr.walk())
         if not expr.dims or (divisions <= 2 and expr.depth <= DEEPEST_EXPRESSION):
             return expr
         self.dims.append(self.value(expr))
+        self.bounds.append(Bounds())
         self.values[Dim(len(self.dims) - 1)] = self.dims[-1]
         return Dim(len(self.dims) - 1)
 
+    def _simplified(self, expr: AffineExpr) -> AffineExpr:
+        """Without the divisions of numbers that are known to be smaller than the divisor."""
+        if not isinstance(expr, Binary) or not expr.dims:
+            return expr
+        left, right = self._simplified(expr.left), self._simplified(expr.right)
+        if expr.operator in ("floordiv", "mod") and isinstance(right, Constant) and not left.symbols:
+            lowest, highest = bounds_of(left, self.bounds)
+            if lowest is not None and highest is not None and 0 <= lowest <= highest < right.value:
+                return left if expr.operator == "mod" else Constant(0)
+        return combine(expr.operator, left, right)
+
     def value(self, expr: AffineExpr) -> Value:
+        expr = self._simplified(expr)
         if expr not in self.values:
             sizes = self.editor.sizes
             self.values[expr] = sizes.apply(expr, self.dims) if expr.dims else sizes.value(expr)
@@ -143,18 +159,18 @@ def _padding(chain: _Chain, editor: Editor) -> Value:
 
 def _map_load(chain: _Chain, result: Value, editor: Editor) -> Value:
     relayout, type = chain.relayout, ranked(result).type
-    body, padding = _IndexBody(editor, type.rank), _padding(chain, editor)
+    body, padding = _IndexBody(editor, type.shape), _padding(chain, editor)
     kind = ext.MapGatherOp if editor.uses_older_spelling else ext.MapLoadOp
     output = editor.sizes.empty(editor.sizes.shape(result), type)
     op = editor.insert(kind(source=chain.source, output=output, result=type, body=body.block))
     with editor.at_end(body.block):
         found = relayout.source_index(body.position, body.shorten)
         indices = list(map(body.value, found.position))
-        implied = bounds_of(found.position, relayout.source_shape)
+        implied = inside(found.position, relayout.source_shape)
         if conditions := [each for each in found.conditions if each not in implied]:
-            inside, outside = body.all_hold(conditions), editor.sizes.value(-1)
+            holds, outside = body.all_hold(conditions), editor.sizes.value(-1)
             indices[0] = editor.insert(
-                arith.SelectOp(condition=inside, true_value=indices[0], false_value=outside)
+                arith.SelectOp(condition=holds, true_value=indices[0], false_value=outside)
             ).result
         editor.insert(ext.YieldOp(values=[*indices, padding]))
     return op.results[0]
@@ -162,7 +178,7 @@ def _map_load(chain: _Chain, result: Value, editor: Editor) -> Value:
 
 def _map_store(chain: _Chain, result: Value, editor: Editor) -> Value:
     relayout, type = chain.relayout, ranked(result).type
-    body = _IndexBody(editor, len(relayout.source_shape))
+    body = _IndexBody(editor, ranked(chain.source).type.shape)
     kind = ext.MapScatterOp if editor.uses_older_spelling else ext.MapStoreOp
     output: Value = editor.sizes.empty(editor.sizes.shape(result), type)
     if chain.padding is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt import ir
 from pyopt.decl import FunctionLike, Op, constant_of
-from pyopt.diagnostics import Decline, error_at
+from pyopt.diagnostics import Decline, Location, error_at
 from pyopt.dialects import flow, func, iree_encoding, linalg, scf, tensor, util
 from pyopt.dialects.func.base import Call
 from pyopt.dialects.iree_encoding import EncodingAttr
@@ -65,6 +65,8 @@ class _Materializer:
         self.set_encodings = {each.type.encoding for op in casts for each in (op.source, op.result)} - {None}
         self.layouts: dict[TensorType, Layout | str] = {}
         """The layout of each type, or why it has none."""
+        self.remarked: set[tuple[Location, str]] = set()
+        """The operands of one product share a location, and one remark is enough."""
         self.tiled: dict[Value, _Before] = {}
         """The values that have become tiled in place."""
 
@@ -202,8 +204,9 @@ class _Materializer:
         if source.layout:
             return to_plain(self.editor, op.source, source.layout, result.plain, result.shape)
         if not result.layout:
-            if self.target and (reason := result.refusal):
-                self.editor.report.remark(op, f"the encoding is dropped: {reason}")
+            if self.target and result.refusal and (op.location, result.refusal) not in self.remarked:
+                self.remarked.add((op.location, result.refusal))
+                self.editor.report.remark(op, f"the encoding is dropped: {result.refusal}")
             return op.source
         chain = read_chain(op.source)
         keeps_results = not result.layout.may_pad(result.plain.shape) or task.is_only_extra

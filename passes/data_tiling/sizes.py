@@ -7,6 +7,7 @@ tiling moves or replaces, and two sizes that are computed alike are the same exp
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 
 from pyopt import ir
 from pyopt.decl import DestinationStyle, Effect, Size, constant_int, effects_of
@@ -69,6 +70,9 @@ class Sizes:
         if leaf not in self._symbols:
             self._symbols[leaf] = Symbol(len(self._leaves))
             self._leaves.append(leaf)
+            if isinstance(leaf, tuple):
+                measures = (user.results[0] for user in leaf[0].users if tensors.measured_by(user) == leaf)
+                self._made.update((self._symbols[leaf], measure) for measure in islice(measures, 1))
         return self._symbols[leaf]
 
     def _shortened(self, expr: AffineExpr, value: Value) -> AffineExpr:
@@ -89,8 +93,6 @@ class Sizes:
                 return [Constant(number)]
             if measured := tensors.measured_by(producer):
                 expr = self.shape(measured[0])[measured[1]]
-                if self.is_opaque(*measured):
-                    self._made.setdefault(expr, value)
             elif isinstance(producer, affine.ApplyOp):
                 operands, count = list(map(self.extent, producer.operands)), producer.map.dim_count
                 expr = producer.map.results[0].substitute(operands[:count], operands[count:])

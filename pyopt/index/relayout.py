@@ -304,7 +304,7 @@ def _forward(step: Step, source: Exprs, index: Exprs, may_be_outside: bool) -> L
     return Located(found, tuple(conditions))
 
 
-def bounds_of(position: Exprs, shape: Exprs) -> set[Condition]:
+def inside(position: Exprs, shape: Exprs) -> set[Condition]:
     """The conditions under which `position` lies inside `shape`."""
     return {*map(_not_negative, position), *map(Condition, position, shape)}
 

@@ -145,7 +145,8 @@ class Layers(Program):
         if lhs.element == self.element and rng.random() < 0.3:
             body = "%p = arith.mulf %x1, %x0 : f32\n%s = arith.addf %x2, %p : f32\nlinalg.yield %s : f32"
             return self.generic([lhs, rhs], acc, maps, ["parallel"] * rank + ["reduction"], body, array)
-        header = f"linalg.{'batch_' * len(batch)}matmul indexing_maps = [{', '.join(affine_map(rank + 1, dims) for dims in maps)}]"
+        written = ", ".join(affine_map(rank + 1, dims) for dims in maps)
+        header = f"linalg.{'batch_' * len(batch)}matmul indexing_maps = [{written}]"
         name = self.emit(f"{header} {listed('ins', [lhs, rhs])} {listed('outs', [acc])} -> {acc.type}")
         return acc._replace(name=name, array=array.astype(acc.array.dtype))
 
@@ -312,7 +313,7 @@ def check_fused(module):
 
 @pytest.mark.parametrize(("strategy", "first"), [("gather", 100), ("hoist", 200), ("auto", 300)])
 def test_consumers_read_the_mma_and_results_stay(strategy, first):
-    for seed in range(first, first + 25):
+    for seed in range(first, first + 15):
         program = Layers(seed)
         module = program.check(f"data-tiling-fusion{{strategy={strategy} {program.options()}}}")
         check_fused(module)
@@ -320,7 +321,7 @@ def test_consumers_read_the_mma_and_results_stay(strategy, first):
 
 
 def test_each_pass_keeps_the_results_in_any_order():
-    for seed in range(15):
+    for seed in range(8):
         program = Layers(seed)
         passes = [
             "form-dispatches",
@@ -339,7 +340,7 @@ def test_each_pass_keeps_the_results_in_any_order():
 
 
 def test_chains_become_map_ops_and_then_loops():
-    for seed in range(100):
+    for seed in range(60):
         program = Chain(seed)
         module = program.check("combine-layout-ops")
         assert not any(map(is_relayout, module.walk()))

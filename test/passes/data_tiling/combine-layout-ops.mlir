@@ -5,7 +5,7 @@
 // CHECK-LABEL: @pad_after_slice
 // CHECK:      iree_linalg_ext.map_load %arg0
 // CHECK:        %[[OUTSIDE:.+]] = arith.constant -1
-// CHECK-NEXT:   arith.select %{{.*}}, %{{.*}}, %[[OUTSIDE]]
+// CHECK:        arith.select %{{.*}}, %{{.*}}, %[[OUTSIDE]]
 // CHECK:      } : tensor<9xf32> into tensor<5xf32>
 // CHECK-NEXT: return
 func.func @pad_after_slice(%x: tensor<9xf32>, %value: f32) -> tensor<5xf32> {

@@ -49,7 +49,7 @@ func.func @not_contractions(%a: tensor<4x4xi8>, %c: tensor<4x4xi32>, %v: tensor<
 !m = tensor<4x4xi32>
 
 // CHECK-LABEL: @not_consumers
-// CHECK:     unset_encoding
+// CHECK:     unset_encoding {{.*}} -> tensor<4x4xi32>{{$}}
 // CHECK-NOT: encoding
 func.func @not_consumers(%a: !m, %v: tensor<4xi32>, %cube: tensor<4x4x2xi32>, %c: i1) -> (!m, tensor<4xi32>, tensor<4x4x2xi32>, !m) {
   %mm = linalg.matmul ins(%a, %a : !m, !m) outs(%a : !m) -> !m

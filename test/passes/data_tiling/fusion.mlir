@@ -7,12 +7,12 @@
 // The quotient has NaN in its padding. The first dispatch hands the next its LHS in tiles, padded with zeros again.
 // CHECK-LABEL: @two_layers
 // CHECK:       %[[HIDDEN:.+]] = flow.dispatch.region -> (tensor<2x2x4x4xf32>)
+// CHECK:         %[[ZEROS:.+]] = linalg.fill
 // CHECK:         %[[MM:.+]] = linalg.mmt4d
 // GATHER:        iree_linalg_ext.map_load %arg2
 // HOIST-NOT:     map_load
 // CHECK:         %[[QUOTIENT:.+]] = linalg.generic {{.*}} ins(%[[MM]],
-// CHECK:         %[[ZEROS:.+]] = linalg.fill
-// CHECK-NEXT:    iree_linalg_ext.map_store %[[QUOTIENT]] into %[[ZEROS]]
+// CHECK:         iree_linalg_ext.map_store %[[QUOTIENT]] into %[[ZEROS]]
 // CHECK:       linalg.mmt4d ins(%[[HIDDEN]],
 func.func @two_layers(%a: !m, %w: !m, %scale: !m) -> !m {
   %zero = arith.constant 0.0 : f32

@@ -51,7 +51,7 @@ func.func @division_without_padding(%a: !tiled, %out: !whole) -> !whole {
 // CHECK-LABEL: @hazards
 // CHECK-NOT: linalg.pack
 // CHECK: linalg.unpack
-// CHECK-NOT: pack
+// CHECK-NOT: linalg.{{(un)?}}pack
 func.func @hazards(%a: !tiled, %out: !ragged, %table: tensor<7xi32>) -> (!ragged, !ragged, !ragged) {
   %threes = arith.constant dense<3> : !ragged
   %x = linalg.unpack %a inner_dims_pos = [0, 1] inner_tiles = [4, 4] into %out : !tiled -> !ragged

@@ -1,0 +1,17 @@
+// The text below is what mlir-opt prints. Both forms read back as the same text.
+// RUN: grep -v '^//' %s > %t
+// RUN: pyopt %s | diff %t -
+// RUN: pyopt %s --mlir-print-op-generic | pyopt | diff %t -
+module {
+  func.func @boundary(%arg0: tensor<?xf32>, %arg1: memref<?xf32>, %arg2: index) {
+    %0 = bufferization.alloc_tensor(%arg2) : tensor<?xf32>
+    %1 = bufferization.alloc_tensor() copy(%arg0) size_hint=%arg2 {memory_space = 1 : i64} : tensor<?xf32>
+    %2 = bufferization.clone %arg1 : memref<?xf32> to memref<?xf32>
+    %3 = bufferization.to_tensor %arg1 restrict writable : memref<?xf32> to tensor<?xf32>
+    %4 = bufferization.to_buffer %arg0 read_only : tensor<?xf32> to memref<?xf32>
+    %5 = bufferization.materialize_in_destination %arg0 in %0 : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+    bufferization.materialize_in_destination %arg0 in restrict writable %arg1 : (tensor<?xf32>, memref<?xf32>) -> ()
+    return
+  }
+}
+

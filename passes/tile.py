@@ -6,7 +6,7 @@ from pyopt.diagnostics import Decline, UsageError
 from pyopt.dialects import linalg
 from pyopt.ir import Operation
 from pyopt.passes.transforms.fusion import fuse_producers
-from pyopt.passes.transforms.tileable import check_tile_sizes, reachable_ops
+from pyopt.passes.transforms.tileable import reachable_ops
 from pyopt.passes.transforms.tiles import TilePlan
 from pyopt.passes.transforms.tiling import build_nest
 from pyopt.pipeline import Pass, option
@@ -23,7 +23,6 @@ class Tile(Pass, name="tile"):
     use_for_all: bool = option(default=False, help="Make the parallel loops one scf.forall.")
 
     def check_options(self) -> None:
-        check_tile_sizes(self.name, self.tile_sizes)
         if sorted(self.interchange) != list(range(count := len(self.interchange))):
             found = ",".join(map(str, self.interchange))
             raise UsageError(

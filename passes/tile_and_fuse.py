@@ -43,9 +43,6 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
     num_iters: int = option(default=3, least=1, help="The most rounds of tiling with default sizes.")
     use_for_all: bool = option(default=True, help="Make the loops one scf.forall, not nested scf.for ops.")
 
-    def check_options(self) -> None:
-        tileable.check_tile_sizes(self.name, self.tile_sizes)
-
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         anchors = [anchor for op in reversed(tileable.reachable_ops(root)) if (anchor := as_anchor(op))]

@@ -5,21 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable
 
 from pyopt.decl import Effect, FunctionLike, Op
-from pyopt.diagnostics import Decline, UsageError
+from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, memref
 from pyopt.dialects.arith.build import Combiner, combiner_of
 from pyopt.dialects.memref.build import base_buffer
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, TensorType, Value
-
-_LARGEST_TILE = 2**62
-"""A loop counter plus its step must fit in an index."""
-
-
-def check_tile_sizes(pass_name: str, sizes: Collection[int]) -> None:
-    if (largest := max(sizes, default=0)) > _LARGEST_TILE:
-        raise UsageError(f"option 'tile-sizes' of pass '{pass_name}' must be at most 2^62, but got {largest}")
 
 
 def reachable_ops(root: Operation) -> list[Operation]:

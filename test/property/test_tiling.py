@@ -122,7 +122,9 @@ class Program:
             lines = [f"%r = arith.{rng.choice(COMBINERS)} %o, %x : i32"]
         else:
             lines = [
-                f"%i = linalg.index {rng.randrange(loop_count)} : index" if loop_count else "%i = arith.constant 1 : index",
+                f"%i = linalg.index {rng.randrange(loop_count)} : index"
+                if loop_count
+                else "%i = arith.constant 1 : index",
                 "%n = arith.index_cast %i : index to i32",
                 "%s = arith.subi %x, %y : i32",
                 "%t = arith.xori %s, %n : i32",

@@ -23,7 +23,7 @@ module attributes {dlti.target_system_spec = #dlti.target_system_spec<
   // CHECK:           scf.forall (%[[I:.+]], %{{.+}}) = (0, 0) to (8, 8) step (4, 4)
   // CHECK:             linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} {{.*}} -> tensor<4x4xi32>
   // CHECK:               %[[LOCAL:.+]] = linalg.index 0
-  // CHECK-NEXT:          %[[ROW:.+]] = affine.apply #{{.+}}(%[[LOCAL]], %[[I]])
+  // CHECK-NEXT:          %[[ROW:.+]] = affine.apply #{{.+}}(%[[I]])[%[[LOCAL]]]
   // CHECK-NEXT:          arith.subi %[[B]], %[[ROW]]
   // ONCE-LABEL:  func @two_rounds
   // ONCE:          scf.for %

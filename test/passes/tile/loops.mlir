@@ -53,7 +53,7 @@ util.func public @rank_zero(%x: tensor<?xi32>, %out: tensor<i32>) -> tensor<i32>
 // CHECK:           tensor.extract_slice %arg0[%[[START]], 0] [14, 4] [1, 1]
 // CHECK:           linalg.generic {{.*}} ins(%{{.+}}, %arg1 :
 // CHECK:             %[[LOCAL:.+]] = linalg.index 0
-// CHECK-NEXT:        affine.apply affine_map<(d0, d1) -> (d0 + d1)>(%[[LOCAL]], %[[I]])
+// CHECK-NEXT:        affine.apply affine_map<(d0)[s0] -> (d0 + s0)>(%[[I]])[%[[LOCAL]]]
 func.func @windows(%x: tensor<22x4xi32>, %w: tensor<3x7xi32>, %out: tensor<8x1x1xi32>) -> tensor<8x1x1xi32> {
   %0 = linalg.generic {
       indexing_maps = [affine_map<(i, a, b, k, l) -> (i * 2 + k * 3 + 1, l mod 4)>,

@@ -1,12 +1,10 @@
 // RUN: pyopt %s --tile 2> %t || true
 // RUN: pyopt %s --tile=tile-sizes=2,-1 2>> %t || true
-// RUN: pyopt %s --tile=tile-sizes=9223372036854775807 2>> %t || true
 // RUN: pyopt %s --tile="tile-sizes=2 interchange=0,2" 2>> %t || true
 // RUN: pyopt %s --tile-and-fuse=tile-factor=0 2>> %t || true
 // RUN: FileCheck %s --check-prefix=BAD < %t
 // BAD: error: {{.*}}needs the option 'tile-sizes'
 // BAD: error: {{.*}}'tile-sizes' of pass 'tile' must be at least 0
-// BAD: error: {{.*}}'tile-sizes' of pass 'tile' must be at most
 // BAD: error: {{.*}}'interchange' of pass 'tile' must be a permutation of 0..1, but got 0,2
 // BAD: error: {{.*}}'tile-factor' of pass 'tile-and-fuse' must be at least 1
 

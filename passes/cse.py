@@ -8,6 +8,7 @@ from pyopt.decl import Commutative, Effect, Op, effects_of, is_dead
 from pyopt.ir import Block, Operation, Region
 from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.equivalence import fingerprint
+from pyopt.ir.opaque import OpaqueOp
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
@@ -29,6 +30,8 @@ class _Eliminator:
 
     def regions(self, op: Operation) -> None:
         outside = self.known
+        if isinstance(op, OpaqueOp):
+            return
         if op.is_isolated or not isinstance(op, Op) or op.keeps_constants:
             self.known = {}
         for region in op.regions:
@@ -57,25 +60,31 @@ class _Eliminator:
         added: list[Hashable] = []
         reads: dict[Hashable, Operation] = {}  # good until the next write, and in this block only
         unused = []
+        none, repeated = Effect.NONE, 0
         for op in block.ops:
-            if is_dead(op):
+            results = op.results
+            if op.is_terminator and not op.regions:
+                continue
+            if not (results and results[0].uses) and is_dead(op):
                 unused.append(op)
                 continue
             if op.regions:
                 self.regions(op)
             effects = effects_of(op)
-            is_pure = effects is Effect.NONE
+            is_pure = effects is none
             if not is_pure and effects not in _KEEPS_MEMORY:
                 reads.clear()
-            elif op.results and (is_pure or effects is Effect.READ):
-                key = fingerprint(op, commutative=isinstance(op, Commutative))
+            elif results and (is_pure or effects is Effect.READ):
+                key = fingerprint(op, isinstance(op, Commutative))
                 earlier = (self.known if is_pure else reads).setdefault(key, op)
                 if earlier is not op:
                     self.rewriter.replace(op, earlier.results)
-                    self.rewriter.report.count("repeated ops erased")
+                    repeated += 1
                 elif is_pure:
                     added.append(key)
         for op in unused:
             self.rewriter.erase(op)
-            self.rewriter.report.count("dead ops erased")
+        if repeated or unused:
+            self.rewriter.report.count("repeated ops erased", repeated)
+            self.rewriter.report.count("dead ops erased", len(unused))
         return added

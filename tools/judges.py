@@ -163,5 +163,5 @@ def _without_one(items: Sequence[Pass | Pipeline]) -> Iterator[list[Pass | Pipel
 
 
 def _kind_of(message: str) -> str:
-    """A message without what changes as the IR shrinks: names, types, indices and numbers."""
-    return _VARYING_PARTS.sub("_", message)
+    """A message without what changes as the IR shrinks: names, types, numbers, and how results differ."""
+    return _VARYING_PARTS.sub("_", message.partition(" computes: ")[0])

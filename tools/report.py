@@ -18,7 +18,7 @@ from pyopt.rewrite import Report
 
 
 class Recorder(Observer):
-    """It must be the first observer, so that it has a pass's change before another one rejects that."""
+    """It belongs among the innermost observers, so that it has a pass's change before another rejects that."""
 
     def __init__(self) -> None:
         self._inputs: list[str] = []

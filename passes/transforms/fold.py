@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.decl import Commutative, ConstantLike, Op, constant_of
+from pyopt.decl import Commutative, ConstantLike, Op
 from pyopt.dialects import arith
-from pyopt.ir import Attribute, Block, Operation, Type, Value
+from pyopt.ir import Attribute, Block, DictionaryAttr, Operation, Type, Value
 from pyopt.rewrite import Pattern, Rewriter
 
 
@@ -14,7 +14,7 @@ class Folder:
     def __init__(self, root: Operation) -> None:
         self.root = root
         self._constants: dict[tuple[Block, Attribute, Type], Operation] = {}
-        self._homes: dict[Block, Block] = {}
+        self._homes: dict[Block | None, Block] = {}
 
     def patterns_for(self, kind: type[Operation]) -> list[Pattern]:
         if issubclass(kind, ConstantLike):
@@ -30,8 +30,15 @@ class Folder:
             rewriter.set_operand(op, 1, first)
 
     def fold(self, op: Op, rewriter: Rewriter) -> None:
-        folded = op.fold([constant_of(operand) for operand in op.operands])
+        constants = []
+        for operand in op.operands:
+            producer = operand.producer
+            constants.append(producer.constant_value() if isinstance(producer, ConstantLike) else None)
+        folded = op.fold(constants)
         if folded is None:
+            return
+        if isinstance(folded, Value) and folded.producer is not op:
+            rewriter.replace(op, (folded,))
             return
         outcomes = [folded] if isinstance(folded, (Value, Attribute)) else folded
         if any(isinstance(outcome, Value) and outcome.producer is op for outcome in outcomes):
@@ -44,13 +51,14 @@ class Folder:
         key = home, value, getattr(value, "type")  # noqa: B009
         known = self._constants.get(key)
         if known is None or known.parent is None:
-            known = self._constants[key] = rewriter.insert(arith.ConstantOp(value=value))
-            self._move_home(known, home, rewriter)
+            known = self._constants[key] = arith.ConstantOp.create((), key[2:], DictionaryAttr((("value", value),)))
+            rewriter.set_at_start(home)
+            rewriter.insert(known)
         return known.results[0]
 
     def share_constant(self, op: ConstantLike, rewriter: Rewriter) -> None:
         """The number of constants that are repeated, or not at the top, shrinks."""
-        home = self._home(op)
+        home = self._homes.get(op.parent) or self._home(op)
         key = home, op.constant_value(), op.results[0].type
         known = self._constants.get(key)
         if op.attributes.items or known is op:
@@ -69,8 +77,8 @@ class Folder:
             and self._constants.get((home, previous.constant_value(), previous.results[0].type)) is previous
         )
         if op.parent is not home or not is_leading:
-            with rewriter.at_start(home):
-                rewriter.move(op)
+            rewriter.set_at_start(home)
+            rewriter.move(op)
 
     def _home(self, op: Operation) -> Block:
         """The entry block of the nearest region that constants must not leave."""

@@ -72,7 +72,7 @@ from pyopt.decl.interfaces import (
     symbol_name,
     symbol_visibility,
 )
-from pyopt.decl.op import Constants, Effect, Folded, Op
+from pyopt.decl.op import Constants, Effect, Folded, Op, by_signature, passes_types_on
 from pyopt.decl.writer import Writer
 
 __all__ = [
@@ -142,6 +142,7 @@ __all__ = [
     "Terminator",
     "Use",
     "Writer",
+    "by_signature",
     "check_same_types",
     "constant_int",
     "constant_of",
@@ -149,6 +150,7 @@ __all__ = [
     "field",
     "inferred",
     "is_dead",
+    "passes_types_on",
     "symbol_name",
     "symbol_visibility",
 ]

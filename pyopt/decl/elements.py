@@ -17,6 +17,7 @@ from pyopt.decl.fields import (
     SuccessorField,
     TypedField,
 )
+from pyopt.decl.op import passes_types_on
 from pyopt.decl.writer import Writer
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Block, Operation, Region, types_of
@@ -77,6 +78,7 @@ class _Listed(Directive):
     def require(self) -> None:
         self.grammar = f"some{{{self.terminal}}}" if self.field.arity == "many" else self.terminal
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         self.field.store(draft, parsed)
 
@@ -98,6 +100,7 @@ class SuccessorLabels(_Listed):
 class FieldTypes(_Listed):
     terminal = "TYPE"
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         draft.types[self.field.name] = parsed if isinstance(parsed, list) else () if parsed is None else (parsed,)
 
@@ -113,6 +116,7 @@ class SizeList(Directive):
         super().__init__(field)
         self.field = field
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         self.field.store(draft, parsed)
 
@@ -128,6 +132,7 @@ class PropertyValue(Directive):
         self.grammar = field.codec.grammar
         self.is_spaced = bool(self.grammar)
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         codec = self.field.codec
         draft.properties[self.field.property_name] = codec.encode(codec.parse(parsed))
@@ -145,6 +150,7 @@ class RegionBody(Directive):
         self.field = field
         self.grammar = "commas{region}" if field.arity == "many" else "region"
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         self.field.store(draft, parsed)
         for region in draft.regions[self.field.name]:
@@ -183,6 +189,7 @@ class Signature(Directive):
         super().__init__(*inputs, *results)
         self.inputs, self.results = inputs, results
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: ir.Type) -> None:
         if not isinstance(parsed, ir.FunctionType):
             raise Invalid(f"expected a function type, but got '{parsed}'")
@@ -216,6 +223,7 @@ class AttributeDictionary(Directive):
         self.grammar = '["attributes" DICTIONARY]' if keyword else "[DICTIONARY]"
         self.omitted = {SEGMENT_SIZES}
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: ir.DictionaryAttr | None) -> None:
         draft.add_attributes(parsed)
 

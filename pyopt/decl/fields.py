@@ -252,20 +252,16 @@ class Property(Field, Generic[T]):
             self.default, self.is_stored = None, False
 
     def __get__(self, op: Operation, owner: type | None = None) -> T:
-        stored = op.properties.entries.get(self.property_name)
-        value: T = self.default if stored is None else self.decode(stored)
+        memo = op.properties.memo
+        if self not in memo:
+            stored = op.properties.get(self.property_name)
+            memo[self] = self.default if stored is None else self.codec.decode(stored)
+        value: T = memo[self]
         return value
 
     if TYPE_CHECKING:
 
         def __set__(self, op: Operation, value: T) -> None: ...
-
-    def decode(self, stored: Attribute) -> Any:
-        # Kept on the attribute, so that it is decoded once and freed with it.
-        decoded = stored.__dict__.setdefault("decoded", {})
-        if self.codec not in decoded:
-            decoded[self.codec] = self.codec.decode(stored)
-        return decoded[self.codec]
 
     def encode(self, value: T) -> Attribute | None:
         return None if not self.is_stored and value == self.default else self.codec.encode(value)

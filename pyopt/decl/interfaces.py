@@ -156,11 +156,17 @@ def effects_of(op: Operation) -> Effect:
     if not op.regions:
         return op.own_effects() if isinstance(op, Op) else Effect.ANY
     total = none = Effect.NONE
-    for inner in op.walk():
-        if not isinstance(inner, Op):
-            return Effect.ANY
-        if (effects := inner.own_effects()) is not none:
-            total |= effects
+    pending: list[Operation | None] = [op]
+    for inner in pending:
+        while inner is not None:
+            if not isinstance(inner, Op):
+                return Effect.ANY
+            if (effects := inner.own_effects()) is not none:
+                total |= effects
+            for region in inner.regions:
+                for block in region.blocks:
+                    pending.append(block.first)
+            inner = None if inner is op else inner.next
     return total
 
 

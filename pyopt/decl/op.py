@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Sequence
-from typing import Any, ClassVar, dataclass_transform
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from pyopt.decl.definition import Definition
 from pyopt.decl.draft import Draft
 from pyopt.decl.fields import REQUIRED, OperandField, Property, field, inferred
-from pyopt.diagnostics import NOWHERE
 from pyopt.ir import Attribute, DictionaryAttr, Operation, Region, Value, types_of
+
+MethodT = TypeVar("MethodT", bound=Callable[..., None])
 
 Folded = Value | Attribute
 """What a result can fold to: a value that exists, or a constant."""
@@ -27,6 +28,24 @@ class Effect(enum.Flag):
     ALLOCATE = 4
     FREE = 8
     ANY = 15
+
+
+def by_signature(verify: MethodT) -> MethodT:
+    """Marks a `verify` that reads only the op's properties and types, so that it runs once for like ops.
+
+    The types are those of the operands, the results and the arguments of the op's blocks.
+    """
+    vars(verify)["is_by_signature"] = True
+    return verify
+
+
+def passes_types_on(method: MethodT) -> MethodT:
+    """Marks a directive's `parse`, or an `after_parsing`, that does the same whatever types are written.
+
+    The parser can then take an op for an earlier one whose text differed only in names and types.
+    """
+    vars(method)["passes_types_on"] = True
+    return method
 
 
 class _LazyDefinition:
@@ -67,8 +86,8 @@ class Op(Operation):
         if name:
             cls.name = cls.declared_as = name
 
-    def __init__(self, **given: Any) -> None:
-        definition = self.definition
+    def __new__(cls, **given: Any) -> Self:
+        definition = cls.definition
         draft = Draft(definition)
         for name, declared in definition.fields.items():
             value = given.pop(name, declared.default)
@@ -76,13 +95,13 @@ class Op(Operation):
                 if not declared.options.inferred:
                     declared.store(draft, value)
             elif not declared.options.inferred:
-                raise TypeError(f"{type(self).__name__}() needs '{name}'")
+                raise TypeError(f"{cls.__name__}() needs '{name}'")
         if given:
-            raise TypeError(f"{type(self).__name__}() has no field '{next(iter(given))}'")
+            raise TypeError(f"{cls.__name__}() has no field '{next(iter(given))}'")
         if any(result.name not in draft.types for result in definition.results):
             draft.types.update({name: types_of(values) for name, values in draft.operands.items()})
             definition.infer_types(draft)
-        self._assemble(*definition.parts(draft), NOWHERE)
+        return cls.create(*definition.parts(draft))
 
     def assign(self, **changes: Any) -> None:
         """Change operand and property fields in place. A pass calls `rewriter.update` instead."""
@@ -105,6 +124,7 @@ class Op(Operation):
         span = self.definition.operand_slices(self)[self.definition.fields[name].position]
         return range(span.start, span.stop)
 
+    @by_signature
     def verify(self) -> None:
         """Raise `Invalid` for what the fields cannot say. The ops inside have not been checked yet."""
 
@@ -134,6 +154,7 @@ class Op(Operation):
         """What the printer calls the arguments of the region's entry block, from the first."""
         return ()
 
+    @passes_types_on
     def after_parsing(self) -> None:
         """Complete an op that has just been read, in either form, and has not been verified."""
 

@@ -56,6 +56,15 @@ class Syntax:
         )
         """Rule `eN` matches directive N."""
         self.steps = _Layout().steps(items)
+        definition, is_left_as_parsed = kind.definition, kind.after_parsing is Op.after_parsing
+        methods = [kind.after_parsing, *(part.parse for part in self.directives)]
+        derives_types = any(field.options.through for field in definition.linked)
+        self.passes_types_on = not derives_types and all(hasattr(each, "passes_types_on") for each in methods)
+        """Whether other types in the text give the same op, but with those types."""
+        bodies = [part.field for part in self.directives if isinstance(part, elements.RegionBody)]
+        is_one_region = bodies == definition.regions and [field.arity != "many" for field in bodies] == [True]
+        self.has_plain_region = is_left_as_parsed and is_one_region and not kind.is_isolated
+        """Whether the op has one region, whose text has no bearing on the rest of the op."""
 
     def _omit_printed_properties(self, kind: type[Op]) -> None:
         printed = {getattr(field, "property_name", "") for part in self.directives for field in part.fields}

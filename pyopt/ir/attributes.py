@@ -127,6 +127,11 @@ class DictionaryAttr(Attribute, large=True):
     def entries(self) -> Mapping[str, Attribute]:
         return dict(self.items)
 
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What has been worked out about ops with these properties. It is freed with them."""
+        return {}
+
     def get(self, name: str) -> Attribute | None:
         return self.entries.get(name)
 

@@ -6,6 +6,8 @@ The methods here keep links and use lists right, and tell nobody. A pass edits t
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from pyopt.diagnostics import NOWHERE, Location
@@ -21,6 +23,7 @@ else:
 OpT = TypeVar("OpT", bound="Operation")
 
 _ORDER_GAP = 1 << 32
+_type_of = attrgetter("type")
 
 
 class Value(Generic[TypeT]):
@@ -123,35 +126,25 @@ class Operation:
         """An op from its raw parts, in no block yet."""
         _ = cls.definition
         op = object.__new__(cls)
-        op._assemble(operands, result_types, properties, attributes, regions, successors, location)
-        return op
-
-    def _assemble(
-        self,
-        operands: Iterable[Value],
-        result_types: Sequence[Type],
-        properties: DictionaryAttr,
-        attributes: DictionaryAttr,
-        regions: Sequence[Region],
-        successors: Sequence[Block],
-        location: Location,
-    ) -> None:
-        self.operands = own = list(operands)
-        for position, operand in enumerate(own):
-            operand.uses[self, position] = None
+        op.operands = own = [*operands]
+        position = 0
+        for operand in own:
+            operand.uses[op, position] = None
+            position += 1  # noqa: SIM113 (this runs for every op, and `enumerate` is slower)
         if len(result_types) == 1:
-            self.results = (Value(result_types[0], self, 0),)
+            op.results = (Value(result_types[0], op, 0),)
         else:
-            self.results = tuple([Value(type, self, position) for position, type in enumerate(result_types)])
-        self.properties = properties
-        self.attributes = attributes
-        self.regions = tuple(regions)
+            op.results = tuple(map(Value, result_types, repeat(op), count()))
+        op.properties = properties
+        op.attributes = attributes
+        op.regions = tuple(regions) if regions else ()
         for region in regions:
-            region.parent = self
-        self.successors = tuple(successors)
-        self.location = location
-        self.parent = self.previous = self.next = None
-        self.order = 0
+            region.parent = op
+        op.successors = tuple(successors) if successors else ()
+        op.location = location
+        op.parent = op.previous = op.next = None
+        op.order = 0
+        return op
 
     def like(self, operands: Iterable[Value], result_types: Sequence[Type], regions: Sequence[Region] = ()) -> Self:
         """A new op of the same kind, with the same properties, attributes, successors and location."""
@@ -238,9 +231,10 @@ class Operation:
         """Detach the op and drop every use that it and the ops inside it hold. All end with no parent."""
         self.detach()
         for op in self.walk() if self.regions else (self,):
-            for position, operand in enumerate(op.operands):
-                del operand.uses[op, position]
-            op.operands = []
+            if op.operands:
+                for position, operand in enumerate(op.operands):
+                    del operand.uses[op, position]
+                op.operands = []
             op.parent = None
 
     def __repr__(self) -> str:
@@ -249,7 +243,11 @@ class Operation:
 
 def _first_ops(op: Operation) -> list[Operation | None]:
     """The first op of each block in `op`, last block first."""
-    return [block.first for region in reversed(op.regions) for block in reversed(region.blocks)]
+    firsts = []
+    for region in op.regions:
+        for block in region.blocks:
+            firsts.append(block.first)
+    return firsts[::-1]
 
 
 def _spread_after(start: Operation) -> None:
@@ -367,4 +365,4 @@ class Region:
 
 
 def types_of(values: Iterable[Value]) -> tuple[Type, ...]:
-    return tuple([value.type for value in values])
+    return tuple(map(_type_of, values))

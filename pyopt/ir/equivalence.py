@@ -2,48 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
-from pyopt.ir.core import Operation, Region
-from pyopt.ir.opaque import OpaqueOp
+from pyopt.ir.core import Operation, UnregisteredOp
 
 
-def fingerprint(op: Operation, *, commutative: bool = False) -> Hashable:
+def fingerprint(op: Operation, commutative: bool = False) -> Hashable:
     """Equal for two ops exactly if they are interchangeable. Locations play no part."""
     operands = frozenset(op.operands) if commutative else tuple(op.operands)
-    return _head(op), operands, op.successors, op.regions and regions_fingerprint(op.regions)
+    if len(op.results) == 1 and not (op.regions or op.successors or isinstance(op, UnregisteredOp)):
+        return op.name, op.properties, op.attributes, op.results[0].type, operands
 
-
-def regions_fingerprint(regions: Sequence[Region]) -> Hashable:
-    """Values and blocks defined inside count by their position; those from outside by their identity."""
+    # Values and blocks defined inside count by their position; those from outside by their identity.
+    outline: list[object] = [operands, op.successors]
     numbers: dict[object, int] = {}
-    ops: list[Operation] = []
-    outline: list[Hashable] = []
-    pending = list(regions)
-    while pending:
-        blocks = pending.pop().blocks
-        outline.append(len(blocks))
-        for block in blocks:
-            numbers[block] = len(numbers)
-            for argument in block.arguments:
-                numbers[argument] = len(numbers)
-            own = block.ops
-            outline.append((len(own), *[argument.type for argument in block.arguments]))
-            ops += own
-            for op in own:
-                pending += op.regions
-                for result in op.results:
-                    numbers[result] = len(numbers)
-    outline += [(_head(op), *[numbers.get(used, used) for used in (*op.operands, *op.successors)]) for op in ops]
+    ops = [op]
+    for current in ops:
+        outline += current.name, current.properties, current.attributes, len(current.regions), len(current.results)
+        if isinstance(current, UnregisteredOp):
+            outline.append(getattr(current, "pieces", None))
+        for result in current.results:
+            numbers[result] = len(numbers)
+            outline.append(result.type)
+        for region in current.regions:
+            outline.append(len(region.blocks))
+            for block in region.blocks:
+                numbers[block] = len(numbers)
+                ops += block.ops
+                outline += len(ops), len(block.arguments)
+                for argument in block.arguments:
+                    numbers[argument] = len(numbers)
+                    outline.append(argument.type)
+    for current in ops[1:]:
+        outline.append(None)
+        outline += map(numbers.get, current.operands, current.operands)
+        if current.successors:
+            outline += map(numbers.get, current.successors, current.successors)
     return tuple(outline)
-
-
-def _head(op: Operation) -> Hashable:
-    return (
-        op.pieces if isinstance(op, OpaqueOp) else None,
-        op.name,
-        op.properties,
-        op.attributes,
-        len(op.regions),
-        *[result.type for result in op.results],
-    )

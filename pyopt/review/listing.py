@@ -96,25 +96,24 @@ class _MarkingPrinter(Printer):
         super().__init__(root, options)
         self.ops: list[Operation] = []
         self.usual_names: dict[Named, str] = {}
-        self._holes: dict[Named, str] = {}
+        self._marks: dict[Named, str] = {}
 
     def op(self, op: Operation) -> None:
         self.ops.append(op)
         self.write(_OP_START)
-        super().op(op)
+        if op.results:
+            self.write(f"{self.names(op.results)} = ")
+        self.operation(op)
         self.write(_OP_END)
-
-    def results(self, op: Operation) -> str:
-        return self.names(op.results)
 
     def name(self, value: Value) -> str:
         # Each result gets a name of its own, so that `%0:2` and `%a, %b` are alike.
-        return self._holes.get(value) or self._new_hole(value, super().name(value).replace("#", "."))
+        return self._marks.get(value) or self._new_mark(value, super().name(value).replace("#", "."))
 
     def label(self, block: Block) -> str:
-        return self._holes.get(block) or self._new_hole(block, super().label(block))
+        return self._marks.get(block) or self._new_mark(block, super().label(block))
 
-    def _new_hole(self, named: Named, usual_name: str) -> str:
-        hole = self._holes[named] = f"{_HOLE}{len(self.usual_names)}{_HOLE}"
+    def _new_mark(self, named: Named, usual_name: str) -> str:
+        hole = self._marks[named] = f"{_HOLE}{len(self.usual_names)}{_HOLE}"
         self.usual_names[named] = usual_name
         return hole

@@ -11,6 +11,7 @@ from pyopt.decl.attribute import resolve_annotation
 from pyopt.decl.constraints import union_members
 from pyopt.diagnostics import error_at
 from pyopt.ir import Operation
+from pyopt.ir.opaque import OpaqueOp
 from pyopt.rewrite.report import Report
 from pyopt.rewrite.rewriter import Rewriter
 
@@ -44,6 +45,17 @@ def selected_by(pattern: Pattern) -> Any:
     return selected
 
 
+def _pinned(ops: Sequence[Operation]) -> set[Operation | None]:
+    """The ops that must be left as they are."""
+    pinned: set[Operation | None] = set()
+    for op in reversed(ops):
+        if op.reads_producers:
+            pinned.update(operand.producer for operand in op.operands)
+        elif op.regions and isinstance(op, OpaqueOp) and op not in pinned:
+            pinned.update(op.walk())
+    return pinned
+
+
 def rewrite_greedily(
     root: Operation,
     patterns: Sequence[Pattern] | Callable[[type[Operation]], Sequence[Pattern]],
@@ -56,7 +68,7 @@ def rewrite_greedily(
     worklist = _Worklist(root, report)
     stack, queued = worklist.stack, worklist.queued
     budget = _REWRITES_PER_OP * len(stack) + _SPARE_REWRITES
-    pinned = {operand.producer for op in stack if op.reads_producers for operand in op.operands}
+    pinned = _pinned(stack)
     by_kind: dict[type[Operation], list[Pattern]] = {}
     applied: Counter[Pattern] = Counter()
     erased = 0
@@ -65,7 +77,7 @@ def rewrite_greedily(
         queued.remove(op)
         if op.parent is None or op in pinned:
             continue
-        if is_dead(op):
+        if not (op.results and op.results[0].uses) and is_dead(op):
             worklist.erase(op)
             erased += 1
             continue
@@ -73,14 +85,12 @@ def rewrite_greedily(
         if candidates is None:
             offered = patterns(type(op)) if callable(patterns) else patterns
             candidates = by_kind[type(op)] = [each for each in offered if isinstance(op, selected_by(each))]
-        for pattern in candidates:
-            if worklist.attempt(op, pattern):
-                applied[pattern] += 1
-                budget -= 1
-                if budget < 0:
-                    busiest = ", ".join(f"{each.__name__} ({count} times)" for each, count in applied.most_common(3))
-                    raise error_at(op.location, f"rewriting does not come to an end; the busiest patterns: {busiest}")
-                break
+        if candidates and (pattern := worklist.attempt_each(op, candidates)):
+            applied[pattern] += 1
+            budget -= 1
+            if budget < 0:
+                busiest = ", ".join(f"{each.__name__} ({count} times)" for each, count in applied.most_common(3))
+                raise error_at(op.location, f"rewriting does not come to an end; the busiest patterns: {busiest}")
     if erased:
         report.count("dead ops erased", erased)
     for pattern, count in applied.items():

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pyopt.decl import Op, is_dead
 from pyopt.diagnostics import NOWHERE, Decline
 from pyopt.ir import Attribute, Block, Builder, Operation, Type, Value
 from pyopt.ir.core import OpT
 from pyopt.rewrite.report import Report
+
+RewriteT = TypeVar("RewriteT", bound=Callable[[Any, "Rewriter"], object])
 
 
 class Rewriter(Builder):
@@ -28,18 +30,28 @@ class Rewriter(Builder):
 
         If it raises `Decline`, the ops that it built are dropped and the reason is reported at `op`.
         """
-        self.block, self.anchor, self.location = op.block, op, op.location
-        self._built, self._existing_ir_changed, before = {}, False, self.edits
-        try:
-            rewrite(op, self)
-        except Decline as reason:
-            if self._existing_ir_changed:
-                raise AssertionError(f"declined after changing the IR: {reason}") from reason
-            for built in reversed(self._built):
-                built.erase()
-            self.edits = before
-            self.report.declined(op, str(reason))
-        return self.edits != before
+        return self.attempt_each(op, (rewrite,)) is not None
+
+    def attempt_each(self, op: OpT, rewrites: Iterable[RewriteT]) -> RewriteT | None:
+        """Like `attempt`, for one after the other. Return the first that changes the IR."""
+        block, before = op.parent or op.block, self.edits
+        self.location, self._existing_ir_changed = op.location, False
+        for rewrite in rewrites:
+            self.block, self.anchor = block, op
+            if self._built:
+                self._built = {}
+            try:
+                rewrite(op, self)
+            except Decline as reason:
+                if self._existing_ir_changed:
+                    raise AssertionError(f"declined after changing the IR: {reason}") from reason
+                for built in reversed(self._built):
+                    built.erase()
+                self.edits = before
+                self.report.declined(op, str(reason))
+            if self.edits != before:
+                return rewrite
+        return None
 
     def touched(self, op: Operation) -> None:
         """A driver overrides this to learn of each op that is new, has changed, or may have become dead."""
@@ -47,17 +59,19 @@ class Rewriter(Builder):
     def _released(self, values: Iterable[Value]) -> None:
         """These have lost a use. With one use left, its user may now match a pattern."""
         for value in values:
-            if value.producer is not None:
+            if len(value.uses) < 2:
+                owner = value.producer or (None if value.uses else value.block.parent_op)
+                if owner is not None:
+                    self.touched(owner)
+                for user, _ in value.uses:
+                    self.touched(user)
+            elif value.producer is not None and len(value.producer.results) > 1:
                 self.touched(value.producer)
-            elif not value.uses and (owner := value.block.parent_op) is not None:
-                self.touched(owner)
-            if len(value.uses) == 1:
-                self.touched(next(iter(value.uses))[0])
 
     def _changing(self, op: Operation) -> None:
         self.edits += 1
         if not self._existing_ir_changed and op not in self._built:
-            self._existing_ir_changed = self._built.keys().isdisjoint(op.ancestors())
+            self._existing_ir_changed = not self._built or self._built.keys().isdisjoint(op.ancestors())
 
     def insert(self, op: OpT) -> OpT:
         super().insert(op)
@@ -71,13 +85,15 @@ class Rewriter(Builder):
 
     def erase(self, op: Operation) -> None:
         """Erase an op whose results have no uses."""
-        assert not any(result.uses for result in op.results), f"erasing {op.name}, which is still used"
+        for result in op.results:
+            assert not result.uses, f"erasing {op.name}, which is still used"
         self._changing(op)
         if self.anchor is op:
             self.anchor = op.next
         operands = [operand for inner in op.walk() for operand in inner.operands] if op.regions else op.operands
         op.erase()
-        self._released(operands)
+        if operands:
+            self._released(operands)
 
     def erase_dead(self, ops: Iterable[Operation | None]) -> None:
         """Erase those of `ops` that are dead, and then the producers that this leaves dead, and so on."""
@@ -90,8 +106,16 @@ class Rewriter(Builder):
 
     def replace(self, op: Operation, values: Sequence[Value]) -> None:
         """Send the users of the op's results to `values`, and erase it."""
-        for result, value in zip(op.results, values, strict=True):
-            self.replace_uses(result, value)
+        if len(values) != len(op.results):
+            raise ValueError(f"{op.name} has {len(op.results)} results, but got {len(values)} values to replace them")
+        self._changing(op)
+        for result in op.results:
+            if not self._existing_ir_changed:
+                for user, _ in result.uses:
+                    self._changing(user)
+            for user, _ in result.uses:
+                self.touched(user)
+            result.replace_all_uses_with(values[result.position])
         self.erase(op)
 
     def replace_with(self, op: Operation, new: OpT) -> OpT:
@@ -101,9 +125,7 @@ class Rewriter(Builder):
 
     def replace_uses(self, old: Value, new: Value, where: Callable[[Operation], bool] | None = None) -> None:
         """Send all users of `old` to `new`, or only those for which `where` holds."""
-        if old is new:
-            return
-        for user, position in list(old.uses):
+        for user, position in list(old.uses) if old is not new else ():
             if where is None or where(user):
                 self._changing(user)
                 user.set_operand(position, new)

@@ -16,8 +16,8 @@ from pyopt.index.affine import AffineExpr
 from pyopt.ir import Attribute, Type, locations
 from pyopt.ir.dense import Resource, ScalarType
 from pyopt.ir.locations import LocationAttr
-from pyopt.ir.types import MemRefLayout
 from pyopt.ir.opaque import OpaqueAttrWithResources
+from pyopt.ir.types import MemRefLayout
 from pyopt.text.expansion import Expansions
 from pyopt.text.lexer import TextError
 from pyopt.text.literals import dense_elements, number_bits

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from pyopt.decl import Op
 from pyopt.ir import Block, Operation, Region, Value
 
 _UNSAFE = re.compile(r"[^\w$.-]", re.ASCII)
+
+
+@cache
+def _is_numbered(kind: type[Operation]) -> bool:
+    """Whether ops of this kind never suggest a name."""
+    return not issubclass(kind, Op) or (kind.result_names is Op.result_names and not any(kind.definition.ssa_names))
 
 
 class Names:
@@ -60,7 +67,10 @@ class Names:
                     self._argument_count += 1
             own = block.ops
             for op in own:
-                if op.results:
+                if len(op.results) == 1 and _is_numbered(type(op)):
+                    self.values[op.results[0]] = f"%{self._value_count}"
+                    self._value_count += 1
+                elif op.results:
                     self._name_results(op)
             ops += own
         return ops

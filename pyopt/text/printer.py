@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ from pyopt.ir.locations import as_attribute
 from pyopt.ir.opaque import ArgumentHole, OpaqueOp, OperandHole, RegionHole, SuccessorHole
 from pyopt.text.aliases import Aliases, FileFormatter, resource_section
 from pyopt.text.names import Names
+
+_HOLE = "\ud8ff"  # no input can hold a lone high surrogate
+_UNKNOWN_VALUE = "<<UNKNOWN SSA VALUE>>"
+_LONGEST_TEMPLATE = 1000
 
 
 class PrintOptions(NamedTuple):
@@ -59,6 +64,8 @@ class Printer:
         self._generic_regions: dict[Operation, Sequence[Region]] = {}
         scope = next((op for op in (root, *root.ancestors()) if op.is_isolated or op.parent is None), root)
         self._names = Names(scope, self._regions_of, generic=options.generic)
+        self._templates: dict[tuple[object, ...], str] = {}
+        self._holes: dict[Value, str] = {}
         self._indent = ""
         self._default_dialect = "builtin"
 
@@ -68,7 +75,7 @@ class Printer:
         if aliases is None:
             return self.pieces
         if not aliases.settle():
-            for stale in (self.pieces, self.show.known, self._show_late.known):
+            for stale in (self.pieces, self.show.known, self._show_late.known, self._templates):
                 stale.clear()
             self.op(self.root)
         ending = [*aliases.lines(early=False), *resource_section(self.resources)]
@@ -85,9 +92,40 @@ class Printer:
         location = self._location_of(op) if self.options.debug_info else ""
         if op.results:
             self.write(f"{self.results(op)} = ")
-        self.operation(op)
+        if op.regions or op.successors or not self._like_an_earlier_op(op):
+            self.operation(op)
         if location:
             self.write(location)
+
+    def _like_an_earlier_op(self, op: Operation) -> bool:
+        """Write the op from a template, if it has one. Ops that differ only in their operands share theirs."""
+        parts: list[object] = [type(op), op.properties, op.attributes, self._default_dialect, len(op.results)]
+        for value in op.results:
+            parts.append(value.type)
+        for value in op.operands:
+            parts.append(value.type)
+        template = self._templates.get(key := tuple(parts))
+        if not template:
+            # Making a template costs as much as printing, so it waits for the second op.
+            is_worthwhile = template is not None and isinstance(op, Op) and not self.options.generic
+            template = self._templates[key] = self._template_for(op) if is_worthwhile else ""
+        if template:
+            self.write(template.format(*map(self.name, op.operands)))
+        return bool(template)
+
+    def _template_for(self, op: Operation) -> str:
+        """A format string for the op, or nothing if its text depends on more than the names of its operands."""
+        stand_ins = [Value(operand.type, None, 0) for operand in op.operands]
+        twin = op.like(stand_ins, types_of(op.results))
+        pieces: list[str] = []
+        write, self.write = self.write, pieces.append
+        self._holes = {value: f"{_HOLE}{position}{_HOLE}" for position, value in enumerate(stand_ins)}
+        self.operation(twin)
+        self.write, self._holes = write, {}
+        text = "".join(pieces)
+        if len(text) > _LONGEST_TEMPLATE or "\n" in text or _UNKNOWN_VALUE in text:
+            return ""
+        return re.sub(f"{_HOLE}(\\d+){_HOLE}", r"{\1}", text.replace("{", "{{").replace("}", "}}"))
 
     def operation(self, op: Operation) -> None:
         """An op without its results and its location."""
@@ -192,7 +230,7 @@ class Printer:
         self.write(f"\n{self._indent}{' ' * extra_indent}")
 
     def name(self, value: Value) -> str:
-        return self._names.values.get(value, "<<UNKNOWN SSA VALUE>>")
+        return self._names.values.get(value) or self._holes.get(value, _UNKNOWN_VALUE)
 
     def names(self, values: Iterable[Value]) -> str:
         return ", ".join(map(self.name, values))

@@ -13,7 +13,8 @@ from pyopt.ir import NO_ATTRIBUTES, Block, BlockArgument, DictionaryAttr, Operat
 from pyopt.ir.opaque import UNKNOWN_TYPE, OpaqueOp
 from pyopt.limits import MAX_OPAQUE_RESULTS
 from pyopt.text.builtin_syntax import BuiltinSyntax, Name
-from pyopt.text.known_lines import KnownLines
+from pyopt.text.known_ops import KnownOps
+from pyopt.text.known_types import KnownTypes
 from pyopt.text.lexer import TextError
 from pyopt.text.literals import hex_bytes
 from pyopt.text.respelling import Spelling, respellings
@@ -53,7 +54,8 @@ class Structure(BuiltinSyntax):
         super().__init__(len(source.text))
         self.source = source
         self.scopes = Scopes(source)
-        self.known_lines = KnownLines(self.scopes, end)
+        self.known_types = KnownTypes()
+        self.known_ops = KnownOps(self.scopes, end, self.known_types, self.number)
         self.open_ops: list[OpInProgress] = []
         self._awaiting_location: list[tuple[Operation | BlockArgument, Name]] = []
 
@@ -116,10 +118,9 @@ class Structure(BuiltinSyntax):
             raise Invalid("names its arguments, but has no body")
         self.open_ops.pop()
         parsed = self._create(kind, definition.parts(draft), operand_types, start, end)
-        if spelling.rebuild is None:
-            return parsed
-        spelling.rebuild(parsed.op, ir.Builder(self.scopes.current.current_block(), None, parsed.op.location))
-        return parsed._replace(end=-1)
+        if spelling.rebuild is not None:
+            spelling.rebuild(parsed.op, ir.Builder(self.scopes.current.current_block(), None, parsed.op.location))
+        return parsed._replace(end=-1) if reading.others_tried else parsed
 
     def _rename_older_attributes(self, draft: Draft) -> None:
         if "operand_segment_sizes" in draft.attributes:
@@ -179,8 +180,8 @@ class Structure(BuiltinSyntax):
         self.scopes.current.current_block().append(op)
         if location is not None:
             self._locate(op, location)
-        elif isinstance(op, Op) and not op.regions and not op.successors and len(parsed.uses) == len(op.operands):
-            self.known_lines.remember(op, parsed.uses, start, parsed.start, parsed.end)
+        elif isinstance(op, Op) and parsed.end >= 0:
+            self.known_ops.remember(op, parsed.uses, (start, parsed.end), parsed.start)
 
     def _name_results(self, op: Operation, groups: list[tuple[Use, int | None]], start: int) -> None:
         counts = [1 if count is None else count for _, count in groups]

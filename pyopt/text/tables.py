@@ -1,31 +1,17 @@
-"""Has Lark build the LALR table of a grammar, and keeps the table on disk.
-
-Grammars here differ from plain Lark in one way: each `(...)` and `[...]` is a rule of its own. Lark would
-expand n optional parts into 2^n rules, and would not say which of them matched.
-"""
+"""Keeps LALR tables on disk. A table holds nothing of Lark's, and is good for any version of it."""
 
 from __future__ import annotations
 
 import contextlib
 import marshal
 import os
-import re
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-
-import lark
-from lark.parsers.lalr_analysis import Shift
+from importlib import import_module
+from typing import NamedTuple
 
 END = "$END"
 _TABLE_LAYOUT = 1
-
-_PRELUDE = """
-some{x}: x -> first | some{x} "," x -> append
-commas{x}: -> empty | some{x}
-repeat{x}: -> empty | repeat{x} x -> append
-"""
-_REGION = "region: REGION_START REGION -> second\n"
 
 
 class Table(NamedTuple):
@@ -40,7 +26,8 @@ class Table(NamedTuple):
 
 
 def load_table(grammar: str, starts: Sequence[str]) -> Table:
-    identity = f"{_TABLE_LAYOUT} {lark.__version__} {starts}\n{grammar}"
+    """A missing or damaged file costs only the time to build the table again."""
+    identity = f"{_TABLE_LAYOUT} {starts}\n{grammar}"
     name = f"grammar-{zlib.crc32(identity.encode()):08x}.table"
     for folder in _cache_folders():
         with (
@@ -52,7 +39,7 @@ def load_table(grammar: str, starts: Sequence[str]) -> Table:
                 stored_identity, parts = marshal.loads(payload)
                 if stored_identity == identity:
                     return Table(*parts)
-    table = build_table(grammar, starts)
+    table: Table = import_module("pyopt.text.table_builder").build_table(grammar, starts)
     payload = marshal.dumps((identity, tuple(table)))
     any(_store(folder, name, _checksum(payload) + payload) for folder in _cache_folders())
     return table
@@ -81,60 +68,3 @@ def _store(folder: str, name: str, content: bytes) -> bool:
             os.remove(temporary)
         return False
     return True
-
-
-class _NoLexer(lark.lexer.Lexer):
-    """Lark only builds tables for us; the tokens come from `parser.py`."""
-
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, *state: Any) -> Iterator[lark.Token]:
-        return iter(())
-
-
-def build_table(grammar: str, starts: Sequence[str], *, strict: bool = False) -> Table:
-    """With `strict`, a conflict that Lark would resolve by shifting is an error."""
-    text, literals = _as_plain_lark(grammar)
-    built = lark.Lark(text, parser="lalr", lexer=_NoLexer, start=list(starts), strict=strict)
-    table = built.parser.parser._parse_table
-    numbers = {rule: number for number, rule in enumerate(built.rules)}
-
-    def key(symbol: str) -> str:
-        if symbol == END or symbol in literals:
-            return literals.get(symbol, END)
-        return f"${symbol}" if symbol.isupper() else f" {symbol}"
-
-    rules = []
-    for rule in built.rules:
-        symbols = [str(symbol.name) for symbol in rule.expansion]
-        kept = tuple(position for position, symbol in enumerate(symbols) if symbol not in literals)
-        first_literal = next((literals[symbol] for symbol in symbols if symbol in literals), None)
-        rules.append((str(rule.origin.name), str(rule.alias or ""), len(symbols), kept, first_literal))
-    rows = []
-    for state in range(len(table.states)):
-        row = sorted((key(str(symbol)), action) for symbol, action in table.states[state].items())
-        codes = tuple(target if action is Shift else ~numbers[target] for _, (action, target) in row)
-        rows.append((tuple(symbol for symbol, _ in row), codes))
-    return Table(rules, rows, {start: (table.start_states[start], table.end_states[start]) for start in starts})
-
-
-def _as_plain_lark(grammar: str) -> tuple[str, dict[str, str]]:
-    """The grammar with its groups named and every terminal declared, and the text of each literal."""
-    literals: dict[str, str] = {}
-    groups: dict[str, str] = {}
-
-    def name_literal(found: re.Match[str]) -> str:
-        return f" {literals.setdefault(found[1], f'_L{len(literals)}')} " if found[1] else ""
-
-    def name_group(found: re.Match[str]) -> str:
-        body = " ".join((found[2] if found[1] is None else f"{found[1]} |").split())
-        return f" {groups.setdefault(body, f'g{len(groups)}')} "
-
-    text = _PRELUDE + ("" if "\nregion:" in grammar else _REGION) + grammar
-    text, count = re.sub(r'"([^"]+)"|//.*', name_literal, text), 1
-    while count:
-        text, count = re.subn(r"\[([^][()]*)\]|\(([^][()]*)\)", name_group, text)
-    text += "".join(f"\n{name}: {body}" for body, name in groups.items())
-    terminals = sorted(set(re.findall(r"\b_?[A-Z][A-Z_0-9]*\b", text)))
-    return f"{text}\n%declare {' '.join(terminals)}\n", {name: literal for literal, name in literals.items()}

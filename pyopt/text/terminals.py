@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyopt import ir
@@ -98,16 +98,15 @@ def _remembered(
     found = guess(parser.text, start, min(parser.end, start + _GUESS_LIMIT))
     if found is None:
         return Nested(parser.core(rule), start)
-    known = parser.remembered.get(found[0])
-    if known is not None and (rule != "type" or isinstance(known, ir.Type)):
+    if (known := parser.remembered.get(found[0])) is not None:
         return known, found.end()
+    return Nested(parser.core(rule), start, partial(_remember, parser.remembered.__setitem__, found))
 
-    def remember(value: ir.Attribute, end: int) -> ir.Attribute:
-        if end == found.end():
-            parser.remembered[found[0]] = value
-        return value
 
-    return Nested(parser.core(rule), start, remember)
+def _remember(store: Callable[[str, Any], None], guess: re.Match[str], value: ir.Attribute, end: int) -> ir.Attribute:
+    if end == guess.end():
+        store(guess[0], value)
+    return value
 
 
 @_terminal("LOCATION", "'loc'", _any_of("loc"))
@@ -130,7 +129,7 @@ def _next_op(parser: Parser, raw: str, start: int) -> Reading:
 
 @_terminal("KNOWN_LINES", "operation", _starts_statement)
 def _known_lines(parser: Parser, raw: str, start: int) -> Reading:
-    end = parser.structure.known_lines.read(start)
+    end = parser.structure.known_ops.read(start)
     return None if end is None else (None, end)
 
 
@@ -245,7 +244,12 @@ def _region(parser: Parser, raw: str, start: int) -> Reading:
 
 @_terminal("TYPE", "type", _starts_type)
 def _type(parser: Parser, raw: str, start: int) -> Reading:
-    return _remembered(parser, "type", _guess_type, start)
+    types, found = parser.structure.known_types, _guess_type(parser.text, start, min(parser.end, start + _GUESS_LIMIT))
+    if found is None:
+        return Nested(parser.core("type"), start)
+    if (known := types[found[0]]) is not None:
+        return known, found.end()
+    return Nested(parser.core("type"), start, partial(_remember, types.learn, found))
 
 
 @_terminal("WORD", "keyword", _any_of(lexer.WORD))

@@ -6,7 +6,7 @@ from pyopt.decl import DialectAttribute, Op
 from pyopt.decl.syntax import syntax_of
 from pyopt.loader import Catalog
 from pyopt.text.parser import ATTRIBUTE_STARTS, CORE_STARTS, attribute_grammar_text, core_grammar_text
-from pyopt.text.tables import build_table
+from pyopt.text.table_builder import build_table
 
 
 def test_core_grammar_has_no_conflict():

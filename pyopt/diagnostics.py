@@ -92,6 +92,19 @@ class Diagnostic:
         self.location = location
         self.notes = tuple(notes)
 
+    @property
+    def file(self) -> str | None:
+        """None, like `line` and `column`, if the place is unknown."""
+        return None if (place := self.location.place()) is None else place.file
+
+    @property
+    def line(self) -> int | None:
+        return None if (place := self.location.place()) is None else place.line
+
+    @property
+    def column(self) -> int | None:
+        return None if (place := self.location.place()) is None else place.column
+
     def __str__(self) -> str:
         return f"{self.location.place() or '<unknown>:0'}: {self.severity}: {self.message}"
 

@@ -19,7 +19,7 @@ from pyopt.interp.calling import has_body, members
 from pyopt.interp.inputs import inputs_lines, lines_for
 from pyopt.interp.machine import Linker
 from pyopt.ir import Operation
-from pyopt.ir.equivalence import regions_fingerprint
+from pyopt.ir.equivalence import fingerprint
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer
 from pyopt.rewrite import Report
@@ -48,7 +48,7 @@ class _Shadow:
         for name, op in changed:
             self.names[op] = name
             if not isinstance(op, SymbolTable):
-                self._fingerprints[name] = _fingerprint(op)
+                self._fingerprints[name] = fingerprint(op)
                 for inner in op.walk():
                     for _, value in inner.properties.items:
                         if isinstance(value, ir.SymbolRefAttr):
@@ -58,7 +58,7 @@ class _Shadow:
         """What has been changed, added or removed in the op of that name, whose members are `now`."""
         gone = [one for one, _ in members(self.twins[name], name) if one not in now]
         leaves = ((one, op) for one, op in now.items() if not isinstance(op, SymbolTable))
-        return gone + [one for one, op in leaves if self._fingerprints.get(one) != _fingerprint(op)]
+        return gone + [one for one, op in leaves if self._fingerprints.get(one) != fingerprint(op)]
 
     def users_of(self, name: str) -> Iterable[str]:
         return self._users.get(name.rpartition("::")[2], ())
@@ -76,10 +76,6 @@ class _Shadow:
             region.parent = twin
         self.twins.update(members(twin, name))
         self._note(now.items())
-
-
-def _fingerprint(op: Operation) -> Hashable:
-    return op.name, op.properties, op.attributes, regions_fingerprint(op.regions)
 
 
 class NumericsObserver(Observer):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 from pyopt import ir
 from pyopt.decl import (
@@ -54,13 +54,13 @@ class ParallelUpdate(Pure):
 class InParallelOp(Terminator, name="scf.forall.in_parallel"):
     """End an iteration of `scf.forall` with its updates to the shared tensors."""
 
-    body: SingleBlock
+    body: SingleBlock = field(default=None)
     syntax = "$body attr-dict"
     parents = ("scf.forall",)
     has_graph_regions = True
 
-    def __init__(self, *, body: Region | Block | None = None) -> None:
-        Op.__init__(self, body=body or Block())
+    def __new__(cls, *, body: Region | Block | None = None) -> Self:
+        return super().__new__(cls, body=body or Block())
 
     @property
     def updates(self) -> list[ParallelUpdate]:

@@ -1,0 +1,93 @@
+"""`pyopt.parse` and `pyopt.Module`. Text and arrays go in and out, so the inside stays free to change."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from pyopt.decl.verify import verify
+from pyopt.diagnostics import Diagnostic, Error, UsageError
+from pyopt.ir import Operation, clone
+from pyopt.loader import Catalog
+from pyopt.pipeline.manager import PassCrash, PassManager
+from pyopt.pipeline.parse import parse_pipeline
+from pyopt.text.parser import parse_module
+from pyopt.text.printer import print_op
+from pyopt.text.source import clean_source, decode_source
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+def parse(
+    text: str | bytes,
+    filename: str = "<string>",
+    *,
+    plugins: Iterable[str | os.PathLike[str]] = (),
+    allow_unregistered_dialect: bool = False,
+) -> Module:
+    """Read and verify MLIR text. `filename` is for diagnostics; `plugins` are Python files. Raises `Error`."""
+    if not isinstance(text, str | bytes):
+        raise TypeError(f"parse() takes the text of a file, as str or bytes, not {type(text).__name__}")
+    catalog = Catalog()
+    with _as_errors(catalog):
+        for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
+            catalog.load_plugin(os.fspath(plugin))
+        source = clean_source(filename, text) if isinstance(text, str) else decode_source(filename, text)
+        root = parse_module(source, catalog, allow_unregistered=allow_unregistered_dialect)
+        verify(root)
+    return Module(root, catalog)
+
+
+class Module:
+    """Valid IR. Get one from `parse`; `str` gives its text."""
+
+    def __init__(self, root: Operation, catalog: Catalog) -> None:
+        self._root = root
+        self._catalog = catalog
+
+    def apply(self, pipeline: str) -> list[Diagnostic]:
+        """Run passes, written as for `--pass-pipeline`, and return their remarks and warnings.
+
+        If it raises `Error`, the module is as it was.
+        """
+        said: list[Diagnostic] = []
+        with _as_errors(self._catalog):
+            passes = parse_pipeline(pipeline, self._catalog)
+            root = clone(self._root)
+            PassManager(said.append).run(passes, root)
+        self._root = root
+        return said
+
+    def call(self, function: str, /, *arguments: ArrayLike) -> list[NDArray[Any]]:
+        """Run a function on arrays and numbers, and return an array for each result. Raises `Error`.
+
+        What it writes into a memref argument is written into the NumPy array that was given for it.
+        """
+        from pyopt.interp.calling import call
+
+        with _as_errors(self._catalog):
+            return call(self._root, function, arguments)
+
+    def __str__(self) -> str:
+        with _as_errors(self._catalog):
+            return print_op(self._root)
+
+
+@contextmanager
+def _as_errors(catalog: Catalog) -> Iterator[None]:
+    """Whatever goes wrong reaches the caller as an `Error`, with the original as its cause."""
+    try:
+        yield
+    except (Error, MemoryError):
+        raise
+    except UsageError as fault:
+        raise Error(Diagnostic("error", str(fault))) from None
+    except Exception as fault:
+        if isinstance(fault.__cause__ or fault, RecursionError):
+            message = "the IR is nested too deeply for Python's recursion limit"
+        else:
+            message = f"internal error: {fault if isinstance(fault, PassCrash) else repr(fault)}"
+        raise Error(catalog.blame(fault) or Diagnostic("error", message)) from fault

@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pyopt.tools import opt
+
+POLY = Path(__file__).parents[2] / "examples" / "plugins" / "poly.py"
+USES_POLY = "func.func @f(%x: f32) -> f32 {\n%y = poly.eval [1, 0, 1] at %x : f32\nreturn %y : f32\n}"
+PRELUDE = "from pyopt.plugin import *\n"
+OP = 'class Twice(Pure, name="demo.twice"):\n    x: Operand[FloatType]\n    result: Result[FloatType] = inferred("x")\n'
+USES_OP = 'func.func @f(%x: f32) -> f32 {\n%y = "demo.twice"(%x) : (f32) -> f32\nreturn %y : f32\n}'
+PASS = 'class Demo(Pass, name="demo"):\n    def run(self, root, report):\n'
+
+# Each mistake is on the line marked "here".
+MISTAKES = {
+    "invalid syntax": "x = = 1  # here",
+    "No module named 'nowhere'": "import nowhere  # here",
+    "SystemExit": "raise SystemExit(3)  # here",
+    "'$y' is not a field": OP + '    syntax = "$y attr-dict"  # here',
+    "is not a kind of field": OP + "    size: int  # here",
+    "every op has that name already": OP + "    location: Property[str]  # here",
+    "ambiguous": OP + '    syntax = "(`a` $x^) : (`a` $x)? type($x)"  # here',
+    "needs a dialect in front": 'class Bare(Op, name="bare"):  # here\n    pass',
+    "'--cse' is declared already": 'class Mine(Pass, name="cse"):  # here\n    pass',
+    "has no attribute 'typo'": OP + "    def verify(self):\n        self.typo  # here",
+    "ZeroDivisionError": OP + PASS + "        1 / 0  # here",
+    "needs 'x'": OP + PASS + "        Twice()  # here",
+    "left invalid IR": OP + PASS.replace("):\n", "):  # here\n", 1) + "        root.walk(Twice)[0].erase()",
+    "must be annotated with an op class": OP
+    + PASS
+    + "        rewrite_greedily(root, [lambda a, b: 0], report)  # here",
+}
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_mistake_is_reported_at_its_own_line(tmp_path, message):
+    text, plugin = PRELUDE + MISTAKES[message] + "\n", tmp_path / "plugin.py"
+    plugin.write_text(text)
+    outcome = opt.main.run(["--load-plugin", str(plugin), *["--demo"] * ("Demo" in text)], USES_OP.encode())
+    line = text[: text.index("# here")].count("\n") + 1
+    assert outcome.status == 1
+    assert outcome.stderr.startswith(f"{plugin}:{line}:")
+    assert message in outcome.stderr.splitlines()[0]
+    assert "internal error" not in outcome.stderr
+
+
+def test_a_plugins_pass_has_help():
+    assert "Replace poly.eval" in opt.main.run([f"--load-plugin={POLY}", "--help"]).stdout
+
+
+def test_an_installed_plugin_needs_no_flag(tmp_path):
+    (tmp_path / "my_poly.py").write_text(POLY.read_text())
+    (record := tmp_path / "my_poly-1.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: my-poly\nVersion: 1.0\n")
+    (record / "entry_points.txt").write_text("[pyopt.plugins]\npoly = my_poly\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "pyopt", "--lower-poly", "--verify-numerics=strict"],
+        input=USES_POLY,
+        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.stderr, done.stdout.count("arith.mulf")) == ("", 2)

@@ -191,7 +191,7 @@ class KnownOps:
         scopes, dialect, lines = self.scopes, template.kind.default_dialect, []
         while start < end:
             line = self._text_at(start, dialect)
-            known = line and (self.templates.get(line.key) or self._like(line))
+            known = None if line is None else self.templates.get(line.key) or self._like(line)
             if line is None or known is None:
                 return None
             lines.append((known, line))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from pyopt.decl import Op
 from pyopt.ir import Block, Operation, Region, Value
@@ -12,10 +11,15 @@ from pyopt.ir import Block, Operation, Region, Value
 _UNSAFE = re.compile(r"[^\w$.-]", re.ASCII)
 
 
-@cache
-def _is_numbered(kind: type[Operation]) -> bool:
-    """Whether ops of this kind never suggest a name."""
-    return not issubclass(kind, Op) or (kind.result_names is Op.result_names and not any(kind.definition.ssa_names))
+class _Numbered(dict[type[Operation], bool]):
+    """For each kind of op, whether it never suggests a name."""
+
+    def __missing__(self, kind: type[Operation]) -> bool:
+        suggests = issubclass(kind, Op) and (kind.result_names is not Op.result_names or any(kind.definition.ssa_names))
+        return self.setdefault(kind, not suggests)
+
+
+_is_numbered = _Numbered()
 
 
 class Names:
@@ -67,7 +71,7 @@ class Names:
                     self._argument_count += 1
             own = block.ops
             for op in own:
-                if len(op.results) == 1 and _is_numbered(type(op)):
+                if len(op.results) == 1 and _is_numbered[type(op)]:
                     self.values[op.results[0]] = f"%{self._value_count}"
                     self._value_count += 1
                 elif op.results:

@@ -126,7 +126,7 @@ def _allocate(type: ir.Type, frame: Frame, dynamic_sizes: Sequence[Value] = ()) 
     assert isinstance(type, ir.MemRefType)
     if type.shape.count(None) != len(dynamic_sizes):
         raise Trap(f"the size of a buffer of type '{type}' is not known")
-    return MemRef.allocate(type, frame.sizes(type, dynamic_sizes))
+    return frame.allocate(type, frame.sizes(type, dynamic_sizes))
 
 
 def _buffers(attributions: dict[str, list[BlockArgument]], frame: Frame) -> list[object]:
@@ -167,8 +167,10 @@ def launch_choices(kernel: gpu.GPUFuncOp) -> list[simt.Launch]:
     blocks: list[simt.Triple | None] = [None]
     if not kernel.known_block_size:
         _, y, z = doubled(gpu.ThreadIdOp, gpu.GlobalIdOp)
-        lanes, subgroups = simt.Code.of(kernel, symbols).lanes, 1 + any(isinstance(op, gpu.SubgroupIdOp) for op in ops)
-        blocks = [(lanes * subgroups, y, z), (lanes, 1, 1), (2, y, z), (1, 1, 1)]
+        code, subgroups = simt.Code.of(kernel, symbols), 1 + any(isinstance(op, gpu.SubgroupIdOp) for op in ops)
+        blocks = [(code.lanes * subgroups, y, z), (code.lanes, 1, 1)]
+        if code.is_lane_level:
+            blocks += [(2, y, z), (1, 1, 1)]
     choices = [simt.Launch(size, block) for block in blocks for size in (_triple(grid), (1, 1, 1))]
     return list(dict.fromkeys(choices))
 

@@ -133,12 +133,12 @@ def extract_from_origin(op: vector.ExtractOp, rewriter: Rewriter) -> None:
     """Read the element where it came from. The number of ops between the two shrinks."""
     origin, position = op.source.producer, op.position
     if origin is None or origin is op or _has_layout(op, origin) or not _is_exact(op):
-        return None
+        return
     if isinstance(origin, vector.ExtractOp) and _is_exact(origin):
         _extract_from(op, origin.source, origin.position + position, rewriter)
         return
     if (known := _static(position)) is None or not isinstance(origin, vector.BroadcastOp | vector.TransposeOp):
-        return None
+        return
     source, count = origin.source.type, len(known)
     if isinstance(origin, vector.TransposeOp):
         if list(origin.permutation[count:]) == list(range(count, len(origin.permutation))):
@@ -154,21 +154,21 @@ def extract_inserted(op: vector.ExtractOp, rewriter: Rewriter) -> None:
     """Look through inserts at other positions, for the one that wrote what is read or for the start of the chain."""
     wanted, source = _static(op.position), op.source
     if not wanted or not _is_exact(op) or _has_layout(op):
-        return None
+        return
     for _ in range(_MOST_INSERTS_SKIPPED):
         insert = source.producer
         if not isinstance(insert, vector.InsertOp):
             if source is not op.source:
                 rewriter.update(op, source=source)
-            return None
+            return
         written = _static(insert.position)
         if written is None or not _is_exact(insert):
-            return None
+            return
         if written == wanted[: len(written)]:
             _extract_from(op, insert.value, wanted[len(written) :], rewriter)
             return
         if wanted == written[: len(wanted)]:
-            return None
+            return
         source = insert.dest
 
 

@@ -263,16 +263,25 @@ def join(shares: Array, owned: Data, shape: Sizes) -> Array:
     return shares.spread(owned.shape[:1]).move(lambda data: data.reshape(-1)[source], len(shape))
 
 
+def _agreed(value: object, frame: Frame) -> object:
+    """A function has one result for all its lanes. In a run with deliberate rounding errors they may be a little apart."""
+    if isinstance(value, Array) and value.batch and frame.machine.noise is None:
+        first = value.data[0]
+        if not ((value.data == first) | ((value.data != value.data) & (first != first))).all():
+            raise Trap("its lanes return different values; store them in a memref instead")
+    return pick(value, frame.batch, (0,) * len(frame.batch))
+
+
 def run_function(
     function: FunctionLike, host: Frame, launch: Launch, arguments: Callable[[Frame], Sequence[object]]
 ) -> list[object]:
-    """Run a function on a grid. Its results are those of the first thread."""
+    """Run a function on a grid. Its results are those of the first subgroup."""
     results: list[list[object]] = []
 
     def body(frame: Frame) -> None:
         returned = frame.call(function, arguments(frame))
         if not results:
-            results.append([pick(value, frame.batch, (0,) * len(frame.batch)) for value in returned])
+            results.append([_agreed(value, frame) for value in returned])
 
     run_grid(host, Code.of(function, host.machine.symbols), *launch, body)
     return results[0] if results else []
@@ -280,12 +289,8 @@ def run_function(
 
 @launcher
 def start(function: FunctionLike, host: Frame, arguments: Sequence[object]) -> Sequence[object]:
-    """Any function may hold lane-level code. An argument that a warp op takes as its lane id becomes that id."""
+    """Any function may hold lane-level code, not only a kernel."""
     if not Code.of(function, host.machine.symbols).is_lane_level:
         return host.call(function, arguments)
-    if function.signature.results:
-        raise Trap("a function with lane-level code cannot be run if it has results, since each lane has its own")
-    ids = {getattr(op, "lane_id", None) for op in function.walk()}
-    pairs = list(zip(function.region.blocks[0].arguments, arguments, strict=True))
     launch = Launch(host.machine.settings.grid or (1, 1, 1), host.machine.settings.block)
-    return run_function(function, host, launch, lambda frame: [lane_id(frame) if a in ids else v for a, v in pairs])
+    return run_function(function, host, launch, lambda frame: arguments)

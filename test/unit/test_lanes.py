@@ -468,3 +468,14 @@ def test_the_first_choice_of_launch_varies_what_the_kernel_asks_about():
     choices = simt.launch_choices(kernel("%b = gpu.block_id y\n%s = gpu.subgroup_id : index", {}, lanes=8))
     assert choices[0] == ((1, 2, 1), (16, 1, 1))
     assert ((1, 1, 1), (8, 1, 1)) in choices
+
+
+def test_lanes_must_agree_on_what_a_function_returns():
+    text = """func.func @f() -> index {
+      %lane = gpu.lane_id
+      %zero = arith.subi %lane, %lane : index
+      return RESULT : index
+    }"""
+    assert Machine().run(first_function(text.replace("RESULT", "%zero")), [])[0].data == 0
+    with pytest.raises(Error, match="its lanes return different values"):
+        Machine().run(first_function(text.replace("RESULT", "%lane")), [])

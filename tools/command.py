@@ -26,8 +26,6 @@ from pyopt.text.suggestions import suggestion
 from pyopt.tools.flags import options_by_name, read_command_line
 from pyopt.tools.session import Session
 
-_INTERRUPTED = 130
-
 
 class Outcome(NamedTuple):
     status: int
@@ -62,8 +60,6 @@ class Command(click.Command):
         session = Session(str(self.name), stdin, _as_utf8(sys.stdout), _as_utf8(sys.stderr))
         try:
             status = self._status(session, sys.argv[1:])
-        except KeyboardInterrupt:
-            status = _INTERRUPTED
         except BrokenPipeError:
             status = 0  # The reader has all that it wants, as with `| head` or `| grep -q`.
         for stream in (session.stdout, session.stderr):

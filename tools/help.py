@@ -41,7 +41,7 @@ def all_passes(catalog: Catalog) -> list[type[Pass]]:
 
 def _rows(kind: type[Pass]) -> Iterator[tuple[str, str]]:
     summary = (vars(kind).get("__doc__") or "").strip().partition("\n")[0]
-    yield f"--{kind.name}", " ".join([summary, *(f"Also --{alias}." for alias in kind.aliases)]).strip()
+    yield ", ".join(f"--{name}" for name in (kind.name, *kind.aliases)), summary
     for name, option in kind.options().items():
         yield f"    {spelled(name)}={_placeholder(union_members(option.annotation)[0])}", option.help + _default(option)
 

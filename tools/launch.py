@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
 _RECURSION_LIMIT = 10_000
+_INTERRUPTED = 130
 
 
 def _defer_package(name: str) -> None:
@@ -29,6 +30,8 @@ def _launch(tool: str) -> None:
     _defer_package("lark")  # running a cached table needs less than half of it
     try:
         import_module(f"pyopt.tools.{tool}").main()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
     finally:
         gc.freeze()
 

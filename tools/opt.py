@@ -11,6 +11,7 @@ import click
 
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, error_at
+from pyopt.ir import Operation
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer, PassManager
 from pyopt.pipeline.measures import Statistics, Timing
@@ -208,8 +209,16 @@ class _Job:
             return []
         from pyopt.tools.numerics import NumericsObserver
 
-        is_strict = self.settings.verify_numerics == "strict"
-        return [NumericsObserver(emit, source, strict=is_strict, span=chunk, **self.run_settings)]
+        observer = NumericsObserver(
+            emit,
+            source,
+            strict=self.settings.verify_numerics == "strict",
+            span=chunk,
+            plugins=self.session.catalog.plugin_paths,
+            saves_reproducer=self.session.saves_reproducer,
+            **self.run_settings,
+        )
+        return [observer]
 
     def _selected(self, lists: Sequence[str], everything: bool) -> list[type[Pass]]:
         named = [find_pass(name.strip(), self.session.catalog) for names in lists for name in names.split(",")]

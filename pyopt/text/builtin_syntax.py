@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pyopt import ir
@@ -20,7 +21,7 @@ from pyopt.ir.opaque import OpaqueAttrWithResources
 from pyopt.ir.types import MemRefLayout
 from pyopt.text.expansion import Expansions
 from pyopt.text.lexer import TextError
-from pyopt.text.literals import dense_elements, number_bits
+from pyopt.text.literals import dense_elements, number_bits, sparse_elements
 
 _ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"|[#!][A-Za-z_$][\w$.-]*+(?!<)')
 _RESOURCE = re.compile(r'dense_resource<\s*+("[^"]*+"|[\w$.]++)')
@@ -64,6 +65,7 @@ class BuiltinSyntax:
 
     def without_aliases(self, text: str) -> str:
         """Aliases are forgotten after parsing, so text that we keep as written must not mention them."""
+        text = _on_one_line(text)
         used = [self.aliases[name] for name in _ALIAS_OR_STRING.findall(text) if name in self.aliases]
         if not used:
             return text
@@ -157,7 +159,7 @@ class BuiltinSyntax:
         return with_type
 
     def sparse(self, body: str) -> UntypedElements:
-        return partial(ir.OpaqueAttr, f"sparse{body}")
+        return partial(sparse_elements, body[1:-1])
 
     def distinct(self, number: int, body: str) -> Attribute:
         return self.opaque_attribute(f"distinct[{number}]{body}")
@@ -272,6 +274,15 @@ class BuiltinSyntax:
         parsed = ValueExpr(expr, self._value_dims, self._value_symbols)
         self._value_dims, self._value_symbols = [], []
         return parsed
+
+
+def _on_one_line(text: str) -> str:
+    """Text with what may be a comment stays as it is, since the line break ends that."""
+    if "\n" not in text or "//" in re.sub(r'"(?:[^"\\]++|\\.)*+"', "", text):
+        return text
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    gaps = ("" if above[-1] in "<([{" or below[0] in ">)]}" else " " for above, below in pairwise(lines))
+    return lines[0] + "".join(map(str.__add__, gaps, lines[1:]))
 
 
 def _memory_space(space: Attribute | None = None) -> Attribute | None:

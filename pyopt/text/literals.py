@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from contextlib import suppress
+from itertools import cycle
 from math import prod
 
 from pyopt import ir
@@ -79,6 +80,33 @@ def dense_elements(text: str, type: ir.Type) -> ir.Attribute:
     if outline != element and (outline or count):
         _check_outline(outline, element, type)
     return ir.DenseElementsAttr(type, _pack(numbers, scalar_type(type.element), text))
+
+
+def sparse_elements(text: str, type: ir.Type) -> ir.Attribute:
+    """The constant `sparse<indices, values> : type`. No pass looks inside, so it is checked and kept as text."""
+    if not isinstance(type, ir.ShapedType) or not type.is_static:
+        raise Invalid(f"elements literal must have a shaped type with a static shape, but has '{type}'")
+    text = re.sub(r'(".*?")|//.*', r"\1", text).strip()
+    if not text:
+        return ir.OpaqueAttr("sparse<>", type)
+    found = re.fullmatch(r"(\[\s*+\[.*?\]\s*+\]|\[[^][]*+\]|\w++)\s*+,\s*+(.+)", text, re.DOTALL)
+    if found is None:
+        raise Invalid("expected sparse<indices, values>")
+    indices, values = found.groups()
+    numbers = [number_bits(number, ir.i64) for number in _ELEMENT.findall(indices)]
+    numbers *= 1 if indices.startswith("[") else type.rank
+    count = indices.count("[") - 1 if indices.count("[") > 1 else len(numbers) // max(type.rank, 1)
+    is_flat = type.rank == 1 and indices.count("[") == 1
+    written = dense_elements(indices, ir.TensorType((count,) if is_flat else (count, type.rank), ir.i64))
+    if any(not 0 <= index < size for index, size in zip(numbers, cycle(type.static_shape))):
+        raise Invalid(f"a sparse index lies outside '{type}'")
+    shown = [_inside(written), _inside(dense_elements(values, ir.TensorType((count,), type.element)))]
+    shown[0] = " ".join(indices.split()) if shown[0].startswith('"') else shown[0]  # Indices are never hex.
+    return ir.OpaqueAttr(f"sparse<{', '.join(shown)}>" if count else "sparse<>", type)
+
+
+def _inside(constant: ir.Attribute) -> str:
+    return str(constant).removeprefix("dense<").rpartition("> : ")[0]
 
 
 def _check_outline(outline: str, element: str, type: ir.ShapedType) -> None:

@@ -39,7 +39,7 @@ def clean_source(name: str, text: str) -> Source:
     """Drop a byte order mark, carriage returns and Markdown fences, and make odd spaces plain."""
     text = text.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n")
+        text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
     if not text.isascii() and any(space in text for space in _ODD_SPACES):
         text = re.sub(rf'("(?:[^"\\\n]++|\\.)*+"?|//.*)|[{_ODD_SPACES}]', lambda found: found[1] or " ", text)
     if "`" in text:

@@ -39,7 +39,11 @@ def _save_reproducer(session: Session, fault: Exception) -> str:
         write_atomically(copy, [session.inputs[path].text])
     line = session.command_line
     operands = line.operands or (["-"] if "-" in copies else [])
-    flags = [flag._replace(value=copies.get(flag.value or "", flag.value)) for flag in line.flags if flag.name != "o"]
+    flags = [
+        flag._replace(value=copies.get(flag.value or "", flag.value))
+        for flag in line.flags
+        if flag.name not in ("o", "output")
+    ]
     command = shlex.join([session.program, *(copies.get(operand, operand) for operand in operands), *map(str, flags)])
     details = [f"pyopt {__version__}\n{command}\n\n", *traceback.format_exception(fault)]
     write_atomically(os.path.join(folder, "details.txt"), details)

@@ -56,7 +56,7 @@ class CommandLine(NamedTuple):
 
 
 def _click_words(flag: Flag, option: click.Option) -> list[str]:
-    spelling = option.opts[0]
+    spelling = max(option.opts, key=len)  # click reaches a short flag only after a costly search for near misses.
     if option.is_flag:
         try:
             return [spelling] if parse_boolean(flag.value or "") else []

@@ -66,7 +66,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 
 @click.command("pyopt", cls=Command, takes_passes=True, options_metavar="[OPTIONS] [PASSES]")
 @click.argument("file", default="-")
-@click.option("-o", "output", default="-", metavar="FILE", help="Write here, and only if the run succeeds.")
+@click.option("-o", "--output", default="-", metavar="FILE", help="Write here, and only if the run succeeds.")
 @click.option(
     "--pass-pipeline", "-p", metavar="TEXT", help="Such as 'builtin.module(func.func(cse,tile{tile-sizes=4}))'."
 )
@@ -123,7 +123,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @_switch("--show-dialects", help="List the dialects.")
 @click.option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
-def main(session: Session, **given: Any) -> int:
+def main(session: Session, /, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
     settings = Settings(**{name: given.pop(name) for name in Settings._fields})
     if settings.show_dialects:
@@ -258,8 +258,8 @@ class _Job:
             self.timing.start()
             session.write(settings.output, pieces)
             self.timing.stop("Output")
-        for measure in [*self.statistics, *([self.timing] if settings.timing else [])]:
-            session.stderr.write(measure.report())
+        session.stderr.writelines(statistics.report() for statistics in self.statistics)
+        session.stderr.write(self.timing.report() if settings.timing else "")
         return int(self.has_failed)
 
     def _checked(self, source: Source, chunk: Chunk) -> list[str]:

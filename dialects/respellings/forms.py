@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -34,11 +34,16 @@ class Form(NamedTuple):
         return Spelling(kind, kind if syntax is None else _with_syntax(kind, syntax), self.complete, self.rebuild)
 
 
-@cache
+_forms: dict[tuple[object, ...], type[Op]] = {}
+_pairings: dict[type[Directive], type[Directive]] = {}
+
+
 def _with_syntax(kind: type[Op], syntax: str, *replacements: type[Directive]) -> type[Op]:
     """A subclass whose format can name the directives of `kind` and those of this module."""
-    directives = (*map(type, syntax_of(kind).directives), *replacements)
-    return type(kind.__name__, (kind,), {"syntax": syntax, "directives": directives, "__module__": __name__})
+    if (key := (kind, syntax, *replacements)) not in _forms:
+        directives = (*map(type, syntax_of(kind).directives), *replacements)
+        _forms[key] = type(kind.__name__, (kind,), {"syntax": syntax, "directives": directives, "__module__": __name__})
+    return _forms[key]
 
 
 def _without(text: str) -> Callable[[str], str]:
@@ -73,17 +78,16 @@ def paired_operands(spellings: Iterable[Spelling]) -> list[Spelling]:
         form = spelling.form
         directives = syntax_of(form).directives if form.syntax is not None else []
         if paired := [_pairing(type(each)) for each in directives if _GROUPED_OPERANDS in each.grammar]:
-            found.append(spelling._replace(form=_with_syntax(form, form.syntax, *paired)))
+            found.append(spelling._replace(form=_with_syntax(form, str(form.syntax), *paired)))
     return found
 
 
-@cache
 def _pairing(grouped: type[Directive]) -> type[Directive]:
     def parse(self: Directive, draft: Draft, parsed: Any) -> None:
         grouped.parse(self, draft, tuple(_grouped(part) if isinstance(part, list) else part for part in parsed))
 
     grammar = grouped.grammar.replace(_GROUPED_OPERANDS, _PAIRED_OPERANDS)
-    return type(grouped.__name__, (grouped,), {"grammar": grammar, "parse": parse})
+    return _pairings.setdefault(grouped, type(grouped.__name__, (grouped,), {"grammar": grammar, "parse": parse}))
 
 
 def _grouped(items: list[Type | tuple[Use, Type | None]]) -> tuple[list[Use], list[Type]]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pyopt.decl import FunctionLike, Symbols, SymbolTable
+from pyopt.decl import FunctionLike, Op, Symbols, SymbolTable
 from pyopt.decl.verify import InvalidOp, verify
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.ir import Operation
+from pyopt.ir.opaque import OpaqueOp
 from pyopt.pipeline.base import FunctionPass, Pass, PassGroup
 from pyopt.pipeline.parse import Pipeline
 from pyopt.rewrite import Report
@@ -76,8 +77,10 @@ class PassManager:
             message = f"'{pipeline}' matched nothing: no '{pipeline.anchor}' lies directly in this '{parent.name}'"
             self.emit(Diagnostic("remark", message, parent.location))
         for op in matches:
-            if not op.is_isolated:
-                message = f"passes cannot run on '{op.name}', which is not isolated from the ops around it"
+            only_passes_through = not isinstance(op, Op) and all(isinstance(item, Pipeline) for item in pipeline.items)
+            if not op.is_isolated and not only_passes_through:
+                reason = "is not isolated from the ops around it" if isinstance(op, Op) else "pyopt does not know"
+                message = f"passes cannot run on '{op.name}', which {reason}"
                 raise Error(Diagnostic("error", message, op.location))
             self._run_items(pipeline.items, op)
 
@@ -96,7 +99,7 @@ class PassManager:
     def _run_and_verify(self, current: Pass, op: Operation) -> Report:
         report = Report()
         try:
-            for target in _functions_in(op) if isinstance(current, FunctionPass) else [op]:
+            for target in _functions_in(op, report) if isinstance(current, FunctionPass) else [op]:
                 current.run(target, report)
             if isinstance(op, SymbolTable):
                 self._symbols = Symbols()
@@ -113,12 +116,15 @@ class PassManager:
         return report
 
 
-def _functions_in(root: Operation) -> list[FunctionLike]:
-    """The outermost functions that have a body."""
+def _functions_in(root: Operation, report: Report) -> list[FunctionLike]:
+    """The outermost functions that have a body, but for those inside an opaque op."""
     found, pending = [], [root]
     while pending:
         op = pending.pop()
-        if not isinstance(op, FunctionLike):
+        if isinstance(op, OpaqueOp):
+            if op.regions and op.walk(FunctionLike):
+                report.remark(op, f"no pass enters the unknown op '{op.name}', unless a nested pipeline names it")
+        elif not isinstance(op, FunctionLike):
             pending += reversed([inner for region in op.regions for block in region.blocks for inner in block.ops])
         elif op.entry is not None:
             found.append(op)

@@ -274,7 +274,7 @@ class Parser:
         kind = self.catalog.find(written if "." in written else f"{default_dialect}.{written}", Op)
         if kind is not None and kind.syntax is None:
             raise TextError(f"'{written}' has no custom form; write it in generic form, with quotes", start)
-        return kind and Spelling(kind, kind)
+        return None if kind is None else Spelling(kind, kind)
 
     def _attempt(self, op: OpInProgress, spelling: Spelling) -> Nested:
         op.spelling, op.draft = spelling, Draft(spelling.form.definition)

@@ -32,7 +32,8 @@ def _wide_encoding(content: bytes) -> str | None:
         if content.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows in that every other byte of ASCII text is zero.
-    return {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}.get(tuple(not b for b in content[:4]))
+    zeros = "".join("x" if byte else "0" for byte in content[:4])
+    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros)
 
 
 def clean_source(name: str, text: str) -> Source:

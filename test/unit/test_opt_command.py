@@ -81,6 +81,12 @@ def test_help_lists_each_pass_with_its_options():
             assert f"{option.replace('_', '-')}=" in text
 
 
+def test_help_explains_the_passes_named():
+    text = run("--help --tile").stdout
+    assert "[required]" in text
+    assert "--cse" not in text
+
+
 def test_version_and_dialects():
     assert run("-version").stdout == f"pyopt {__version__}\n"
     assert run("--show-dialects").stdout.startswith("Available Dialects: affine,arith,")

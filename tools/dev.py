@@ -3,6 +3,7 @@
 python3 tools/dev.py pyopt examples/mlp.mlir --cse     any command of the environment
 python3 tools/dev.py test                              the lit suite and the pytest suite
 python3 tools/dev.py lint                              formatting, ruff, mypy and the import rules
+python3 tools/dev.py bench                             the benchmarks
 """
 
 import sys
@@ -72,6 +73,8 @@ def main(arguments: list[str]) -> int:
     if arguments[0] in TASKS and len(arguments) == 1:
         set_up(arguments[0])
         return max(run(command, ROOT) != 0 for command in TASKS[arguments[0]])
+    if arguments[0] == "bench":
+        arguments = ["python", str(ROOT / "test" / "bench" / "compare.py"), *arguments[1:]]
     set_up("test" if arguments[0] in ("lit", "pytest", "filecheck") else "")
     return run(arguments, Path.cwd())
 

@@ -113,7 +113,12 @@ def changed_words(old: str, new: str) -> tuple[list[tuple[str, bool]], list[tupl
     before, after = _WORD.findall(old), _WORD.findall(new)
     if len(before) + len(after) > _MOST_WORDS_COMPARED:
         return [(old, False)], [(new, False)]
-    codes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    if 2 * sum(len("".join(before[at : at + size])) for at, _, size in matcher.get_matching_blocks()) < min(
+        len(old), len(new)
+    ):
+        return [(old, False)], [(new, False)]  # marking most of the words would only be noise
+    codes = matcher.get_opcodes()
     return (
         [("".join(before[start:end]), tag != "equal") for tag, start, end, _, _ in codes if start < end],
         [("".join(after[start:end]), tag != "equal") for tag, _, _, start, end in codes if start < end],

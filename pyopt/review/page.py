@@ -98,7 +98,7 @@ def _summary_row(number: int, stage: Stage, anchor: str) -> str:
 
 def _verdict(stage: Stage) -> str:
     if not stage.verdicts:
-        reason = "not asked for" if stage.verdicts is None else "nothing to compare"
+        reason = "not asked for" if stage.verdicts is None else "nothing changed"
         return "" if stage.failure else f'<span class="faint">{reason}</span>'
     parts = []
     for verdict, tone in _TONES.items():

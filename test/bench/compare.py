@@ -1,0 +1,118 @@
+"""Times pyopt, beside mlir-opt and xdsl-opt where they are on PATH: `python3 tools/dev.py bench [MEASURE...]`.
+
+Figures are CPU seconds and peak memory of the whole process, the best of several interleaved runs.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+CLEAN_UP = ["--canonicalize", "--cse"]
+WORKLOADS = [("tiny", 1, 9), ("transformer", 48, 3), ("scalar", 10_000, 3), ("weights", 50, 3)]
+"""Each with its size and its number of runs."""
+GROWTH = [
+    ("scalar", 10_000, CLEAN_UP),
+    ("transformer", 24, CLEAN_UP),
+    ("transformer", 24, ["--tile=tile-sizes=5,7,3 fuse-producers", "--pad-tiles"]),
+    ("transformer", 24, ["--tile-and-fuse=tile-factor=1"]),
+    ("transformer", 24, ["--linalg-generalize-named-ops", "--bubble-expand-shape", "--linalg-fuse-elementwise-ops"]),
+    ("transformer", 24, ["--data-tiling-fusion", "--lower-iree-ops"]),
+]
+MATMULS = """
+func.func @main(%a: T, %b: T) -> T {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : T
+  %fill = linalg.fill ins(%zero : f32) outs(%empty : T) -> T
+  %0 = linalg.matmul ins(%a, %b : T, T) outs(%fill : T) -> T
+  %1 = linalg.max ins(%0, %fill : T, T) outs(%empty : T) -> T
+  %2 = linalg.matmul ins(%1, %b : T, T) outs(%fill : T) -> T
+  return %2 : T
+}
+""".replace("T", "tensor<2048x2048xf32>")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def cost(command):
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def best(commands, runs):
+    return [min(costs) for costs in zip(*([cost(command) for command in commands] for _ in range(runs)), strict=True)]
+
+
+def workload(name, size):
+    with open(path := f"{name}-{size}.mlir", "w") as file:
+        subprocess.run([sys.executable, HERE / "workloads.py", name, str(size)], stdout=file, check=True)
+    return path
+
+
+def peers():
+    flags = {"pyopt": CLEAN_UP, "mlir-opt": CLEAN_UP, "xdsl-opt": ["-p", "canonicalize,cse"]}
+    tools = [tool for tool in flags if shutil.which(tool)]
+    for name, size, runs in WORKLOADS:
+        path = workload(name, size)
+        ours, *others = best([[tool, path, *flags[tool]] for tool in tools], runs)
+        beside = (
+            f"; {tool} {it} (ours / its: {ours.seconds / it.seconds:.3g})"
+            for tool, it in zip(tools[1:], others, strict=True)
+        )
+        yield f"{name} {size}: pyopt {ours}{''.join(beside)}"
+
+
+def growth():
+    for name, size, flags in GROWTH:
+        small, large = best([["pyopt", workload(name, n), *flags] for n in (size, 10 * size)], 2)
+        yield f"{name} {size} to {10 * size}, {' '.join(flags)}: {large.seconds / small.seconds:.1f} times, {large}"
+
+
+def interpreter():
+    Path("matmuls.mlir").write_text(MATMULS)
+    make = "import numpy as np; np.save('a', np.random.default_rng(0).random((2048, 2048), np.float32))"
+    subprocess.run([sys.executable, "-c", make], check=True)
+    by_hand = "import numpy as np; a = np.load('a.npy'); b = np.load('a.npy'); np.save('r', np.maximum(a @ b, 0) @ b)"
+    run = ["pyopt-run", "matmuls.mlir", "--input", "a.npy", "--input", "a.npy", "--output-dir", "."]
+    ours, numpy = best([run, [sys.executable, "-c", by_hand]], 3)
+    yield f"two 2048x2048 matmuls: pyopt-run {ours}; NumPy {numpy} (ours / its: {ours.seconds / numpy.seconds:.2f})"
+
+
+def first_run():
+    """With no place to keep the parser's tables, so that each run builds them."""
+    program = "from pyopt.text import tables; tables._cache_folders = list; from pyopt.tools.launch import opt; opt()"
+    (ours,) = best([[sys.executable, "-c", program, workload("tiny", 1), *CLEAN_UP]], 3)
+    yield f"tiny with no cache: {ours}"
+
+
+def main():
+    measures = {"peers": peers, "growth": growth, "interpreter": interpreter, "first-run": first_run}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", nargs="*", help=f"any of {', '.join(measures)}; by default all")
+    names = parser.parse_args().measure or list(measures)
+    if unknown := set(names) - set(measures):
+        parser.error(f"there is no measure '{min(unknown)}'")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for line in (line for name in names for line in measures[name]()):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -264,7 +264,7 @@ def join(shares: Array, owned: Data, shape: Sizes) -> Array:
 
 
 def _agreed(value: object, frame: Frame) -> object:
-    """A function has one result for all its lanes. In a run with deliberate rounding errors they may be a little apart."""
+    """A function has one result for all its lanes. Only deliberate rounding errors may set them apart."""
     if isinstance(value, Array) and value.batch and frame.machine.noise is None:
         first = value.data[0]
         if not ((value.data == first) | ((value.data != value.data) & (first != first))).all():

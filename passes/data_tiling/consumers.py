@@ -7,10 +7,12 @@ from functools import reduce
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
+from pyopt.dialects.affine.build import apply
+from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.linalg import build as structured
 from pyopt.index.affine import AffineExpr, AffineMap, Constant, Dim
 from pyopt.index.relayout import Exprs
-from pyopt.ir import Operation, TensorType, Value
+from pyopt.ir import Builder, Operation, TensorType, Value
 from pyopt.passes.data_tiling.editor import Editor
 from pyopt.passes.data_tiling.layout import Layout
 from pyopt.passes.data_tiling.roles import check_consumer, check_paddable, hazard_on_padding
@@ -46,17 +48,16 @@ def fresh_destination(editor: Editor, old: Value, shape: Exprs, type: TensorType
 
 
 def generic_like(
-    editor: Editor, op: linalg.StructuredOp, operands: Sequence[Value], maps: Sequence[AffineMap]
+    editor: Editor,
+    op: linalg.StructuredOp,
+    operands: Sequence[Value],
+    maps: Sequence[AffineMap],
+    index: Callable[[Builder, int], Value] | None = None,
 ) -> linalg.GenericOp:
-    """A parallel op with the body of `op`."""
-    count = len(op.inputs)
+    """A parallel op with the body of `op`. If the loops have changed, `index` emits the old counters."""
+    inputs, inits = operands[: len(op.inputs)], operands[len(op.inputs) :]
     generic = structured.generic(
-        editor,
-        operands[:count],
-        operands[count:],
-        maps,
-        None,
-        lambda inner, elements: structured.copy_body(inner, op.body, elements),
+        editor, inputs, inits, maps, None, lambda inner, elements: structured.copy_body(inner, op.body, elements, index)
     )
     generic.attributes = op.attributes
     return generic
@@ -79,12 +80,12 @@ def tile_consumer(
             )
         else:
             maps.append(AffineMap(len(axes), 0, map.results))
-    generic = generic_like(editor, op, operands, maps)
-    for index in generic.index_ops:
-        with editor.before(index):
-            own = [(loop, axis.stride) for loop, axis in enumerate(axes) if axis.dim == index.dim]
-            counters = [editor.insert(linalg.IndexOp(dim=loop)).result for loop, _ in own]
-            start: AffineExpr = Constant(0)
-            plain = sum((Dim(term) * stride for term, (_, stride) in enumerate(own)), start)
-            editor.replace(index, [editor.sizes.apply(plain, counters)])
-    return generic
+
+    def plain_index(inner: Builder, dim: int) -> Value:
+        strides = {loop: axis.stride for loop, axis in enumerate(axes) if axis.dim == dim}
+        counters = [inner.insert(linalg.IndexOp(dim=loop)).result for loop in strides]
+        start: AffineExpr = Constant(0)
+        total = sum((Dim(term) * stride for term, stride in enumerate(strides.values())), start)
+        return index_value(inner, apply(inner, total, counters))
+
+    return generic_like(editor, op, operands, maps, plain_index)

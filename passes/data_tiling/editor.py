@@ -10,7 +10,9 @@ from pyopt.decl import Op
 from pyopt.dialects.tensor import build as tensors
 from pyopt.ir import Block, Operation, Value
 from pyopt.ir.core import OpT
+from pyopt.ir.dominance import dominator_tree
 from pyopt.passes.data_tiling.sizes import Sizes
+from pyopt.passes.transforms.block_order import blocks_inside_out
 from pyopt.rewrite import Report, Rewriter
 
 _OLDER_NAMES = ("iree_gpu.multi_mma", "iree_linalg_ext.map_gather", "iree_linalg_ext.map_scatter")
@@ -69,23 +71,26 @@ def real_users(value: Value) -> list[Operation]:
     return [user for user in value.users if not tensors.measured_by(user)]
 
 
+def _reachable_blocks(op: Operation) -> list[Block]:
+    """Code that never runs may use values in a cycle."""
+    found = []
+    for region in op.regions:
+        reached = dominator_tree(region) if len(region.blocks) > 1 else region.blocks
+        found += [block for block in region.blocks if block in reached]
+    return found
+
+
 def known_blocks(root: Operation, skip: tuple[type[Operation], ...] = ()) -> list[Block]:
-    """The blocks inside `root`, outer ones first, without those of unknown ops and of the kinds to `skip`."""
-    blocks = [block for region in root.regions for block in region.blocks]
+    """The reachable blocks in `root`, outer ones first, without those of unknown ops and of the kinds to `skip`."""
+    blocks = _reachable_blocks(root)
     for block in blocks:
         for op in block.ops:
             if op.regions and isinstance(op, Op) and not isinstance(op, skip):
-                blocks += [inner for region in op.regions for inner in region.blocks]
+                blocks += _reachable_blocks(op)
     return blocks
 
 
-def known_ops(root: Operation) -> list[Operation]:
+def known_ops(root: Operation, *, unreachable: bool = False) -> list[Operation]:
     """The ops inside `root` in the order of the text, without those inside unknown ops."""
-    hidden: set[Operation] = set()
-    found = []
-    for op in root.walk()[1:]:
-        if op not in hidden:
-            found.append(op)
-            if op.regions and not isinstance(op, Op):
-                hidden.update(op.walk())
-    return found
+    blocks = set(blocks_inside_out(root) if unreachable else known_blocks(root))
+    return [op for op in root.walk() if op.parent in blocks]

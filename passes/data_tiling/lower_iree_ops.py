@@ -36,7 +36,7 @@ class LowerIreeOps(Pass, name="lower-iree-ops"):
             materialize(editor, None)
         symbols = Symbols()
         with editing(root, report) as editor:
-            for op in known_ops(root):
+            for op in known_ops(root, unreachable=True):
                 if _is_iree_op(op.name) and op.parent is not None and not isinstance(op, util.GlobalOp):
                     editor.go_before(op)
                     _lower(op, editor, symbols)

@@ -113,7 +113,7 @@ class _Materializer:
         values = [value for op in self.ops for value in _defined_by(op) if self.converted(value.type) is not value.type]
         for value in values:
             editor.bypass_dims(value)
-        known = {editor.root, *known_ops(editor.root)}
+        known = {editor.root, *known_ops(editor.root, unreachable=True)}
         changing = set(values)
         tasks = [
             self._task(op, known)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg
 from pyopt.dialects.tensor.build import ranked
 from pyopt.index.relayout import inverse_order
@@ -28,6 +29,8 @@ def _sink_unpack(op: linalg.StructuredOp, editor: Editor) -> None:
     read, maps, sizes = roles.read_tensors(op), op.indexing_maps, editor.sizes
     chains = {position: chain for position in read if (chain := read_chain(op.operands[position]))}
     if not chains:
+        if any(isinstance(op.operands[position].producer, linalg.UnPackOp) for position in read):
+            raise Decline("it stays plain, because the unpack before it has dynamic tile sizes or an encoding")
         return
     product = choose_product(op, {position: chain.unpack for position, chain in chains.items()})
     loops = chains[product].layout.for_operand(inverse_order(roles.loops_in(maps[product])))

@@ -43,12 +43,15 @@ class Sizes:
         """Ops that were made only to stand for a deep expression."""
 
     def shape(self, tensor: Value) -> Exprs:
-        pending = [tensor]
+        pending, entered = [tensor], set()
         while pending:
             value = pending[-1]
             if value in self._known:
                 pending.pop()
             elif missing := [each for each in _origins(value) if each not in self._known]:
+                if value in entered:  # only unreachable code can have a cycle
+                    self._known[value] = self._own_symbols(value)
+                entered.add(value)
                 pending += missing
             else:
                 self._known[value] = tuple(self._shortened(expr, value) for expr in self._derive(value))
@@ -74,6 +77,14 @@ class Sizes:
                 measures = (user.results[0] for user in leaf[0].users if tensors.measured_by(user) == leaf)
                 self._made.update((self._symbols[leaf], measure) for measure in islice(measures, 1))
         return self._symbols[leaf]
+
+    def _own_symbols(self, value: Value) -> Exprs:
+        if not isinstance(value.type, TensorType):
+            return (self._symbol(value),)
+        sizes = enumerate(value.type.shape)
+        return tuple(
+            self._symbol((tensors.ranked(value), dim)) if size is None else Constant(size) for dim, size in sizes
+        )
 
     def _shortened(self, expr: AffineExpr, value: Value) -> AffineExpr:
         if expr.depth <= DEEPEST_EXPRESSION or value.producer is None:
@@ -110,7 +121,7 @@ class Sizes:
         elif producer and is_relayout(producer):
             found = relayout_of(producer, self).shape
         else:
-            found = [self._symbol((tensors.ranked(value), dim)) for dim in range(type.rank)]
+            found = self._own_symbols(value)
         return [expr if size is None else Constant(size) for expr, size in zip(found, type.shape, strict=True)]
 
     def value(self, size: AffineExpr | int) -> Value:

@@ -219,7 +219,7 @@ class Chain(Program):
         if rng.random() < 0.5:
             x = x._replace(name=self.emit(f"arith.addi {x.name}, {x.name} : {x.type}"), array=2 * x.array)
         for _ in range(rng.randint(1, 6)):
-            if x.array.size < 200 and 0 < x.array.ndim < 6:
+            if 0 < x.array.size < 200 and 0 < x.array.ndim < 6:
                 x = rng.choice([self.shuffle, self.slice, self.pad, self.collapse, self.expand, self.pack])(x)
                 self.results += [x] * (rng.random() < 0.15)
         self.results.append(x)
@@ -235,10 +235,7 @@ class Chain(Program):
 
     def slice(self, x):
         rng = self.rng
-        boxes = [
-            slice(rng.randrange(n), n - rng.choice([0, 0, 1]) or 1, rng.choice([1, 1, 2])) if n else slice(0, 0, 1)
-            for n in x.array.shape
-        ]
+        boxes = [slice(rng.randrange(n), n - rng.choice([0, 0, 1]) or 1, rng.choice([1, 1, 2])) for n in x.array.shape]
         array = x.array[tuple(boxes)]
         parts = [[box.start for box in boxes], array.shape, [box.step for box in boxes]]
         offsets, sizes, strides = ([self.maybe_hidden(number) for number in part] for part in parts)

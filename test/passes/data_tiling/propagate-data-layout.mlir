@@ -75,3 +75,15 @@ func.func @hazards(%a: !tiled, %out: !ragged, %table: tensor<7xi32>) -> (!ragged
   } -> !ragged
   return %0, %1, %2 : !ragged, !ragged, !ragged
 }
+
+// CHECK-LABEL: @dynamic_tiles
+// CHECK: linalg.abs
+func.func @dynamic_tiles(%a: tensor<2x4xf32>, %out: tensor<7xf32>) -> tensor<7xf32> {
+  %c1 = arith.constant 1 : index
+  %tiled = tensor.cast %a : tensor<2x4xf32> to tensor<2x?xf32>
+  %tile = tensor.dim %tiled, %c1 : tensor<2x?xf32>
+  %x = linalg.unpack %tiled inner_dims_pos = [0] inner_tiles = [%tile] into %out : tensor<2x?xf32> -> tensor<7xf32>
+  // expected-remark @+1 {{has dynamic tile sizes}}
+  %0 = linalg.abs ins(%x : tensor<7xf32>) outs(%out : tensor<7xf32>) -> tensor<7xf32>
+  return %0 : tensor<7xf32>
+}

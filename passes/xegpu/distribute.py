@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import pyopt.passes.xegpu.rules  # noqa: F401
 from pyopt import ir
 from pyopt.decl import FunctionLike
@@ -11,6 +13,7 @@ from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.emit import LaneBuilder
 from pyopt.passes.xegpu.inference import infer_layouts
+from pyopt.passes.xegpu.launches import Launches
 from pyopt.passes.xegpu.lowering import Lowering, check_supported
 from pyopt.passes.xegpu.uniformity import uniform_values
 from pyopt.passes.xegpu.units import (
@@ -21,39 +24,44 @@ from pyopt.passes.xegpu.units import (
     Warp,
     attempt,
     blaming,
+    functions_in,
     shape_of,
     units_of,
 )
-from pyopt.pipeline import FunctionPass
+from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
 
-class Distribute(FunctionPass, name="xegpu-distribute", aliases=["xegpu-subgroup-distribute"]):
+class Distribute(Pass, name="xegpu-distribute", aliases=["xegpu-subgroup-distribute"]):
     """Turn subgroup-level XeGPU kernels and warp regions into the code that one lane runs."""
 
     def run(self, root: Operation, report: Report) -> None:
-        assert isinstance(root, FunctionLike)
-        rewriter, units = Rewriter(report), units_of(root)
-        if units and units[0].root is root:
-            if isinstance(root, gpu.GPUFuncOp) and attempt(
-                units[0], lambda unit: _function(root, unit, rewriter), report
-            ):
-                report.count("kernels distributed")
-            return
-        uniform = uniform_values(root) if units else set()
-        for unit in units:
-            if attempt(unit, lambda unit: _WarpRegion(unit, uniform).replace(rewriter), report):
-                report.count("warp regions distributed")
-                if unit.lanes != DEFAULT_SUBGROUP_SIZE and SUBGROUP_SIZE_ATTRIBUTE not in root.attributes:
-                    rewriter.set_attributes(root, {SUBGROUP_SIZE_ATTRIBUTE: ir.IntegerAttr(unit.lanes, ir.i32)})
+        rewriter, launches = Rewriter(report), Launches(root)
+        for function in functions_in(root):
+            units = units_of(function)
+            if units and units[0].root is not function:
+                uniform = uniform_values(function, is_called=launches.may_be_called(function))
+                _warp_regions(function, units, uniform, rewriter)
+            elif units and isinstance(function, gpu.GPUFuncOp):
+                attempt(units[0], partial(_kernel, function, launches, rewriter), report)
 
 
-def _function(function: gpu.GPUFuncOp, unit: Unit, rewriter: Rewriter) -> None:
+def _warp_regions(function: FunctionLike, units: list[Unit], uniform: set[Value], rewriter: Rewriter) -> None:
+    for unit in units:
+        if attempt(unit, lambda unit: _WarpRegion(unit, uniform).replace(rewriter), rewriter.report):
+            rewriter.report.count("warp regions distributed")
+            # The warp op may have been all that said how many lanes there are.
+            if unit.lanes != DEFAULT_SUBGROUP_SIZE and SUBGROUP_SIZE_ATTRIBUTE not in function.attributes:
+                rewriter.set_attributes(function, {SUBGROUP_SIZE_ATTRIBUTE: ir.IntegerAttr(unit.lanes, ir.i32)})
+
+
+def _kernel(function: gpu.GPUFuncOp, launches: Launches, rewriter: Rewriter, unit: Unit) -> None:
     """Vectors in the signature stay whole, in every lane. Descriptors there lose their layouts."""
     builder = LaneBuilder(unit.lanes, None)
     lowering = Lowering(infer_layouts(unit, check_supported), builder, lambda value: value)
     with blaming(function):
         body = lowering.region(function.region)
+        launches.check_whole_subgroups(function, unit.lanes)
     builder.drop_unused_glue()
 
     entry = body.blocks[0]
@@ -66,6 +74,7 @@ def _function(function: gpu.GPUFuncOp, unit: Unit, rewriter: Rewriter) -> None:
     function.region.take_blocks()
     for block in body.take_blocks():
         function.region.append(block)
+    rewriter.report.count("kernels distributed")
 
 
 def _without_layout(type: ir.Type) -> ir.Type:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt import ir
-from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, gpu, xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
@@ -14,21 +13,24 @@ from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.inference import infer_layouts, needs_of
 from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable
-from pyopt.passes.xegpu.units import Unit, attempt, blaming, shape_of, units_of
+from pyopt.passes.xegpu.units import Unit, attempt, blaming, functions_in, shape_of, units_of
 from pyopt.passes.xegpu.written import loaded_layout, result_layout_name
-from pyopt.pipeline import FunctionPass
+from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
 
-class PropagateLayout(FunctionPass, name="xegpu-propagate-layout"):
+class PropagateLayout(Pass, name="xegpu-propagate-layout"):
     """Give every vector of subgroup-level XeGPU code a layout, and convert where two layouts meet."""
 
     def run(self, root: Operation, report: Report) -> None:
-        assert isinstance(root, FunctionLike)
-        is_device_code = isinstance(root, gpu.GPUFuncOp) or any(op.name.startswith("xegpu.") for op in root.walk())
-        for unit in units_of(root):
-            if is_device_code or unit.root is not root:
-                attempt(unit, lambda unit: _propagate(unit, Rewriter(report)), report)
+        for function in functions_in(root):
+            for unit in units_of(function):
+                if unit.root is not function or _is_device_code(function):
+                    attempt(unit, lambda unit: _propagate(unit, Rewriter(report)), report)
+
+
+def _is_device_code(function: Operation) -> bool:
+    return isinstance(function, gpu.GPUFuncOp) or any(op.name.startswith("xegpu.") for op in function.walk())
 
 
 class _Conflict(NamedTuple):

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from pyopt.decl import Effect, FunctionLike, Op, SymbolTable
-from pyopt.dialects import gpu, scf
-from pyopt.dialects.func.base import Call
+from pyopt.decl import Effect, FunctionLike, Op
+from pyopt.dialects import scf
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, ops_inside
 
 
-def uniform_values(function: FunctionLike) -> set[Value]:
-    """A value that a loop or a branch carries is never among them."""
+def uniform_values(function: FunctionLike, *, is_called: bool) -> set[Value]:
+    """A launch gives all lanes the same arguments, but a call need not. What a loop or branch carries is left out."""
     arguments = function.region.blocks[0].arguments
-    uniform: set[Value] = set() if _may_be_called(function) else {value for value in arguments if not is_private(value)}
+    uniform: set[Value] = set() if is_called else {value for value in arguments if not is_private(value)}
     for op in ops_inside(function):
         if isinstance(op, Warp):
             pairs = zip(op.results, op.body.terminator.operands, strict=True)
@@ -27,11 +26,3 @@ def uniform_values(function: FunctionLike) -> set[Value]:
 
 def _is_function_of_operands(op: Operation) -> bool:
     return isinstance(op, Op) and op.own_effects() is Effect.NONE and not op.regions and not is_lane_level_op(op)
-
-
-def _may_be_called(function: FunctionLike) -> bool:
-    """A caller may pass other arguments in each lane. A launch cannot."""
-    table = function.enclosing(SymbolTable)
-    if table is None or (isinstance(function, gpu.GPUFuncOp) and function.is_kernel):
-        return False
-    return any(call.callee == function.symbol for call in table.walk(Call))

@@ -54,6 +54,12 @@ def blaming(op: Operation) -> Iterator[None]:
         raise Refusal(op, str(reason)) from None
 
 
+def functions_in(root: Operation) -> list[FunctionLike]:
+    """Those that have a body, and lie in no op that we do not know."""
+    functions = (function for function in root.walk(FunctionLike) if function.entry is not None)
+    return [function for function in functions if all(isinstance(op, Op) for op in function.ancestors())]
+
+
 def units_of(function: FunctionLike) -> list[Unit]:
     """The function itself if it is subgroup-level, and else its warp ops."""
     warps = [op for op in ops_inside(function) if isinstance(op, Warp)]

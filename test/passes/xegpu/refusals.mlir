@@ -229,3 +229,30 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  // expected-warning @+1 {{its block size, 1, is not a multiple of the lane count, 16}}
+  gpu.func @known_to_have_one_thread() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    %v = vector.step : vector<16xindex>
+    gpu.return
+  }
+}
+
+// -----
+
+module attributes {gpu.container_module} {
+  gpu.module @m {
+    // expected-warning @+1 {{its block size, 8, is not a multiple of the lane count, 16}}
+    gpu.func @launched_on_half_a_subgroup() kernel {
+      %v = vector.step : vector<16xindex>
+      gpu.return
+    }
+  }
+  func.func @host() {
+    %c2 = arith.constant 2 : index
+    gpu.launch_func @m::@launched_on_half_a_subgroup blocks in (%c2, %c2, %c2) threads in (%c2, %c2, %c2)
+    return
+  }
+}

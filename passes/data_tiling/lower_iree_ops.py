@@ -40,10 +40,13 @@ class LowerIreeOps(Pass, name="lower-iree-ops"):
                 if _is_iree_op(op.name) and op.parent is not None and not isinstance(op, util.GlobalOp):
                     editor.go_before(op)
                     _lower(op, editor, symbols)
-            for op in root.walk(util.GlobalOp):
-                _constant_value(op, op)
-                editor.erase(op)
-        for op in root.walk()[1:]:
+            # Only an access inside an unknown op can be left.
+            accessed = {access.definition_in(symbols) for access in root.walk(util.GlobalAccess)}
+            for op in known_ops(root):
+                if isinstance(op, util.GlobalOp) and op not in accessed:
+                    _constant_value(op, op)
+                    editor.erase(op)
+        for op in known_ops(root, unreachable=True):
             if _is_iree_op(op.name):
                 raise _unsupported(op)
             if isinstance(op, Op):

@@ -60,7 +60,7 @@ class _Materializer:
     def __init__(self, editor: Editor, target: Target | None) -> None:
         self.editor = editor
         self.target = target
-        self.ops = editor.root.walk()
+        self.ops = [editor.root, *known_ops(editor.root, unreachable=True)]
         casts = (op for op in self.ops if isinstance(op, iree_encoding.EncodingCast))
         self.set_encodings = {each.type.encoding for op in casts for each in (op.source, op.result)} - {None}
         self.layouts: dict[TensorType, Layout | str] = {}
@@ -124,8 +124,9 @@ class _Materializer:
         # The editor's sizes have been worked out by now, and go on being the plain ones.
         for value in values:
             self._retype(value)
-        for op in filter(known.__contains__, self.ops):
-            self._convert_properties(op)
+        for op in self.ops:
+            if isinstance(op, Op):
+                self._convert_properties(op)
         for task in tasks:
             self._convert(task)
         editor.erase_leftovers()
@@ -297,7 +298,8 @@ class _Materializer:
 
 
 def _defined_by(op: Operation) -> list[Value]:
-    return [*op.results, *(each for region in op.regions for block in region.blocks for each in block.arguments)]
+    regions = op.regions if isinstance(op, Op) else ()
+    return [*op.results, *(each for region in regions for block in region.blocks for each in block.arguments)]
 
 
 def _stored_shape(before: _Before) -> Exprs:

@@ -1,5 +1,5 @@
 // RUN: pyopt %s --allow-unregistered-dialect --data-tiling-fusion=target=cpu | FileCheck %s
-// RUN: pyopt %s --allow-unregistered-dialect --combine-layout-ops --lower-iree-ops -o %t
+// RUN: pyopt %s --allow-unregistered-dialect --combine-layout-ops --lower-iree-ops | FileCheck %s --check-prefix=LOWERED
 
 !m = tensor<?x?xf32>
 
@@ -47,4 +47,15 @@ func.func @unknown_ops(%a: !m) -> !m {
     linalg.yield %y : f32
   } -> !m
   return %2 : !m
+}
+
+// LOWERED-LABEL: @iree_ops_in_an_unknown_op
+// LOWERED:      "demo.region"
+// LOWERED-NEXT:   iree_encoding.set_encoding
+func.func @iree_ops_in_an_unknown_op(%a: tensor<4xf32>) {
+  "demo.region"() ({
+    %0 = iree_encoding.set_encoding %a : tensor<4xf32> -> tensor<4xf32, #iree_encoding.testing<>>
+    "demo.yield"(%0) : (tensor<4xf32, #iree_encoding.testing<>>) -> ()
+  }) : () -> ()
+  return
 }

@@ -13,7 +13,7 @@
 // CHECK:      %[[SUM:.+]] = linalg.generic {{.*}} ins(%arg0, %arg1, %[[BIAS]] :
 // CHECK:        %[[TILE:.+]] = linalg.index 1
 // CHECK-NEXT:   %[[INNER:.+]] = linalg.index 3
-// CHECK-NEXT:   affine.apply affine_map<(d0, d1) -> (d0 * 4 + d1)>(%[[TILE]], %[[INNER]])
+// CHECK-NEXT:   affine.apply affine_map<()[s0, s1] -> (s0 * 4 + s1)>()[%[[TILE]], %[[INNER]]]
 // CHECK:      %[[ABS:.+]] = linalg.generic {{.*}} ins(%[[SUM]] :
 // CHECK:      linalg.unpack %[[ABS]] outer_dims_perm = [1, 0] inner_dims_pos = [1, 0] {{.*}} -> tensor<6x7xi32>
 // CHECK-NEXT: return

@@ -29,26 +29,28 @@ class Interned:
         known: Self | None = None if named else cls._instances.get(arguments)
         if known is not None:
             return known
-        complete = cls.normalize(*cls._with_defaults(arguments, named))
-        known = cls._instances.get(complete)
+        is_whole = not named and len(arguments) == len(cls.parameter_names)
+        complete = cls.normalize(*(arguments if is_whole else cls._with_defaults(arguments, named)))
+        is_respelled = bool(named) or complete != arguments
+        known = cls._instances.get(complete) if is_respelled else None
         if known is None:
             known = object.__new__(cls)
             known.__dict__.update(zip(cls.parameter_names, complete, strict=True))
             known.verify()
             cls._instances[complete] = known
-        if not named:
+        if is_respelled and not named:
             cls._instances[arguments] = known
         return known
 
     @classmethod
     def _with_defaults(cls, arguments: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         rest = cls.parameter_names[len(arguments) :]
-        if not rest and not named:
-            return arguments
-        missing = [name for name in rest if name not in named and not hasattr(cls, name)]
-        if missing or not named.keys() <= set(rest):
+        for name in rest:
+            arguments += (named[name] if name in named else getattr(cls, name, NotImplemented),)
+        is_complete = len(arguments) == len(cls.parameter_names) and NotImplemented not in arguments
+        if not is_complete or (named and not named.keys() <= set(rest)):
             raise TypeError(f"{cls.__name__} takes ({', '.join(cls.parameter_names)})")
-        return arguments + tuple(named[name] if name in named else getattr(cls, name) for name in rest)
+        return arguments
 
     @classmethod
     def normalize(cls, *parameters: Any) -> tuple[Any, ...]:

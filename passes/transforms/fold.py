@@ -19,21 +19,20 @@ class Folder:
     def patterns_for(self, kind: type[Operation]) -> list[Pattern]:
         if issubclass(kind, ConstantLike):
             return [self.share_constant]
-        ordering = [self.put_constant_last] if issubclass(kind, Commutative) else []
-        return [*ordering, self.fold] if issubclass(kind, Op) and kind.fold is not Op.fold else [*ordering]
-
-    def put_constant_last(self, op: Commutative, rewriter: Rewriter) -> None:
-        """The number of constants that stand before another operand shrinks."""
-        first, second = op.operands
-        if isinstance(first.producer, ConstantLike) and not isinstance(second.producer, ConstantLike):
-            rewriter.set_operand(op, 0, second)
-            rewriter.set_operand(op, 1, first)
+        can_fold = issubclass(kind, Commutative) or (issubclass(kind, Op) and kind.fold is not Op.fold)
+        return [self.fold] if can_fold else []
 
     def fold(self, op: Op, rewriter: Rewriter) -> None:
+        """It also puts the constant last among operands that commute."""
         constants = []
         for operand in op.operands:
             producer = operand.producer
             constants.append(producer.constant_value() if isinstance(producer, ConstantLike) else None)
+        if len(constants) == 2 and constants[0] and not constants[1] and isinstance(op, Commutative):
+            first, second = op.operands
+            rewriter.set_operand(op, 0, second)
+            rewriter.set_operand(op, 1, first)
+            return
         folded = op.fold(constants)
         if folded is None:
             return

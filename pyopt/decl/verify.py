@@ -52,9 +52,10 @@ class _Verifier:
         self.visible = visible
         self.checked_last: list[Op] = []
 
-    def ops(self, op: Operation | None, end: Operation | None, depth: int) -> None:
-        """From `op` up to `end`. What depends only on an op's signature is checked once for each signature."""
+    def ops(self, op: Operation | None, end: Operation | None, depth: int) -> list[Value]:
+        """Check from `op` up to `end`, and return the results. What a signature decides is checked once for each."""
         visible = self.visible
+        defined: list[Value] = []
         while op is not None and op is not end:
             parts: list[object] = [type(op), len(op.operands)]
             for operand in op.operands:
@@ -66,18 +67,20 @@ class _Verifier:
             try:
                 if op.regions or op.successors:
                     parts += _outline(op)
-                signature, memo = tuple(parts), op.properties.memo
-                remaining = memo.get(signature)
+                remaining = op.properties.memo.get(signature := tuple(parts))
                 if remaining is None:
-                    remaining = memo[signature] = _check_signature(op)
+                    remaining = op.properties.memo[signature] = _check_signature(op)
                 for check in remaining:
                     check(self, op, depth)
             except _UnknownParent:
                 self.regions(op, depth)
             except Invalid as fault:
                 raise InvalidOp(op, str(fault)) from None
-            visible.update(op.results)
+            for result in op.results:
+                visible.add(result)
+                defined.append(result)
             op = op.next
+        return defined
 
     def position(self, op: Operation, depth: int) -> None:
         if op.next is not None:
@@ -129,14 +132,10 @@ class _Verifier:
 
     def block(self, block: Block, depth: int, in_any_order: bool = False) -> list[Value]:
         """Check a block, and return the values that it has made visible."""
-        defined: list[Value] = [*block.arguments]
-        op = block.first
-        while op is not None:
-            defined += op.results
-            op = op.next
-        self.visible.update(defined if in_any_order else block.arguments)
-        self.ops(block.first, None, depth + 1)
-        return defined
+        self.visible.update(block.arguments)
+        if in_any_order:
+            self.visible.update(result for op in block.ops for result in op.results)
+        return [*block.arguments, *self.ops(block.first, None, depth + 1)]
 
     def control_flow(self, region: Region, depth: int) -> None:
         children = dominator_tree(region)

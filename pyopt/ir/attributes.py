@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pyopt.index.affine import AffineExpr, AffineMap, AffineSet, Binary, Constant, Dim
 from pyopt.ir.base import Attribute, Formatter, Type, bare_or_quoted, quote
@@ -123,14 +123,18 @@ class DictionaryAttr(Attribute, large=True):
     def of(entries: Mapping[str, Attribute]) -> DictionaryAttr:
         return DictionaryAttr(tuple(sorted(entries.items()))) if entries else NO_ATTRIBUTES
 
-    @cached_property
-    def entries(self) -> Mapping[str, Attribute]:
-        return dict(self.items)
+    if TYPE_CHECKING:
 
-    @cached_property
-    def memo(self) -> dict[Any, Any]:
-        """What has been worked out about ops with these properties. It is freed with them."""
-        return {}
+        @property
+        def entries(self) -> Mapping[str, Attribute]: ...
+
+        @property
+        def memo(self) -> dict[Any, Any]:
+            """What has been worked out about ops with these properties. It is freed with them."""
+
+    def verify(self) -> None:
+        # Plain attributes, since reading them is on every hot path.
+        vars(self).update(entries=dict(self.items), memo={})
 
     def get(self, name: str) -> Attribute | None:
         return self.entries.get(name)

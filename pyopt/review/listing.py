@@ -101,10 +101,11 @@ class _MarkingPrinter(Printer):
     def op(self, op: Operation) -> None:
         self.ops.append(op)
         self.write(_OP_START)
-        if op.results:
-            self.write(f"{self.names(op.results)} = ")
-        self.operation(op)
+        super().op(op)
         self.write(_OP_END)
+
+    def results(self, op: Operation) -> str:
+        return self.names(op.results)
 
     def name(self, value: Value) -> str:
         # Each result gets a name of its own, so that `%0:2` and `%a, %b` are alike.

@@ -126,4 +126,5 @@ def _grid(grid: LaneGrid) -> str:
         return f'<td style="--hue:{hue}" title="lane {", ".join(map(str, lanes))}">{label}</td>'
 
     rows = "\n".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in grid.owners)
-    return f'<figure><figcaption><code>{escape(grid.caption)}</code></figcaption><table class="grid">{rows}</table></figure>'
+    caption = f"<figcaption><code>{escape(grid.caption)}</code></figcaption>"
+    return f'<figure>{caption}<table class="grid">{rows}</table></figure>'

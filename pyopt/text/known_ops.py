@@ -17,7 +17,7 @@ from pyopt.decl import ConstantLike, Op, Use
 from pyopt.decl.syntax import syntax_of
 from pyopt.diagnostics import Invalid, Position
 from pyopt.interned import Interned
-from pyopt.ir import Block, DictionaryAttr, Operation, Type, Value
+from pyopt.ir import Block, DictionaryAttr, Type, Value
 from pyopt.limits import MAX_NESTING
 from pyopt.text.known_types import KnownTypes
 from pyopt.text.lexer import SKIPPED, VALUE_NAME
@@ -221,16 +221,14 @@ class KnownOps:
                 if value is None or value.type is not type:
                     value = scopes.use(Use(parts[index], text.offsets()[index]), type)
             operands.append(value)
-        op: Operation
         if result_type is None:
-            op = kind.create(
-                operands, (), properties, attributes, regions, (), Position(self.source, text.start + column)
-            )
-        else:
-            types = (text.types[result_type] if isinstance(result_type, int) else result_type,)
-            location = Position(self.source, text.start + column + len(parts[1]))
-            op = kind.create(operands, types, properties, attributes, regions, (), location)
-            scopes.define(parts[1], text.start, op.results[0])
+            location = Position(self.source, text.start + column)
+            block.append(kind.create(operands, (), properties, attributes, regions, (), location))
+            return
+        name, types = parts[1], (text.types[result_type] if isinstance(result_type, int) else result_type,)
+        location = Position(self.source, text.start + column + len(name))
+        op = kind.create(operands, types, properties, attributes, regions, (), location)
+        scopes.define(name, text.start, op.results[0])
         block.append(op)
 
 

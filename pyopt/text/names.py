@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from pyopt.decl import Op
 from pyopt.ir import Block, Operation, Region, Value
 
-_UNSAFE = re.compile(r"[^\w$.-]", re.ASCII)
-
 
 class _Numbered(dict[type[Operation], bool]):
     """For each kind of op, whether it never suggests a name."""
@@ -103,7 +101,7 @@ class Names:
 
     def _unique(self, wish: str) -> str:
         if not wish.isidentifier() or not wish.isascii():
-            wish = _UNSAFE.sub("_", f"_{wish}" if wish[:1].isdigit() else wish)
+            wish = re.sub(r"[^A-Za-z0-9_$.-]", "_", f"_{wish}" if wish[:1].isdigit() else wish)
         name = wish
         while name in self._taken:
             name = f"{wish}_{self._clash_count}"

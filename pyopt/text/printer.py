@@ -64,7 +64,8 @@ class Printer:
         self._generic_regions: dict[Operation, Sequence[Region]] = {}
         scope = next((op for op in (root, *root.ancestors()) if op.is_isolated or op.parent is None), root)
         self._names = Names(scope, self._regions_of, generic=options.generic)
-        self._templates: dict[tuple[object, ...], str] = {}
+        is_plain = type(self) is Printer and not (options.generic or options.debug_info)
+        self._templates: dict[tuple[object, ...], str] | None = {} if is_plain else None
         self._holes: dict[Value, str] = {}
         self._indent = ""
         self._default_dialect = "builtin"
@@ -75,7 +76,7 @@ class Printer:
         if aliases is None:
             return self.pieces
         if not aliases.settle():
-            for stale in (self.pieces, self.show.known, self._show_late.known, self._templates):
+            for stale in (self.pieces, self.show.known, self._show_late.known, self._templates or {}):
                 stale.clear()
             self.op(self.root)
         ending = [*aliases.lines(early=False), *resource_section(self.resources)]
@@ -92,40 +93,51 @@ class Printer:
         location = self._location_of(op) if self.options.debug_info else ""
         if op.results:
             self.write(f"{self.results(op)} = ")
-        if op.regions or op.successors or not self._like_an_earlier_op(op):
-            self.operation(op)
+        self.operation(op)
         if location:
             self.write(location)
 
-    def _like_an_earlier_op(self, op: Operation) -> bool:
-        """Write the op from a template, if it has one. Ops that differ only in their operands share theirs."""
-        parts: list[object] = [type(op), op.properties, op.attributes, self._default_dialect, len(op.results)]
-        for value in op.results:
-            parts.append(value.type)
-        for value in op.operands:
-            parts.append(value.type)
-        template = self._templates.get(key := tuple(parts))
-        if not template:
-            # Making a template costs as much as printing, so it waits for the second op.
-            is_worthwhile = template is not None and isinstance(op, Op) and not self.options.generic
-            template = self._templates[key] = self._template_for(op) if is_worthwhile else ""
-        if template:
-            self.write(template.format(*map(self.name, op.operands)))
-        return bool(template)
+    def _ops(self, op: Operation | None, end: Operation | None, line_break: str) -> None:
+        """Ops that differ only in their values share a template."""
+        write, templates, names = self.write, self._templates, self._names.values
+        dialect = self._default_dialect
+        while op is not None and op is not end:
+            template = None
+            if templates is not None and len(op.results) < 2 and not op.regions and not op.successors:
+                parts: list[object] = [type(op), op.properties, op.attributes, dialect, len(op.results)]
+                mentioned = [line_break]
+                for value in (*op.results, *op.operands):
+                    parts.append(value.type)
+                    mentioned.append(names.get(value, _UNKNOWN_VALUE))
+                template = templates.get(key := tuple(parts))
+                if not template:
+                    # Making a template costs as much as printing, so it waits for the second op.
+                    template = templates[key] = "" if template is None else self._template_for(op)
+            if template:
+                write(template.format(*mentioned))
+            else:
+                write(line_break)
+                self.op(op)
+            op = op.next
 
     def _template_for(self, op: Operation) -> str:
-        """A format string for the op, or nothing if its text depends on more than the names of its operands."""
+        """A format string for a line break, the result and the operands; nothing if the op's text is unfit."""
+        if not isinstance(op, Op):
+            return ""
         stand_ins = [Value(operand.type, None, 0) for operand in op.operands]
         twin = op.like(stand_ins, types_of(op.results))
         pieces: list[str] = []
         write, self.write = self.write, pieces.append
-        self._holes = {value: f"{_HOLE}{position}{_HOLE}" for position, value in enumerate(stand_ins)}
+        self._holes = {
+            value: f"{_HOLE}{position}{_HOLE}" for position, value in enumerate(stand_ins, 1 + len(op.results))
+        }
         self.operation(twin)
         self.write, self._holes = write, {}
         text = "".join(pieces)
         if len(text) > _LONGEST_TEMPLATE or "\n" in text or _UNKNOWN_VALUE in text:
             return ""
-        return re.sub(f"{_HOLE}(\\d+){_HOLE}", r"{\1}", text.replace("{", "{{").replace("}", "}}"))
+        body = re.sub(f"{_HOLE}(\\d+){_HOLE}", r"{\1}", text.replace("{", "{{").replace("}", "}}"))
+        return f"{{0}}{{1}} = {body}" if op.results else f"{{0}}{body}"
 
     def operation(self, op: Operation) -> None:
         """An op without its results and its location."""
@@ -207,12 +219,9 @@ class Printer:
             if number or (arguments and block.arguments) or (label_if_empty and block.first is None):
                 write(f"\n{outer}{self._block_header(block, predecessors.get(block, []) if number else None)}")
             self._indent = f"{outer}  "
-            line_break = f"\n{self._indent}"
-            op, last = block.first, None if terminator or number else block.last
-            while op is not None and not (op is last and op.is_terminator):
-                write(line_break)
-                self.op(op)
-                op = op.next
+            last = block.last
+            is_implied = not terminator and not number and last is not None and last.is_terminator
+            self._ops(block.first, last if is_implied else None, f"\n{self._indent}")
             self._indent = original
         write(f"\n{outer}}}")
 
@@ -236,7 +245,10 @@ class Printer:
         return ", ".join(map(self.name, values))
 
     def types(self, values: Iterable[Value]) -> str:
-        return ", ".join([self.show(value.type) for value in values])
+        texts, known = [], self.show.known
+        for value in values:
+            texts.append(known.get(value.type) or self.show(value.type))
+        return ", ".join(texts)
 
     def sizes(self, sizes: Iterable[int | Value]) -> str:
         return ", ".join([str(size) if isinstance(size, int) else self.name(size) for size in sizes])

@@ -8,7 +8,8 @@ from pyopt.tools import checks, opt
 
 BODY = """
 // Keep this comment.
-func.func @f(%x: tensor<2x3xf32>, %a: index, %b: index) -> (tensor<6xf32>, index) attributes {note = "CHECK\\3A {{x}}"} {
+func.func @f(%x: tensor<2x3xf32>, %a: index, %b: index) -> (tensor<6xf32>, index)
+    attributes {note = "CHECK\\3A {{x}}"} {
   %flat = tensor.collapse_shape %x [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
   %gap = affine.apply affine_map<(i, j) -> (i - j)>(%a, %b)
   %again = affine.apply affine_map<(i, j) -> (i - j)>(%a, %b)

@@ -50,7 +50,10 @@ def test_an_insertion_shows_with_its_user(compare):
 
 
 def test_names_of_results_blocks_and_aliases_do_not_count(compare):
-    template = "{alias}\nfunc.func @f() -> f32 {{\n{results} = a.b {{m = {map}}} : f32\ncf.br ^{label}\n^{label}:\nreturn {used} : f32 }}"
+    template = (
+        "{alias}\nfunc.func @f() -> f32 {{\n{results} = a.b {{m = {map}}} : f32\n"
+        "cf.br ^{label}\n^{label}:\nreturn {used} : f32 }}"
+    )
     grouped = template.format(alias="#m = affine_map<(i) -> (i)>", map="#m", results="%0:2", used="%0#1", label="a")
     listed = template.format(alias="", map="affine_map<(d0)->(d0)>", results="%p, %q", used="%q", label="b")
     assert compare(grouped, listed)[:3] == (0, "", "")
@@ -64,13 +67,19 @@ def test_a_changed_branch_target_shows_alone(compare):
 
 def test_a_hoisted_op_shows_without_its_users(compare):
     constant = "%k = arith.constant 2.0 : f32\n"
-    text = "func.func @f(%n: index, %m: memref<f32>) {{\n{}scf.for %i = %n to %n step %n {{\n{}memref.store %k, %m[] : memref<f32>\n}}\nreturn\n}}"
+    text = (
+        "func.func @f(%n: index, %m: memref<f32>) {{\n{}scf.for %i = %n to %n step %n {{\n"
+        "{}memref.store %k, %m[] : memref<f32>\n}}\nreturn\n}}"
+    )
     outcome = compare(text.format("", constant), text.format(constant, ""))
     assert [line.split("=")[1].split()[0] for line in changes(outcome.stdout)] == ["arith.constant"] * 2
 
 
 def test_the_bytes_of_a_resource_count(compare):
-    text = 'func.func private @f() attributes {a = dense_resource<w> : tensor<256xi8>}\n{-# dialect_resources: {builtin: {w: "0x01000000DATA"}} #-}'
+    text = (
+        "func.func private @f() attributes {a = dense_resource<w> : tensor<256xi8>}\n"
+        '{-# dialect_resources: {builtin: {w: "0x01000000DATA"}} #-}'
+    )
     outcome = compare(text.replace("DATA", "00" * 256), text.replace("DATA", "00" * 255 + "01"))
     assert outcome.status == 1
     assert [line[:4] for line in changes(outcome.stdout) if len(line) < 100] == ["-w: ", "+w: "]

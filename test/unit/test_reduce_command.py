@@ -83,7 +83,8 @@ def test_a_hopeless_start_is_an_error_and_writes_nothing(files, flags, reason):
 def test_an_interrupt_keeps_the_best_so_far(files, tmp_path):
     source, out = files
     waiting = tmp_path / "waiting"
-    command = f"grep -q math.exp {{}} || exit 1; grep -q arith.addf {{}} && exit 0; touch {shlex.quote(str(waiting))}; sleep 60"
+    stall = f"touch {shlex.quote(str(waiting))}; sleep 60"
+    command = f"grep -q math.exp {{}} || exit 1; grep -q arith.addf {{}} && exit 0; {stall}"
     program = [sys.executable, "-c", "from pyopt.tools.launch import reduce; reduce()"]
     process = subprocess.Popen([*program, source, "--test", command, "-o", out], stderr=subprocess.PIPE, text=True)
     while not waiting.exists() and process.poll() is None:

@@ -17,6 +17,7 @@ from pyopt.decl import (
     Operand,
     Property,
     Result,
+    by_signature,
     field,
 )
 from pyopt.decl.constraints import is_signless_integer
@@ -70,6 +71,7 @@ class CastOp(Computed):
     is_unsigned: ClassVar[bool] = False
     """How the op reads or writes an integer."""
 
+    @by_signature
     def verify(self) -> None:
         _check_cast(self, self.is_widening)
 
@@ -161,6 +163,7 @@ class ScalingExtFOp(ScalingCastOp, name="arith.scaling_extf"):
         "$source `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($source) `,` type($scale) `to` type($result)"
     )
 
+    @by_signature
     def verify(self) -> None:
         _check_cast(self, widening=True)
 
@@ -174,6 +177,7 @@ class ScalingTruncFOp(ScalingCastOp, name="arith.scaling_truncf"):
         " attr-dict `:` type($source) `,` type($scale) `to` type($result)"
     )
 
+    @by_signature
     def verify(self) -> None:
         _check_cast(self, widening=False)
 
@@ -221,6 +225,7 @@ class IndexConversionOp(CastOp):
     source: Operand[IndexCastable]
     result: Result[IndexCastable]
 
+    @by_signature
     def verify(self) -> None:
         super().verify()
         if (_element(self.source) is ir.index) == (_element(self.result) is ir.index):
@@ -249,6 +254,7 @@ class BitcastOp(CastOp, name="arith.bitcast"):
     source: Operand[BitCastable]
     result: Result[BitCastable]
 
+    @by_signature
     def verify(self) -> None:
         super().verify()
         if _element(self.source).width != _element(self.result).width:

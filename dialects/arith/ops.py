@@ -23,6 +23,7 @@ from pyopt.decl import (
     Property,
     Result,
     Writer,
+    by_signature,
     field,
     inferred,
 )
@@ -57,6 +58,7 @@ class ConstantOp(ConstantLike, name="arith.constant"):
     def constant_value(self) -> Attribute:
         return self.value
 
+    @by_signature
     def verify(self) -> None:
         value, type = self.value, self.results[0].type
         if isinstance(value, IntegerAttr):
@@ -153,6 +155,7 @@ class SelectOp(Elementwise, name="arith.select"):
     result: Result[Type] = inferred("true_value")
     syntax = "$condition `,` $true_value `,` $false_value attr-dict custom<SelectTypes>()"
 
+    @by_signature
     def verify(self) -> None:
         found = self.operands[0].type
         if found is not ir.i1 and found is not (expected := bools_like(self.result.type)):

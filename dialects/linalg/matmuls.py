@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from pyopt import ir
-from pyopt.decl import AffineMaps, Directive, Draft, Property, Writer, field
+from pyopt.decl import AffineMaps, Directive, Draft, Property, Writer, field, passes_types_on
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.linalg.attributes import TypeFnAttr
 from pyopt.dialects.linalg.named import FixedRankOp, NamedOp, iterators_for, maps_from
@@ -51,6 +51,7 @@ class ContractOp(CastingProductOp, name="linalg.contract"):
 class UnlessUsualMaps(Directive):
     grammar = '["indexing_maps" "=" ATTRIBUTE]'
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: ir.Attribute | None) -> None:
         if parsed is not None:
             draft.properties["indexing_maps"] = parsed

@@ -7,7 +7,7 @@ from functools import cache
 from typing import ClassVar
 
 from pyopt import ir
-from pyopt.decl import Operands, Results, field
+from pyopt.decl import Operands, Results, field, passes_types_on
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.linalg.attributes import PARALLEL, REDUCTION
 from pyopt.dialects.linalg.bodies import arity, implied_body
@@ -55,6 +55,7 @@ class ImpliedBodyOp(StructuredOp):
         shared.blocks.append(self.body)
         return [ir.clone_region(shared)]
 
+    @passes_types_on
     def after_parsing(self) -> None:
         for region in self.regions:
             for op in [op for block in region.blocks for op in block.ops]:

@@ -15,6 +15,7 @@ from pyopt.decl import (
     Pure,
     Result,
     Terminator,
+    by_signature,
     check_same_types,
     field,
     inferred,
@@ -23,8 +24,6 @@ from pyopt.diagnostics import Invalid
 from pyopt.dialects.linalg.attributes import REDUCTION
 from pyopt.index.affine import AffineMap, Dim
 from pyopt.ir import Block, IndexType, MemRefType, Shape, TensorType, Type, Value, types_of
-
-_sound_signatures: set[tuple[object, ...]] = set()
 
 
 def operand_shape(type: Type) -> Shape:
@@ -126,14 +125,12 @@ class StructuredOp(DestinationStyle):
     def own_effects(self) -> Effect:
         return Effect.NONE if self.results else buffer_effects(self.operands)
 
+    @by_signature
     def verify(self) -> None:
-        signature = type(self), self.properties, types_of(self.operands), types_of(self.results)
-        if signature not in _sound_signatures:
-            self.verify_signature()
-            _check_loops(self)
-            _sound_signatures.add(signature)
+        self.verify_signature()
+        _check_loops(self)
         if self.regions:
-            elements = [operand_element(type) for type in signature[2]]
+            elements = [operand_element(value.type) for value in self.operands]
             check_same_types("block arguments", types_of(self.body.arguments), "operand elements", elements)
 
     def verify_signature(self) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from pyopt import ir
-from pyopt.decl import Argument, Directive, Draft, Op, Writer
+from pyopt.decl import Argument, Directive, Draft, Op, Writer, passes_types_on
 from pyopt.decl.definition import SEGMENT_SIZES
 from pyopt.decl.directives import ARGUMENT, RESULT_TYPES, as_types
 from pyopt.diagnostics import Invalid
@@ -26,6 +26,7 @@ class InsOuts(Directive):
 
     grammar = f"{_INS} {_OUTS}"
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         for field, group in zip(draft.definition.operands, parsed, strict=True):
             uses, types = group or ((), ())
@@ -45,6 +46,7 @@ class NamedInsOuts(InsOuts):
 
     grammar = f'["<" DICTIONARY ">"] [DICTIONARY] {_INS} {_OUTS} [DICTIONARY]'
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         properties, before, inputs, inits, after = parsed
         super().parse(draft, (inputs, inits))
@@ -67,6 +69,7 @@ class InferringInsOuts(InsOuts):
 class ResultTypes(Directive):
     grammar = f'["->" {RESULT_TYPES}]'
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         draft.set(result_tensors=as_types(parsed))
 
@@ -80,6 +83,7 @@ class GenericHeader(InsOuts):
 
     grammar = f'ATTRIBUTE [DICTIONARY] {_INS} [{_OUTS}] ["attrs" "=" DICTIONARY]'
 
+    @passes_types_on
     def parse(self, draft: Draft, parsed: Any) -> None:
         header, more, inputs, inits, attributes = parsed
         if not isinstance(header, DictionaryAttr):

@@ -20,6 +20,7 @@ from pyopt.decl import (
     SingleBlock,
     Size,
     Terminator,
+    by_signature,
     check_same_types,
     field,
     inferred,
@@ -84,6 +85,7 @@ class CastOp(Pure, name="tensor.cast"):
     result: Result[AnyTensor] = field(ssa_name="cast")
     syntax = "$source attr-dict `:` type($source) `to` type($result)"
 
+    @by_signature
     def verify(self) -> None:
         check_same_element(self.source.type, self.result.type)
         check_castable_shapes(self.source.type, self.result.type)
@@ -99,6 +101,7 @@ class BitcastOp(Pure, name="tensor.bitcast"):
     result: Result[NumberTensor]
     syntax = "$source attr-dict `:` type($source) `to` type($result)"
 
+    @by_signature
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         if getattr(source.element, "width", 0) != getattr(result.element, "width", 0):
@@ -117,6 +120,7 @@ class DimOp(Pure, name="tensor.dim"):
     result: Result[IndexType] = inferred(ssa_name="dim")
     syntax = "attr-dict $source `,` $index `:` type($source)"
 
+    @by_signature
     def verify(self) -> None:
         if isinstance(type := self.source.type, TensorType) and not type.shape:
             raise Invalid(f"expected a tensor with at least one dimension, but got '{type}'")
@@ -156,6 +160,7 @@ class SizedOp(Pure):
         assert isinstance(type, TensorType)
         return type.shape
 
+    @by_signature
     def verify(self) -> None:
         expected, found = self._shape.count(None), len(self.operand_positions("dynamic_sizes"))
         if expected != found:
@@ -201,6 +206,7 @@ class FromElementsOp(Pure, name="tensor.from_elements"):
     result: Result[StaticTensor] = field(ssa_name="from_elements")
     syntax = "$elements attr-dict `:` type($result)"
 
+    @by_signature
     def verify(self) -> None:
         if len(self.operands) != (count := self.result.type.element_count):
             raise Invalid(f"expected {count} elements for '{self.result.type}', but found {len(self.operands)}")
@@ -233,6 +239,7 @@ class ExtractOp(Pure, name="tensor.extract"):
     result: Result[Type] = inferred("tensor", element_type, ssa_name="extracted")
     syntax = "$tensor `[` $indices `]` attr-dict `:` type($tensor)"
 
+    @by_signature
     def verify(self) -> None:
         _check_indices(self.indices, self.tensor.type)
 
@@ -265,6 +272,7 @@ class InsertOp(Pure, DestinationStyle, name="tensor.insert"):
     def destinations(self) -> Sequence[Value]:
         return (self.dest,)
 
+    @by_signature
     def verify(self) -> None:
         _check_indices(self.indices, self.dest.type)
 
@@ -294,6 +302,7 @@ class ConcatOp(Pure, name="tensor.concat"):
     result: Result[TensorType] = field(ssa_name="concat")
     syntax = "`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)"
 
+    @by_signature
     def verify(self) -> None:
         result = self.result.type
         if not self.inputs:

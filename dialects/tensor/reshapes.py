@@ -16,6 +16,7 @@ from pyopt.decl import (
     Property,
     Pure,
     Result,
+    by_signature,
     field,
 )
 from pyopt.decl.constraints import is_signless_integer
@@ -63,6 +64,7 @@ class GroupingOp(Pure):
         groups = ([shape[dim] for dim in group] for group in self.reassociation)
         return all(None not in sizes or (sizes.count(None) == 1 and 0 not in sizes) for sizes in groups)
 
+    @by_signature
     def verify(self) -> None:
         check_grouping(self.reassociation, coarse=self.coarse, fine=self.fine)
 
@@ -94,6 +96,7 @@ class ExpandShapeOp(GroupingOp, name="tensor.expand_shape"):
     def fine(self) -> TensorType:
         return self.result.type
 
+    @by_signature
     def verify(self) -> None:
         if (found := len(self.output_shape)) != self.fine.rank:
             raise Invalid(f"expected {self.fine.rank} sizes in output_shape for '{self.fine}', but found {found}")
@@ -123,6 +126,7 @@ class ReshapeOp(Pure, name="tensor.reshape"):
     result: Result[AnyTensor] = field(ssa_name="reshape")
     syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
 
+    @by_signature
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         check_same_element(source, result)

@@ -18,6 +18,7 @@ from pyopt.decl import (
     Result,
     SingleBlock,
     Size,
+    by_signature,
     constant_int,
     constant_of,
     field,
@@ -69,6 +70,7 @@ class SliceOp(Op):
     def has_box_of(self, other: SliceOp) -> bool:
         return same_sizes(self.offsets + self.sizes + self.strides, other.offsets + other.sizes + other.strides)
 
+    @by_signature
     def verify(self) -> None:
         whole, part, sizes = self.whole.type, self.part.type, self.sizes
         check_slice(whole.shape, self.offsets, sizes, self.strides)
@@ -184,6 +186,7 @@ class PadOp(Pure, name="tensor.pad"):
         """Whether the dimension may grow."""
         return constant_int(self.low[dim]) != 0 or constant_int(self.high[dim]) != 0
 
+    @by_signature
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         for noun, entries in (("low", self.low), ("high", self.high)):

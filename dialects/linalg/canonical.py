@@ -8,7 +8,7 @@ from pyopt import ir
 from pyopt.decl import Effect, Op, constant_of, effects_of
 from pyopt.decl.slices import shape_of, with_constants
 from pyopt.diagnostics import Invalid
-from pyopt.dialects import linalg, memref, tensor
+from pyopt.dialects import linalg, tensor
 from pyopt.dialects.linalg import build
 from pyopt.dialects.linalg.structured import operand_shape
 from pyopt.dialects.tensor import build as tensors
@@ -78,8 +78,9 @@ def use_buffers_before_casts(op: linalg.StructuredOp, rewriter: Rewriter) -> Non
 
 def _buffer_before_cast(value: Value) -> Value:
     cast = value.producer
-    is_ranked = isinstance(cast, memref.CastOp) and isinstance(cast.operands[0].type, ir.MemRefType)
-    return cast.operands[0] if cast is not None and is_ranked else value
+    if cast is not None and cast.name == "memref.cast" and isinstance(cast.operands[0].type, ir.MemRefType):
+        return cast.operands[0]
+    return value
 
 
 def erase_copy(op: linalg.GenericOp | linalg.CopyOp, rewriter: Rewriter) -> None:

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from math import prod
 
 from pyopt import ir
-from pyopt.decl import Effect, Size, effects_of
+from pyopt.decl import DestinationStyle, Effect, Size, effects_of
 from pyopt.decl.grouping import collapsed_shape, compose_groups, find_groups
 from pyopt.decl.slices import out_of_bounds, shape_of, with_constants
 from pyopt.diagnostics import Invalid
-from pyopt.dialects import scf, tensor
-from pyopt.dialects.affine import build as affine
+from pyopt.dialects import tensor
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor import build
 from pyopt.dialects.tensor.build import Tensor, before_cast, merged_shape
@@ -80,7 +79,7 @@ def measure_earlier(op: tensor.DimOp, rewriter: Rewriter) -> None:
         return
     source, dim = measured
     loop = source.block.parent_op if isinstance(source, ir.BlockArgument) else None
-    if isinstance(loop, scf.ForallOp):
+    if isinstance(loop, DestinationStyle) and loop.name == "scf.forall":
         first_shared = len(source.block.arguments) - len(loop.destinations)
         rewriter.set_operand(op, 0, loop.destinations[source.position - first_shared])
     elif build.origin_of_size(source, dim) != measured:
@@ -90,6 +89,8 @@ def measure_earlier(op: tensor.DimOp, rewriter: Rewriter) -> None:
 
 
 def _computed_size(source: Tensor, dim: int, rewriter: Rewriter) -> Size | None:
+    from pyopt.dialects.affine import build as affine  # most files never need it, and it takes time to import
+
     terms: list[Size]
     match producer := source.producer:
         case tensor.PadOp() if producer.pads(dim):

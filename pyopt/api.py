@@ -53,6 +53,8 @@ class Module:
 
         If it raises `Error`, the module is as it was.
         """
+        if not isinstance(pipeline, str):
+            raise TypeError(f"apply() takes a pipeline as a str, not {type(pipeline).__name__}")
         said: list[Diagnostic] = []
         with _as_errors(self._catalog):
             passes = parse_pipeline(pipeline, self._catalog)
@@ -74,6 +76,10 @@ class Module:
     def __str__(self) -> str:
         with _as_errors(self._catalog):
             return print_op(self._root)
+
+    def __deepcopy__(self, memo: object) -> Module:
+        """`apply` works on a clone, so copies can share their IR."""
+        return Module(self._root, self._catalog)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import copy
 import gc
 import runpy
 import subprocess
@@ -28,6 +29,13 @@ def test_call_gives_results_and_writes_memrefs():
     out = np.zeros((), np.int32)
     (doubled,) = pyopt.parse(DOUBLE).call("double", [1, 2, 3], out, 7)
     assert (doubled.tolist(), doubled.dtype, out) == ([2, 4, 6], np.int32, 7)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_pass_on_a_copy_leaves_the_original(duplicate):
+    original = pyopt.parse(DOUBLE)
+    (changed := duplicate(original)).apply("cse")
+    assert ("arith.muli" in str(original), "arith.muli" in str(changed)) == (True, False)
 
 
 def test_errors_carry_located_diagnostics():

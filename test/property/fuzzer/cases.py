@@ -1,0 +1,47 @@
+"""One seed gives one program and one pipeline. A theme makes it likely that the passes find work in the program."""
+
+import random
+from typing import NamedTuple
+
+from property.test_distribute import STEPS, Kernel
+
+from .pipelines import PASS_NAMES, random_pipeline
+from .program import Program
+
+
+class Case(NamedTuple):
+    text: str
+    pipeline: str
+
+    def __str__(self):
+        return f"// RUN: pyopt %s --verify-numerics=strict -p '{self.pipeline}'\n{self.text}"
+
+
+class Theme(NamedTuple):
+    passes: list
+    """In an order in which each prepares work for the next. With none, any are taken."""
+    families: tuple = ()
+    """The ops that they work on."""
+
+
+KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distribute", "canonicalize"])
+THEMES = [
+    Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
+    Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("elementwise", "products", "other linalg")),
+    Theme(["tile-and-fuse", "tile", "pad-tiles", "canonicalize"], ("products",)),
+    Theme(["bubble-expand-shape", "canonicalize", "linalg-fuse-elementwise-ops"], ("elementwise", "reshapes")),
+    Theme(["linalg-generalize-named-ops", "bubble-expand-shape", "linalg-fuse-elementwise-ops"], ("reshapes",)),
+    Theme(["data-tiling-fusion", "canonicalize", "lower-iree-ops"], ("elementwise", "products")),
+    Theme(["data-tiling-fusion", "lower-iree-ops", "canonicalize"], ("products",)),
+    Theme(["propagate-data-layout", "combine-layout-ops", "canonicalize", "lower-iree-ops"], ("layouts", "packs")),
+    Theme(["cse", "canonicalize", "cse"], ("control", "buffers")),
+    Theme([]),
+    KERNELS,
+]
+
+
+def random_case(seed):
+    """The themes take turns, so that a short run has them all."""
+    rng, theme = random.Random(seed), THEMES[seed % len(THEMES)]
+    program = Kernel(rng, rng.sample(STEPS, 2)).text() if theme is KERNELS else Program(rng, theme.families).text
+    return Case(program, random_pipeline(rng, theme.passes or rng.sample(PASS_NAMES, 5)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Never, Self, TypeVar, dataclass_transform
 
 from pyopt.decl.definition import Definition
 from pyopt.decl.draft import Draft
@@ -86,8 +86,10 @@ class Op(Operation):
         if name:
             cls.name = cls.declared_as = name
 
-    def __new__(cls, **given: Any) -> Self:
+    def __new__(cls, *unnamed: Never, **given: Any) -> Self:
         definition = cls.definition
+        if unnamed:
+            raise TypeError(f"{cls.__name__}() takes its fields by keyword: {', '.join(definition.fields)}")
         draft = Draft(definition)
         for name, declared in definition.fields.items():
             value = given.pop(name, declared.default)
@@ -98,6 +100,10 @@ class Op(Operation):
                 raise TypeError(f"{cls.__name__}() needs '{name}'")
         if given:
             raise TypeError(f"{cls.__name__}() has no field '{next(iter(given))}'")
+        for name, values in draft.operands.items():
+            for value in values:
+                if not isinstance(value, Value):
+                    raise TypeError(f"{cls.__name__}() needs a Value for '{name}', but got {type(value).__name__}")
         if any(result.name not in draft.types for result in definition.results):
             draft.types.update({name: types_of(values) for name, values in draft.operands.items()})
             definition.infer_types(draft)

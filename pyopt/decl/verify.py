@@ -203,7 +203,7 @@ def _check_signature(op: Operation) -> list[Callable[[_Verifier, Any, int], None
 def _not_visible(op: Operation, operand: Value) -> InvalidOp:
     position, producer = op.operands.index(operand), operand.producer
     if producer is not None and producer.parent is None:
-        return InvalidOp(op, f"operand #{position} comes from a '{producer.name}' that has been erased")
+        return InvalidOp(op, f"operand #{position} comes from a '{producer.name}' that was erased or never inserted")
     isolated = next((outer for outer in op.ancestors() if outer.is_isolated), None)
     owner = operand.block.parent_op
     if isolated is not None and owner is not None and owner is not isolated and owner.contains(isolated):

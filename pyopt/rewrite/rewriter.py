@@ -106,6 +106,8 @@ class Rewriter(Builder):
 
     def replace(self, op: Operation, values: Sequence[Value]) -> None:
         """Send the users of the op's results to `values`, and erase it."""
+        if isinstance(values, Value) or (values and isinstance(values[0], Operation)):
+            raise TypeError("replace() takes a list of values; for an op, use replace_with()")
         if len(values) != len(op.results):
             raise ValueError(f"{op.name} has {len(op.results)} results, but got {len(values)} values to replace them")
         self._changing(op)

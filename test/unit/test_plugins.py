@@ -28,6 +28,9 @@ MISTAKES = {
     "has no attribute 'typo'": OP + "    def verify(self):\n        self.typo  # here",
     "ZeroDivisionError": OP + PASS + "        1 / 0  # here",
     "needs 'x'": OP + PASS + "        Twice()  # here",
+    "by keyword: x, result": OP + PASS + "        Twice(root)  # here",
+    "a Value for 'x', but got ModuleOp": OP + PASS + "        Twice(x=root)  # here",
+    "replace() takes a list of values": OP + PASS + "        Rewriter(report).replace(root, [root])  # here",
     "left invalid IR": OP + PASS.replace("):\n", "):  # here\n", 1) + "        root.walk(Twice)[0].erase()",
     "must be annotated with an op class": OP
     + PASS

@@ -1,21 +1,21 @@
 """Spellings of other MLIR versions, which are read and never printed. This is not a dialect.
 
-`names.py` has the ops that were only renamed, and `forms.py` those whose syntax differs.
+`names.py` has what was only renamed, `forms.py` the ops whose syntax differs, and `generic.py` the older generic form.
 """
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from pyopt import ir
-from pyopt.decl import Draft, Op
-from pyopt.decl.definition import SEGMENT_SIZES
+from pyopt.decl import Op
 from pyopt.dialects.respellings.forms import FORMS, Form, paired_operands
-from pyopt.dialects.respellings.names import KEYWORDS, REMOVED, RENAMED
+from pyopt.dialects.respellings.generic import update_properties
+from pyopt.dialects.respellings.names import KEYWORDS, REMOVED, RENAMED, TERMINATORS
+from pyopt.ir import Operation
 from pyopt.loader import Catalog
 from pyopt.text.respelling import Spelling
 
-__all__ = ["REMOVED", "rename_segment_sizes", "renamed_keyword", "renamed_op", "spellings"]
+__all__ = ["REMOVED", "rename_terminator", "renamed_keyword", "renamed_op", "spellings", "update_properties"]
 
 
 def renamed_op(name: str) -> str:
@@ -37,15 +37,8 @@ def renamed_keyword(word: str, expected: Container[str]) -> str | None:
     return next((today for neighbour, today in KEYWORDS.get(word, ()) if neighbour in expected), None)
 
 
-def rename_segment_sizes(draft: Draft) -> None:
-    """`operand_segment_sizes`, as an array or as a dense vector, becomes today's property."""
-    sizes = draft.attributes.get("operand_segment_sizes")
-    if isinstance(sizes, ir.DenseElementsAttr) and sizes.type.element is ir.i32:
-        count = sizes.type.element_count
-        if count == len(draft.definition.operands):
-            data = sizes.data * count if sizes.is_splat else sizes.data
-            numbers = (int.from_bytes(data[at : at + 4], "little", signed=True) for at in range(0, 4 * count, 4))
-            sizes = ir.DenseArrayAttr(ir.i32, tuple(numbers))
-    if sizes is not None and draft.definition.has_segments:
-        draft.properties[SEGMENT_SIZES] = sizes
-        draft.attributes = draft.attributes.updated({"operand_segment_sizes": None})
+def rename_terminator(op: Op, last: Operation, today: type[Op]) -> None:
+    """`last` ends a block of `op`, which is where today's form has an op of another kind."""
+    if (op.name, last.name) in TERMINATORS and not last.results and last.parent is not None:
+        last.parent.append(today.create(last.operands, attributes=last.attributes, location=last.location))
+        last.erase()

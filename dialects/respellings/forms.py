@@ -154,17 +154,6 @@ def _function_as_kind(default: str, draft: Draft) -> None:
 _ELEMWISE = "custom<NamedInsOuts>() custom<ResultTypes>()"
 
 
-def _replace_terminator(old: str, new: str, op: Op, builder: Builder) -> None:
-    from pyopt.loader import Catalog
-
-    kind = Catalog().find(new, Op)
-    assert kind is not None
-    for block in op.regions[0].blocks:
-        if (last := block.last) is not None and last.name == old and not last.results:
-            block.append(kind.create(last.operands, attributes=last.attributes, location=last.location))
-            last.erase()
-
-
 # Reshapes
 
 
@@ -239,9 +228,17 @@ class QuotedKind(Directive):
     grammar = "STRING"
 
     def parse(self, draft: Draft, parsed: str) -> None:
-        from pyopt.dialects.vector.attributes import CombiningKindAttr
+        draft.properties["kind"] = ir.StringAttr(parsed)
 
-        draft.set(kind=CombiningKindAttr(dict(KEYWORDS.get(parsed, ())).get("add", parsed)))
+
+def _unquote_kind(draft: Draft) -> None:
+    """`"max"` and `"min"` were for both floats and signed integers."""
+    from pyopt.dialects.vector.attributes import CombiningKindAttr
+
+    word = str(draft.properties["kind"]).strip('"')
+    if word in ("max", "min"):
+        word += "f" if isinstance(_vector_in(draft, "source").element, ir.FloatType) else "si"
+    draft.set(kind=CombiningKindAttr(dict(KEYWORDS.get(word, ())).get("add", word)))
 
 
 _VECTOR_SPLAT = Form(
@@ -253,12 +250,21 @@ _VECTOR_SPLAT = Form(
 # bufferization
 
 
-def _tensor_like(draft: Draft) -> Type:
-    buffer = _type_of(draft, "buffer", _MEMREFS, "a memref")
+def _tensor_like(draft: Draft, name: str = "buffer") -> Type:
+    buffer = _type_of(draft, name, _MEMREFS, "a memref")
     if isinstance(buffer, ir.MemRefType):
         return ir.TensorType(buffer.shape, buffer.element)
     return ir.UnrankedTensorType(buffer.element)
 
+
+def _complete_store(draft: Draft) -> None:
+    draft.set_types(source=_tensor_like(draft, "dest"))
+    draft.set(writable=True, result=None)
+
+
+_TENSOR_STORE = Form(
+    "bufferization.materialize_in_destination", "$source `,` $dest attr-dict `:` type($dest)", _complete_store
+)
 
 # The newer syntax of iree-opt
 
@@ -297,6 +303,8 @@ FORMS: dict[str, list[Form]] = {
     "dim": [Form("tensor.dim", complete=_only_for("source", _TENSORS, "a tensor")), Form("memref.dim")],
     "rank": [Form("tensor.rank", complete=_only_for("tensor", _TENSORS, "a tensor")), Form("memref.rank")],
     "splat": [_VECTOR_SPLAT, Form("tensor.splat")],
+    "tensor_store": [_TENSOR_STORE],
+    "memref.tensor_store": [_TENSOR_STORE],
     "linalg.fill": [Form("linalg.fill", "custom<FillOperands>() custom<ResultTypes>()")],
     "linalg.copy": [
         Form(
@@ -306,7 +314,6 @@ FORMS: dict[str, list[Form]] = {
         )
     ],
     "linalg.init_tensor": [Form("tensor.empty", "custom<EmptySizes>()")],
-    "linalg.pad_tensor": [Form("tensor.pad", rebuild=partial(_replace_terminator, "linalg.yield", "tensor.yield"))],
     "linalg.matmul_transpose_a": _transposed("linalg.matmul", "mnk", "km", "kn", "mn"),
     "linalg.matmul_transpose_b": _transposed("linalg.matmul", "mnk", "mk", "nk", "mn"),
     "linalg.batch_matmul_transpose_a": _transposed("linalg.batch_matmul", "bmnk", "bkm", "bkn", "bmn"),
@@ -335,9 +342,8 @@ FORMS: dict[str, list[Form]] = {
             _position_as_index,
         )
     ],
-    "vector.reduction": [Form("vector.reduction", lambda syntax: syntax.replace("$kind", "custom<QuotedKind>()"))],
-    "vector.warp_execute_on_lane_0": [
-        Form("gpu.warp_execute_on_lane_0", rebuild=partial(_replace_terminator, "vector.yield", "gpu.yield"))
+    "vector.reduction": [
+        Form("vector.reduction", lambda syntax: syntax.replace("$kind", "custom<QuotedKind>()"), _unquote_kind)
     ],
     "bufferization.to_buffer": [
         Form(

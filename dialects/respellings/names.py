@@ -1,4 +1,4 @@
-"""Ops and keywords that have changed only their name, and ops that are gone."""
+"""Ops, properties and keywords that have changed only their name, and ops that are gone."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ RENAMED = {
     **_moved(
         "",
         "arith.",
-        """addf addi bitcast cmpf cmpi constant divf fptosi fptoui index_cast maxsi maxui minsi minui mulf muli negf
-        remf select sitofp subf subi trunci uitofp and=andi or=ori xor=xori maxf=maximumf minf=minimumf
+        """addf addi andi bitcast ceildivsi ceildivui cmpf cmpi constant divf divsi divui extf extsi extui floordivsi
+        fptosi fptoui index_cast index_castui maximumf maxnumf maxsi maxui minimumf minnumf minsi minui mulf muli negf
+        ori remf remsi remui select shli shrsi shrui sitofp subf subi truncf trunci uitofp xori
+        and=andi or=ori xor=xori maxf=maximumf minf=minimumf
         divi_signed=divsi divi_unsigned=divui remi_signed=remsi remi_unsigned=remui ceildivi_signed=ceildivsi
         floordivi_signed=floordivsi shift_left=shli shift_right_signed=shrsi shift_right_unsigned=shrui
         sexti=extsi zexti=extui fpext=extf fptrunc=truncf""",
@@ -49,10 +51,13 @@ RENAMED = {
     **_moved("memref.", "bufferization.", "clone buffer_cast=to_buffer tensor_load=to_tensor"),
     **_moved("bufferization.", "bufferization.", "to_memref=to_buffer"),
     **_moved("loop.", "scf.", "for if parallel yield"),
+    **_moved("vector.", "gpu.", "warp_execute_on_lane_0"),
     **_moved("scf.", "scf.", "foreach_thread=forall foreach_thread.perform_concurrently=forall.in_parallel"),
     **_moved("scf.foreach_thread.", "tensor.", "parallel_insert_slice"),
     **_moved("tensor.", "linalg.", "pack unpack"),
-    **_moved("linalg.", "tensor.", "tensor_collapse_shape=collapse_shape tensor_expand_shape=expand_shape"),
+    **_moved(
+        "linalg.", "tensor.", "pad_tensor=pad tensor_collapse_shape=collapse_shape tensor_expand_shape=expand_shape"
+    ),
     **_moved("linalg.", "memref.", "collapse_shape expand_shape"),
     **_moved(
         "linalg.",
@@ -70,6 +75,21 @@ KEYWORDS = {
     "minf": [("add", "minnumf"), ("addf", "minimumf")],
 }
 """Today's word depends on the enumeration, which another of its cases identifies."""
+
+PROPERTIES = {
+    "operand_segment_sizes": "operandSegmentSizes",
+    "position": "static_position",
+    "transp": "permutation",
+    "type": "function_type",
+}
+"""For any op that has a property of the new name."""
+
+TERMINATORS = {
+    ("gpu.warp_execute_on_lane_0", "vector.yield"),
+    ("scf.parallel", "scf.yield"),
+    ("tensor.pad", "linalg.yield"),
+}
+"""An op, and what used to end its body."""
 
 REMOVED = {
     "linalg.tiled_loop": "write the loops with scf.for or scf.forall",

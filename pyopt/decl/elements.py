@@ -221,7 +221,7 @@ class AttributeDictionary(Directive):
         self.definition = definition
         self.keyword = keyword
         self.grammar = '["attributes" DICTIONARY]' if keyword else "[DICTIONARY]"
-        self.omitted = {SEGMENT_SIZES}
+        self.omitted = {SEGMENT_SIZES} & definition.property_names
 
     @passes_types_on
     def parse(self, draft: Draft, parsed: ir.DictionaryAttr | None) -> None:

@@ -73,7 +73,7 @@ class BuiltinSyntax:
         return _ALIAS_OR_STRING.sub(lambda found: str(self.aliases.get(found[0], found[0])), text)
 
     def opaque_attribute(self, text: str, type: Type | None = None) -> Attribute:
-        text = self.without_aliases(text)
+        text, type = self.without_aliases(text), _unless_none(type)
         names = _RESOURCE.findall(text) if "dense_resource" in text else ()
         resources = tuple(self.resource(name.strip('"')) for name in names)
         return OpaqueAttrWithResources(text, type, resources) if resources else ir.OpaqueAttr(text, type)
@@ -128,7 +128,7 @@ class BuiltinSyntax:
         return ir.FloatAttr(bits, type) if isinstance(type, ir.FloatType) else ir.IntegerAttr(bits, type)
 
     def string(self, text: str, type: Type | None) -> Attribute:
-        return ir.StringAttr(text, type)
+        return ir.StringAttr(text, _unless_none(type))
 
     def symbol_reference(self, root: str, nested: list[str]) -> Attribute:
         return ir.SymbolRefAttr((root, *nested))
@@ -285,7 +285,13 @@ def _on_one_line(text: str) -> str:
     return lines[0] + "".join(map(str.__add__, gaps, lines[1:]))
 
 
+def _unless_none(type: Type | None) -> Type | None:
+    return None if isinstance(type, ir.NoneType) else type
+
+
 def _memory_space(space: Attribute | None = None) -> Attribute | None:
+    if isinstance(space, Type | ir.FloatAttr | ir.ArrayAttr | ir.SymbolRefAttr | ir.UnitAttr | ir.DenseElementsAttr):
+        raise Invalid(f"a memory space is an integer, a string, a dictionary or a dialect's attribute, not {space}")
     return None if isinstance(space, ir.IntegerAttr) and space.value == 0 else space
 
 

@@ -17,6 +17,7 @@ _FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?+"
 NUMBER = re.compile(rf"(?:-\s*+)?+(?:0x[0-9a-fA-F]++|{_FLOAT}|\d++)", re.ASCII)
 _ELEMENT = re.compile(r"[^][(),\s]++")
 _ONLY_FLOATS = re.compile(rf"(?:[][(),\s]++|-?{_FLOAT}(?![^][(),\s]))*+", re.ASCII)
+_STRING_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|//.*|\S')
 _BITS_OF_A_BYTE = [bytes(byte >> bit & 1 for bit in range(8)) for byte in range(256)]
 
 
@@ -67,7 +68,7 @@ def dense_elements(text: str, type: ir.Type) -> ir.Attribute:
     if not isinstance(type, ir.ShapedType) or not type.is_static:
         raise Invalid(f"elements literal must have a shaped type with a static shape, but has '{type}'")
     if not isinstance(type.element, ScalarType | ir.ComplexType):
-        return ir.OpaqueAttr(f"dense<{text}>", type)
+        return ir.OpaqueAttr(f"dense<{_string_elements(text, type)}>", type)
     count = prod(type.static_shape)
     if text.startswith('"'):
         return ir.DenseElementsAttr(type, _from_hex(text, type, count))
@@ -80,6 +81,18 @@ def dense_elements(text: str, type: ir.Type) -> ir.Attribute:
     if outline != element and (outline or count):
         _check_outline(outline, element, type)
     return ir.DenseElementsAttr(type, _pack(numbers, scalar_type(type.element), text))
+
+
+def _string_elements(text: str, type: ir.ShapedType) -> str:
+    """The elements of any type that is not a number are strings. They are checked, and kept as text."""
+    tokens = [token for token in _STRING_TOKEN.findall(text) if not token.startswith("//")]
+    strings = {token for token in tokens if token.startswith('"')}
+    outline = "".join("0" if token in strings else token if token in "[,]" else "?" for token in tokens)
+    if "?" in outline:
+        raise Invalid(f"expected strings as the elements of '{type}'")
+    if outline != "0" and (outline or type.element_count):
+        _check_outline(outline, "0", type)
+    return strings.pop() if len(strings) == 1 else "".join(", " if token == "," else token for token in tokens)
 
 
 def sparse_elements(text: str, type: ir.Type) -> ir.Attribute:

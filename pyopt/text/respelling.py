@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 from pyopt.decl import Draft, Op
-from pyopt.ir import Builder
+from pyopt.ir import Builder, Operation
 from pyopt.loader import Catalog
 
 
@@ -32,7 +32,9 @@ class Respellings(Protocol):
 
     def renamed_keyword(self, word: str, expected: Container[str]) -> str | None: ...
 
-    def rename_segment_sizes(self, draft: Draft) -> None: ...
+    def rename_terminator(self, op: Op, last: Operation, today: type[Op]) -> None: ...
+
+    def update_properties(self, draft: Draft) -> None: ...
 
 
 def respellings() -> Respellings:

@@ -106,7 +106,8 @@ class Structure(BuiltinSyntax):
             raise TextError(f"expected the end of '{kind.name}', but found '{setting[1]}'", setting.start(1))
         if spelling.complete is not None:
             spelling.complete(draft)
-        self._rename_older_attributes(draft)
+        if "operand_segment_sizes" in draft.attributes:
+            respellings().update_properties(draft)
         definition.infer_types(draft)
         operand_types: list[Type] = []
         for field in definition.operands:
@@ -118,13 +119,11 @@ class Structure(BuiltinSyntax):
             raise Invalid("names its arguments, but has no body")
         self.open_ops.pop()
         parsed = self._create(kind, definition.parts(draft), operand_types, start, end)
+        if reading.has_region and isinstance(parsed.op, FunctionLike) and parsed.op.entry is None:
+            raise TextError(f"custom op '{kind.name}' expected non-empty function body", end - 1)
         if spelling.rebuild is not None:
             spelling.rebuild(parsed.op, ir.Builder(self.scopes.current.current_block(), None, parsed.op.location))
         return parsed._replace(end=-1) if reading.others_tried else parsed
-
-    def _rename_older_attributes(self, draft: Draft) -> None:
-        if "operand_segment_sizes" in draft.attributes:
-            respellings().rename_segment_sizes(draft)
 
     def generic_form(
         self,
@@ -145,7 +144,9 @@ class Structure(BuiltinSyntax):
         if draft is not None:
             draft.add_attributes(attributes)
             draft.add_attributes(properties)
-            self._rename_older_attributes(draft)
+            is_older = properties is None and attributes is not None and bool(draft.definition.property_names)
+            if is_older or "operand_segment_sizes" in draft.attributes:
+                respellings().update_properties(draft)
             properties, attributes = (
                 DictionaryAttr.of(draft.definition.stored_defaults | draft.properties),
                 draft.attributes,
@@ -168,6 +169,8 @@ class Structure(BuiltinSyntax):
         operands = map(self.scopes.use, parts.operands, operand_types)
         op = kind.create(operands, *parts[1:], Position(self.source, start))
         if isinstance(op, Op):
+            if op.regions:
+                _update_terminator(op)
             op.after_parsing()
         return ParsedOp(op, parts.operands, start, end)
 
@@ -211,3 +214,10 @@ class Structure(BuiltinSyntax):
                 resource.alignment, resource.data = int.from_bytes(data[:4], "little"), data[4:]
                 if len(data) < 4 or resource.alignment.bit_count() > 1:
                     raise TextError(f"resource '{name.text}' must start with its alignment, a power of 2", name.offset)
+
+
+def _update_terminator(op: Op) -> None:
+    fields, blocks = op.definition.regions, op.regions[0].blocks
+    today = fields[0].options.terminator if fields else None
+    if today is not None and blocks and (last := blocks[0].last) is not None and not isinstance(last, today):
+        respellings().rename_terminator(op, last, today)

@@ -285,6 +285,8 @@ def _scalar_type(parser: Parser, raw: str, start: int) -> Reading:
 
 
 _match_mnemonic = re.compile(r"<\s*+([A-Za-z_][\w.]*+)").match
+_match_plain_body = re.compile(r"<([A-Za-z][\w.]*+(?:<.*>)?)>", re.ASCII | re.DOTALL).fullmatch
+"""`#a<b<c>>` is the same attribute as `#a.b<c>`, which is how it prints."""
 _match_colon = re.compile(rf"{SKIPPED}:(?!:)").match
 
 
@@ -303,6 +305,8 @@ def _dialect_attribute(parser: Parser, raw: str, start: int) -> Reading:
         return Nested(automaton, mnemonic.end() if mnemonic else end, lambda parsed, _: kind.parse(parsed))
     end = bracketed_end(text, end) if has_body else end
     written, structure = text[start:end], parser.structure
+    if mnemonic and (plain := _match_plain_body(written, len(raw))):
+        written = f"{raw}.{plain[1]}"
     if raw.startswith("!"):
         return ir.OpaqueType(structure.without_aliases(written)), end
     if colon := _match_colon(text, end, parser.end):

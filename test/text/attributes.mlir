@@ -31,3 +31,21 @@ module {
 
 // expected-error @below {{a sparse index lies outside 'tensor<2xi8>'}}
 "a.b"() {a = sparse<[[2]], [1]> : tensor<2xi8>} : () -> ()
+
+// -----
+
+// Each of these has one spelling, however it was written.
+// CHECK: a = #acme.mode<1>, b = #acme<two words>, c = "s", d = dense<"x"> : tensor<2x!acme.text>
+// CHECK-SAME: e = dense<["x", "y"]> : tensor<2x!acme.text>
+"a.b"() {a = #acme<mode<1>>, b = #acme<two words>, c = "s" : none, d = dense<["x","x"]> : tensor<2x!acme<text>>,
+         e = dense<["x","y"]> : tensor<2x!acme.text>} : () -> ()
+
+// -----
+
+// expected-error @below {{with 3 elements, does not have the shape}}
+"a.b"() {a = dense<["x", "y", "z"]> : tensor<2x!acme.text>} : () -> ()
+
+// -----
+
+// expected-error @below {{a memory space is an integer, a string}}
+"a.b"() {a = memref<4xf32, 1.0>} : () -> ()

@@ -189,3 +189,55 @@ func.func @newer(%i: index, %start: vector<f32>) {
   %5:2 = vector.scan <add>, %2, %start reduction_dim = 0, inclusive = true : vector<4xf32>, vector<f32>
   return
 }
+
+// -----
+
+// Old and new parts within one op.
+// CHECK-LABEL: func.func @mixed
+// CHECK-NEXT:    arith.divsi
+// CHECK-NEXT:    vector.reduction <maxnumf>
+// CHECK-NEXT:    vector.reduction <minsi>
+// CHECK-NEXT:    bufferization.materialize_in_destination %arg2 in writable %arg3
+// CHECK:           tensor.yield
+// CHECK:         scf.parallel
+// CHECK-NEXT:      scf.reduce
+func.func @mixed(%i: index, %x: f32, %t: tensor<4xf32>, %m: memref<4xf32>, %v: vector<4xf32>, %w: vector<4xi8>) {
+  %0 = divsi %i, %i : index
+  %1 = vector.reduction "max", %v : vector<4xf32> into f32
+  %2 = vector.reduction "min", %w : vector<4xi8> into i8
+  memref.tensor_store %t, %m : memref<4xf32>
+  %3 = tensor.pad %t low[0] high[1] {
+  ^bb0(%at: index):
+    linalg.yield %x : f32
+  } : tensor<4xf32> to tensor<5xf32>
+  scf.parallel (%at) = (%i) to (%i) step (%i) {
+    scf.yield
+  }
+  return
+}
+
+// -----
+
+// The generic form that old verifiers printed with their errors.
+// CHECK-LABEL: func.func @generic(%arg0: index, %arg1: tensor<4xf32>, %arg2: vector<2x3xf32>)
+// CHECK-NEXT:    tensor.extract_slice %arg1[%arg0] [%arg0] [1] : tensor<4xf32> to tensor<?xf32>
+// CHECK-NEXT:    vector.extract %arg2[1] :
+// CHECK-NEXT:    vector.transpose %arg2, [1, 0]
+// CHECK-NEXT:    gpu.thread_id y
+// CHECK-NEXT:    linalg.generic {{.*}} iterator_types = ["parallel"]} outs(%arg1
+"builtin.func"() ({
+^bb0(%i: index, %t: tensor<4xf32>, %v: vector<2x3xf32>):
+  %0 = "tensor.extract_slice"(%t, %i, %i) {
+    operand_segment_sizes = dense<[1, 1, 1, 0]> : vector<4xi32>,
+    static_offsets = [-9223372036854775808], static_sizes = [-1], static_strides = [1]
+  } : (tensor<4xf32>, index, index) -> tensor<?xf32>
+  %1 = "vector.extract"(%v) {position = [1]} : (vector<2x3xf32>) -> vector<3xf32>
+  %2 = "vector.transpose"(%v) {transp = [1, 0]} : (vector<2x3xf32>) -> vector<3x2xf32>
+  %3 = "gpu.thread_id"() {dimension = "y"} : () -> index
+  %4 = "linalg.generic"(%t) ({
+  ^bb0(%out: f32):
+    "linalg.yield"(%out) : (f32) -> ()
+  }) {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"],
+      operand_segment_sizes = dense<[0, 1]> : vector<2xi32>} : (tensor<4xf32>) -> tensor<4xf32>
+  "std.return"() : () -> ()
+}) {sym_name = "generic", type = (index, tensor<4xf32>, vector<2x3xf32>) -> ()} : () -> ()

@@ -79,3 +79,8 @@ func.func @f(%x: i32) {
   %y = "arith.addi"(%x) : (i32) -> i32
   return
 }
+
+// -----
+
+// expected-error @+1 {{expected non-empty function body}}
+func.func private @hollow() {}

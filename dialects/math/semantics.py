@@ -33,6 +33,23 @@ def _power(base: Data, exponent: Data) -> Any:
     return np.where((exponent == 0.5) & ((base == 0) | (base == -np.inf)), np.abs(base), np.power(base, exponent))
 
 
+def _halves(data: Data) -> tuple[Data, Data]:
+    """Two doubles of 26 bits each that add up to `data`, so that their products are exact."""
+    scaled = data * (2.0**27 + 1)
+    high = scaled - (scaled - data)
+    return high, data - high
+
+
+def _fused_multiply_add(a: Data, b: Data, c: Data) -> Any:
+    """Adds back what rounding the product and the sum has lost."""
+    product, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
+    total = product + c
+    part = total - product
+    lost = (product - (total - part)) + (c - part)
+    lost = lost + (a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low)
+    return np.where(np.isfinite(lost) & (lost != 0), total + lost, total)
+
+
 def _integer_power(base: Data, exponent: Data) -> Any:
     """The sign comes from the exponent's last bit, which a double may not hold."""
     size = np.power(np.abs(base, dtype=np.float64), exponent.astype(np.float64))
@@ -55,7 +72,7 @@ _APPROXIMATE: dict[type[ir.Operation], Callable[..., Any]] = {
     ops.ExpOp: np.exp,
     ops.Exp2Op: np.exp2,
     ops.ExpM1Op: np.expm1,
-    ops.FmaOp: lambda a, b, c: a * b + c,
+    ops.FmaOp: _fused_multiply_add,
     ops.LogOp: np.log,
     ops.Log10Op: np.log10,
     ops.Log1pOp: np.log1p,

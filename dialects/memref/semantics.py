@@ -67,9 +67,8 @@ def store(op: memref.StoreOp, frame: Frame) -> None:
 def atomic_update(op: memref.AtomicRMWOp, frame: Frame) -> Array:
     target, indices, value = frame.memref(op.memref), [frame.defined(index) for index in op.indices], frame[op.value]
     old = target.load(indices)
-    target.store(
-        indices, value if op.kind == "assign" else sums.combine(ATOMIC_KINDS[op.kind], old, value, op.value.type)
-    )
+    new = value if op.kind == "assign" else sums.combine(ATOMIC_KINDS[op.kind], old, value, op.value.type)
+    target.store(indices, new, atomic=True)
     return old
 
 
@@ -97,6 +96,12 @@ def rank(op: memref.RankOp, frame: Frame) -> Array:
 def strided_metadata(op: memref.ExtractStridedMetadataOp, frame: Frame) -> list[object]:
     view = frame.memref(op.source)
     return [MemRef(view.buffer, 0, (), ()), *map(Array.index, (view.offset, *view.shape, *view.strides))]
+
+
+@semantics
+def address(op: memref.ExtractAlignedPointerAsIndexOp, frame: Frame) -> Array:
+    """The program does not decide where its memory lies, so no result may depend on it."""
+    return dtypes.poison(ir.index)
 
 
 @semantics

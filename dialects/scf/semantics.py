@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
+from pyopt import ir
 from pyopt.dialects import scf
-from pyopt.interp import Array, Frame, Ties, Trap, control, dtypes, semantics, ties
-from pyopt.interp.array import Sizes
+from pyopt.interp import Action, Array, Frame, MemRef, Ties, Trap, control, dtypes, prepared, semantics, ties
 from pyopt.interp.machine import located
-from pyopt.ir import Operation, Value
+from pyopt.interp.races import Steps, Writers
 
 
 @semantics(lanes="together", tensors="moved")
@@ -80,46 +81,48 @@ class Update(NamedTuple):
     source: Array
 
 
-class _SharedOutput:
-    """Remembers which step wrote each element."""
-
-    def __init__(self, init: Array) -> None:
-        self.result = init.copy()
-        self.writers = np.zeros(init.shape, np.int32)
-
-    def write(self, update: Update, points: Sequence[Sizes]) -> None:
-        """The last of `points` is the step that writes."""
-        writers = self.writers[update.where]
-        if writers.any() and (taken := (writers != 0) & (writers != len(points))).any():
-            first = np.argwhere(taken)[0]
-            at = [range(size)[part][i] for size, part, i in zip(self.writers.shape, update.where, first, strict=False)]
-            steps = (f"({', '.join(map(str, point))})" for point in (points[writers[tuple(first)] - 1], points[-1]))
-            raise Trap(f"a race: the steps {' and '.join(steps)} of the scf.forall both write the element {at}")
-        writers[...] = len(points)
-        self.result.put(update.where, update.source)
+@contextmanager
+def _watching(memrefs: Sequence[MemRef], steps: Steps) -> Iterator[None]:
+    buffers = dict.fromkeys(memref.buffer for memref in memrefs)
+    for buffer in buffers:
+        buffer.writers += (Writers(buffer.data.shape[:1], steps, " of the buffer"),)
+    try:
+        yield
+    finally:
+        for buffer in buffers:
+            buffer.writers = tuple(writers for writers in buffer.writers if writers.steps is not steps)
 
 
-@semantics
-def forall(op: scf.ForallOp, frame: Frame) -> list[Array]:
+@prepared()
+def forall(op: scf.ForallOp) -> Action:
     """Each step reads the shared outputs as they were at the start."""
-    inits: list[Array] = frame.all(op.inits)
-    for init, value in zip(inits, op.inits, strict=True):
-        frame.reserve(init.shape, value.type.element)
-    outputs: dict[Value, _SharedOutput] = dict(zip(op.shared, map(_SharedOutput, inits), strict=True))
-    updates: list[tuple[Operation, _SharedOutput]] = [(one, outputs[one.updated]) for one in op.in_parallel.updates]
-    routine, points = frame.machine.routine(op.body), []
-    for point in control.grid(frame, *map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps))):
-        if updates:
-            points.append(point)
-        routine.run(frame, [*map(Array.index, point), *inits])
-        for writer, output in updates:
-            update = frame.evaluate(writer)
-            assert isinstance(update, Update)
-            try:
-                output.write(update, points)
-            except Trap as race:
-                raise located(writer, race) from None
-    return [output.result.share() for output in outputs.values()]
+    used = dict.fromkeys(value for inner in op.walk() for value in inner.operands)
+    memrefs = [value for value in used if isinstance(value.type, ir.MemRefType | ir.UnrankedMemRefType)]
+    captured = [value for value in memrefs if not (value.block.parent_op and op.contains(value.block.parent_op))]
+    updates = [(update, op.shared.index(update.updated)) for update in op.in_parallel.updates]
+
+    def run(frame: Frame) -> list[Array]:
+        inits: list[Array] = frame.all(op.inits)
+        for init, value in zip(inits, op.inits, strict=True):
+            frame.reserve(init.shape, value.type.element)
+        steps = Steps(*map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps)))
+        results, writers = [init.copy() for init in inits], [Writers(init.shape, steps) for init in inits]
+        routine = frame.machine.routine(op.body)
+        with _watching(frame.all(captured), steps):
+            for point in control.grid(frame, *steps.bounds):
+                steps.current += 1
+                routine.run(frame, [*map(Array.index, point), *inits])
+                for writer, position in updates:
+                    update = frame.evaluate(writer)
+                    assert isinstance(update, Update)
+                    try:
+                        writers[position].claim(update.where)
+                    except Trap as race:
+                        raise located(writer, race) from None
+                    results[position].put(*update)
+        return [result.share() for result in results]
+
+    return run
 
 
 @ties

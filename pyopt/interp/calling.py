@@ -66,10 +66,10 @@ def find_entry(root: Operation, wanted: str | None) -> tuple[str, FunctionLike]:
     if len(choices) == 1:
         return choices[0], functions[choices[0]]
     if not functions:
-        raise error_at(root.location, "there is no function with a body to run")
+        raise error_at(next(iter(root.walk()[1:]), root).location, "there is no function with a body to run")
     names = [f"@{name}" for name in choices or functions]
     listed = ", ".join(names[:_MOST_NAMES_LISTED]) + (", ..." if len(names) > _MOST_NAMES_LISTED else "")
-    raise error_at(root.location, f"{problem}; the choices are {listed}")
+    raise error_at(next(iter(functions.values())).location, f"{problem}; the choices are {listed}")
 
 
 def as_arguments(function: FunctionLike, given: Sequence[object]) -> list[Array]:
@@ -110,7 +110,10 @@ def _as_argument(value: object, type: ir.Type) -> Array:
                 raise Trap(f"its input holds {number}, which does not fit")
     elif kind != ("c" if dtype.kind == "c" else "f") and not isinstance(value, int | float):
         raise Trap(f"its input holds {data.dtype}, not {'complex numbers' if dtype.kind == 'c' else 'floats'}")
-    return Array(dtypes.cast(data, element))
+    try:
+        return Array(dtypes.cast(data, element))
+    except OverflowError:
+        raise Trap("its input is too large a number") from None
 
 
 class Output(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from functools import reduce
 
 import numpy as np
 
@@ -59,7 +59,12 @@ def grid(frame: Frame, lower: Sizes, upper: Sizes, steps: Sizes) -> Iterator[Siz
     if 0 in counts:
         return iter(())
     frame.machine.expect_steps(int(np.prod(counts, dtype=object)))
-    return product(*map(range, lower, upper, steps))
+    return reduce(_nested, map(range, lower, upper, steps), iter([()]))
+
+
+def _nested(outer: Iterator[Sizes], inner: range) -> Iterator[Sizes]:
+    """Unlike `itertools.product`, this holds no range in memory."""
+    return ((*point, at) for point in outer for at in inner)
 
 
 def coordinates(starts: Sequence[int], sizes: Sizes) -> list[Array]:

@@ -345,7 +345,8 @@ class Frame:
         """An integer on which the active lanes agree; otherwise `Diverged` is raised."""
         if isinstance(value, int):
             return value
-        data = self.defined(value, role)
+        array = self.values[value]
+        data = array.data if array.undefined is None else self.defined(value, role)
         if data.ndim:
             if self.active is not None:
                 data, active = np.broadcast_arrays(data, self.active)

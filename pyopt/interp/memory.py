@@ -10,12 +10,13 @@ import numpy as np
 from pyopt import ir
 from pyopt.interp.array import Array, Data, Sizes, Trap, check_same_shape, checked_indices, checked_slices
 from pyopt.interp.dtypes import dtype_of
+from pyopt.interp.races import Writers
 
 
 class Buffer:
     """One allocation, as a flat run of elements. An element that is a vector adds its axes after the first."""
 
-    __slots__ = ("data", "is_constant", "is_freed", "is_written", "owner", "undefined")
+    __slots__ = ("data", "is_constant", "is_freed", "is_written", "owner", "undefined", "writers")
 
     def __init__(self, data: Data, undefined: Data, owner: Buffer | None = None) -> None:
         self.data = data
@@ -23,6 +24,8 @@ class Buffer:
         """Bools; in a buffer that reinterprets the bytes of `owner`, words that hold a bool for each byte."""
         self.owner = owner
         self.is_freed = self.is_written = self.is_constant = False
+        self.writers: tuple[Writers, ...] = ()
+        """One for each parallel loop that is running and can reach the buffer."""
 
     @property
     def allocation(self) -> Buffer:
@@ -106,6 +109,8 @@ class MemRef:
         self.check_access(writing=True)
         check_same_shape(contents.shape, self.shape + self.buffer.data.shape[1:], "the source and the target")
         self._view(self.buffer.data)[...] = contents.data
+        for writers in self.buffer.writers if contents.data.size else ():
+            writers.claim((self._addresses(np.indices(self.shape, sparse=True), None), ...))
         self._view(self.buffer.undefined)[...] = self.buffer.flags(contents.undefined)
 
     def _addresses(self, indices: Sequence[Data], active: Data | None) -> Data:
@@ -137,8 +142,8 @@ class MemRef:
             data[idle], undefined[idle] = 0, False
         return Array(data, undefined if undefined.any() else None, rank)
 
-    def store(self, indices: Sequence[Data], value: Array, active: Data | None = None) -> None:
-        """The converse of `load`. Of several writes to one element, the last counts."""
+    def store(self, indices: Sequence[Data], value: Array, active: Data | None = None, *, atomic: bool = False) -> None:
+        """The converse of `load`. Of several writes to one element, the last counts. `atomic` ones never race."""
         self.check_access(writing=True)
         addresses, buffer = self._addresses(indices, active), self.buffer
         data, undefined = value.data, value.undefined
@@ -149,6 +154,8 @@ class MemRef:
             chosen = np.broadcast_to(True if active is None else active, outer)
             addresses, data = np.broadcast_to(addresses, outer)[chosen], np.broadcast_to(data, outer + element)[chosen]
             undefined = None if undefined is None else np.broadcast_to(undefined, outer + element)[chosen]
+        for writers in () if atomic else buffer.writers:
+            writers.claim((addresses, ...))
         buffer.data[addresses, ...] = data
         buffer.undefined[addresses, ...] = buffer.flags(undefined)
 

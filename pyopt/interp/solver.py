@@ -10,7 +10,7 @@ Formula = Callable[..., int | None]
 """None means that the inputs are not allowed."""
 
 _REACHES = (24, 400, 20_000)
-"""How far above its preferred value a variable is tried, round by round."""
+"""How far from its preferred value a variable is tried, round by round."""
 _EVALUATIONS_PER_ROUND = 60_000
 
 
@@ -154,5 +154,5 @@ class System:
 def _candidates(preferred: int, constants: list[int], reach: int) -> Iterator[int]:
     """Near values come before 1 and 0, which hide mistakes."""
     multiples = [preferred * constant for constant in constants if constant <= 64]
-    near = chain(range(preferred + 1, preferred + reach), range(preferred - 1, 1, -1))
+    near = chain(range(preferred + 1, preferred + reach), range(preferred - 1, max(preferred - reach, 1), -1))
     return iter(dict.fromkeys(chain([preferred], multiples[:3], near, constants, [1, 0])))

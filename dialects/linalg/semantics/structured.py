@@ -191,7 +191,7 @@ def structured(op: linalg.StructuredOp) -> Action:
         nest = nests[shapes]
         results = operands[first_init:] if nest is None else nest.run(frame, operands)
         for target, result in zip(given[first_init:], results, strict=True):
-            if isinstance(target, MemRef):
+            if isinstance(target, MemRef) and nest is not None:
                 target.write(result)
         return results if op.results else []
 

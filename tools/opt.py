@@ -47,6 +47,7 @@ class Settings(NamedTuple):
     local_scope: bool
     debug_info: bool
     elide_larger_than: int | None
+    elide_blobs_longer_than: int | None
     dump_before_all: bool
     dump_after_all: bool
     dump_before: Sequence[str]
@@ -104,9 +105,16 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @click.option(
     "--mlir-elide-elementsattrs-if-larger",
     "elide_larger_than",
-    type=int,
+    type=click.IntRange(min=0),
     metavar="N",
     help="Leave out constants of more than N elements.",
+)
+@click.option(
+    "--mlir-elide-resource-strings-if-larger",
+    "elide_blobs_longer_than",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Leave out resources of more than N characters.",
 )
 @_switch("--print-ir-diff", help="Show what each pass changed, on stderr.")
 @click.option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
@@ -149,7 +157,11 @@ class _Job:
         """The values of `run_options`."""
         self.settings = settings
         self.printing = PrintOptions(
-            settings.generic, settings.local_scope, settings.debug_info, settings.elide_larger_than
+            settings.generic,
+            settings.local_scope,
+            settings.debug_info,
+            settings.elide_larger_than,
+            settings.elide_blobs_longer_than,
         )
         self.pipeline = self._pipeline()
         self.timing = Timing()

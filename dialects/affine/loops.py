@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pyopt import ir
 from pyopt.decl import (
+    Argument,
     ArrayOf,
     Directive,
     Draft,
@@ -56,12 +57,13 @@ class YieldOp(Terminator, name="affine.yield"):
 
 class ForHeader(Directive):
     grammar = (
-        f'VALUE "=" (INTEGER | VALUE | (["max"] {APPLICATION})) "to" (INTEGER | VALUE | (["min"] {APPLICATION}))'
+        f'VALUE [LOCATION] "=" (INTEGER | VALUE | (["max"] {APPLICATION}))'
+        f' "to" (INTEGER | VALUE | (["min"] {APPLICATION}))'
         f' ["step" INTEGER] ["iter_args" {ASSIGNMENTS} "->" {RESULT_TYPES}]'
     )
 
     def parse(self, draft: Draft, parsed: Any) -> None:
-        counter, lower, upper, step, carried = parsed
+        counter, location, lower, upper, step, carried = parsed
         pairs, types = (carried[0], as_types(carried[1])) if carried else ([], [])
         if len(pairs) != len(types):
             raise Invalid(f"has {len(pairs)} carried values, but {len(types)} result types")
@@ -72,7 +74,8 @@ class ForHeader(Directive):
         )
         draft.set(step=1 if step is None else Integer(ir.index).parse(step), inits=[initial for _, initial in pairs])
         draft.set_types(inits=types)
-        draft.declare_arguments([counter, *(argument for argument, _ in pairs)], [ir.index, *types])
+        draft.region_arguments.append(Argument(counter, ir.index, location))
+        draft.declare_arguments([argument for argument, _ in pairs], types)
 
     @staticmethod
     def _parse_bound(parsed: Any, keyword: str) -> tuple[AffineMap, list[Use]]:
@@ -88,7 +91,8 @@ class ForHeader(Directive):
     def print(self, op: ForOp, out: Writer) -> None:
         lower = self._format_bound(op.lower_map, op.lower_operands, "max", out)
         upper = self._format_bound(op.upper_map, op.upper_operands, "min", out)
-        out.write(f" {out.name(op.counter)} = {lower} to {upper}" + (f" step {op.step}" if op.step != 1 else ""))
+        out.write(f" {out.name(op.counter)}{out.location(op.counter)} = {lower} to {upper}")
+        out.write(f" step {op.step}" if op.step != 1 else "")
         if op.inits:
             out.write(f" iter_args{format_assignments(op.carried, op.inits, out)} -> ({out.types(op.inits)})")
 

@@ -29,6 +29,9 @@ class Writer(Protocol):
     def argument(self, argument: BlockArgument, attributes: DictionaryAttr | None = None) -> str:
         """`%a: type {attributes} loc(...)`."""
 
+    def location(self, argument: BlockArgument) -> str:
+        """` loc(...)`, if locations are printed."""
+
     def attributes(self, op: Operation, *, omit: Collection[str] = (), keyword: bool = False) -> str:
         """` {...}` with the properties and attributes not in `omit`, or nothing if there are none."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 
 from pyopt import ir
 from pyopt.ir import Attribute, Formatter
@@ -74,10 +75,11 @@ class FileFormatter(Formatter):
         self.resources: dict[Resource, None] = {}
 
     def spell(self, attribute: Attribute) -> str:
-        if isinstance(attribute, (ir.DenseElementsAttr, ir.DenseResourceAttr)):
+        if isinstance(attribute, ir.DenseElementsAttr):
             if self._is_elided(attribute):
                 return f"dense_resource<__elided__> : {self(attribute.type)}"
-            if isinstance(attribute, ir.DenseResourceAttr) and attribute.resource.data is not None:
+        elif isinstance(attribute, ir.DenseResourceAttr):
+            if attribute.resource.data is not None:
                 self.resources[attribute.resource] = None
         elif isinstance(attribute, OpaqueAttrWithResources):
             self.resources.update({resource: None for resource in attribute.resources if resource.data is not None})
@@ -89,13 +91,15 @@ class FileFormatter(Formatter):
             self.aliases.needed_early.add(attribute)
         return self.aliases.name(attribute)
 
-    def _is_elided(self, constant: ir.DenseElementsAttr | ir.DenseResourceAttr) -> bool:
-        if self.elide_larger_than is None or (isinstance(constant, ir.DenseElementsAttr) and constant.is_splat):
+    def _is_elided(self, constant: ir.DenseElementsAttr) -> bool:
+        if self.elide_larger_than is None or constant.is_splat:
             return False
         return (constant.type.element_count or 0) > self.elide_larger_than
 
 
-def resource_section(resources: dict[Resource, None]) -> list[str]:
+def resource_section(used: Iterable[Resource], longest: int | None) -> list[str]:
+    """The length of a blob is that of its string, with the quotes and the alignment."""
+    resources = [each for each in used if longest is None or len('"0x"') + 2 * (4 + len(each.data or b"")) <= longest]
     if not resources:
         return []
     pieces = ["\n{-#\n  dialect_resources: {\n    builtin: {\n"]

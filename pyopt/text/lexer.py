@@ -42,6 +42,11 @@ class TextError(Exception):
         self.offset = offset
 
 
+def past_the_end(end: int) -> TextError:
+    """A string or a bracket is read without regard to where the chunk ends."""
+    return TextError("the split marker lies inside a string or a bracket", end)
+
+
 def string_end(text: str, start: int) -> int:
     """The offset just after the string literal at `start`."""
     close = text.find('"', start + 1)

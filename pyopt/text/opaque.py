@@ -14,6 +14,7 @@ from pyopt.decl import Argument, Op, Use
 from pyopt.diagnostics import Position
 from pyopt.ir import Block, Region
 from pyopt.ir.opaque import UNKNOWN_TYPE, ArgumentHole, OpaqueOp, OperandHole, Piece, RegionHole, SuccessorHole
+from pyopt.text import lexer
 from pyopt.text.lexer import SKIPPED, SUFFIX, VALUE_NAME, TextError, bracketed_end, read_string, string_end
 from pyopt.text.scopes import RegionScope
 from pyopt.text.structure import ParsedOp
@@ -84,6 +85,8 @@ class OpaqueReader:
 
     def _peek(self, position: int) -> tuple[str, str, int]:
         found = _next_token(self.text, position, self.parser.end)
+        if found is None:
+            raise lexer.past_the_end(self.parser.end)
         return found[1], found[2], found.start(2)
 
     def _take(self, token: str, start: int) -> int:

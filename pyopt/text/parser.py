@@ -125,8 +125,8 @@ class Parser:
         automaton, run = self._automaton, self._run
         token = next_token(text, position, limit)
         while True:
-            assert token is not None and token.lastindex is not None
-            kind = token.lastindex
+            if token is None or (kind := token.lastindex) is None:
+                raise lexer.past_the_end(limit)
             raw = token[kind]
             state = run.state_stack[-1]
             plans = automaton.grammar.plans[state]
@@ -164,8 +164,8 @@ class Parser:
                     automaton, run, started_at, key, _ = suspended.pop()
                     self._automaton, self._run = automaton, run
                     start, self._started_at = self._started_at, started_at
-                    if not _feed(run, Token(key, value)):
-                        raise self._unexpected(kind, raw, start, start)
+                    if not _feed(run, Token(key, value)):  # A merged look-ahead again: the text is for an outer run.
+                        token = next_token(text, position := start, limit)
                     continue
                 if type(reading) is Nested:
                     suspended.append((automaton, run, self._started_at, terminal.key, reading))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from pyopt import ir
 from pyopt.decl import Op
 from pyopt.decl.syntax import syntax_of
-from pyopt.diagnostics import Location
 from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation, Region, Value, types_of
 from pyopt.ir.attributes import format_entries
 from pyopt.ir.base import quote
@@ -29,6 +28,7 @@ class PrintOptions(NamedTuple):
     local_scope: bool = False
     debug_info: bool = False
     elide_larger_than: int | None = None
+    elide_blobs_longer_than: int | None = None
     unverified: bool = False
     """The IR may be invalid: print it in generic form, as it is stored, and run no code of its ops."""
 
@@ -79,7 +79,8 @@ class Printer:
             for stale in (self.pieces, self.show.known, self._show_late.known, self._templates or {}):
                 stale.clear()
             self.op(self.root)
-        ending = [*aliases.lines(early=False), *resource_section(self.resources)]
+        resources = resource_section(self.resources, self.options.elide_blobs_longer_than)
+        ending = [*aliases.lines(early=False), *resources]
         return [*aliases.lines(early=True), *self.pieces, "\n", *ending]
 
     def _regions_of(self, op: Operation) -> Sequence[Region]:
@@ -260,13 +261,14 @@ class Printer:
         text = f"{self.name(argument)}: {self.show(argument.type)}"
         if attributes is not None and attributes.items:
             text += f" {self.show(attributes)}"
-        return f"{text} {self._spelled_out(argument.location)}" if self.options.debug_info else text
+        return text + self.location(argument) if self.options.debug_info else text
 
-    def _spelled_out(self, location: Location) -> str:
-        """MLIR defines an alias for the location of an argument, though it does not use it there."""
-        attribute = as_attribute(location)
-        self.show(attribute)
-        return attribute.format(self.show)
+    def location(self, argument: BlockArgument) -> str:
+        if not self.options.debug_info:
+            return ""
+        attribute = as_attribute(argument.location)
+        self.show(attribute)  # MLIR defines an alias for it, though it does not use that here.
+        return f" {attribute.format(self.show)}"
 
     def attributes(self, op: Operation, *, omit: Collection[str] = (), keyword: bool = False) -> str:
         items = [item for item in op.properties.items + op.attributes.items if item[0] not in omit]

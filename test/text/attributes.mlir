@@ -49,3 +49,18 @@ module {
 
 // expected-error @below {{a memory space is an integer, a string}}
 "a.b"() {a = memref<4xf32, 1.0>} : () -> ()
+
+// -----
+
+// The grammar of this op has a dictionary before the location of an argument too.
+// CHECK: } {marked} loc(#[[LOC:.+]])
+// CHECK-NEXT: affine.for %arg1 loc("counter") = 0 to 4
+// CHECK: #[[LOC]] = loc("launch")
+func.func @f(%n: index) {
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+    gpu.terminator
+  } {marked} loc("launch")
+  affine.for %at loc("counter") = 0 to 4 {
+  }
+  return
+}

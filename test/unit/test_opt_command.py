@@ -149,6 +149,25 @@ def test_a_failing_chunk_costs_only_its_own_output():
     assert run("--split-input-file=NEXT", f"{SQUARES}NEXT\n{SQUARES}").stdout.count("func.func") == 2
 
 
+@pytest.mark.parametrize(
+    "text", ['module attributes {a.b = "// -----"} {}', 'a.b "// -----"', "#a = #a.b<\n// -----\n>"]
+)
+def test_a_marker_inside_a_token_is_an_error(text):
+    outcome = main.run(["--split-input-file", "--allow-unregistered-dialect"], text.encode())
+    assert outcome.status == 1
+    assert "the split marker lies inside" in outcome.diagnostics[0].message
+
+
+@pytest.mark.parametrize(("longest", "is_kept"), [(19, False), (20, True)])
+def test_only_their_own_flag_elides_resources(longest, is_kept):
+    text = b"""module attributes {a.b = dense_resource<w> : tensor<4xi8>} {}
+    {-# dialect_resources: { builtin: { w: "0x0100000001020304" } } #-}"""
+    flags = ["--mlir-elide-elementsattrs-if-larger=1", f"--mlir-elide-resource-strings-if-larger={longest}"]
+    printed = main.run(flags, text).stdout
+    assert "dense_resource<w>" in printed
+    assert ("0x0100000001020304" in printed) == is_kept
+
+
 def test_dumps_can_be_read_back():
     dumps = run("--cse --cse --mlir-print-ir-after-all").stderr
     assert run("--split-input-file", dumps).stdout.count("module") == 2

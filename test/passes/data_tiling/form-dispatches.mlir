@@ -69,6 +69,33 @@ func.func @cycle(%a: !m, %b: !m, %v: tensor<6xf32>) -> !m {
   return %total : !m
 }
 
+// The first product is needed outside, but not for the second one's sums: its dispatch can wait for them.
+// CHECK-LABEL: @no_cycle
+// CHECK:      linalg.matmul ins(%arg1, %arg0
+// CHECK-NEXT: flow.return
+// CHECK:      linalg.reduce
+// CHECK-NEXT: flow.return
+// CHECK:      %[[FIRST:.+]] = linalg.matmul ins(%arg0, %arg1
+// CHECK-NEXT: linalg.generic {{.*}} ins(%[[FIRST]],
+// CHECK:      arith.negf
+// CHECK:      linalg.add
+func.func @no_cycle(%a: !m, %b: !m, %v: tensor<6xf32>) -> !m {
+  %first = linalg.matmul ins(%a, %b : !m, !m) outs(%a : !m) -> !m
+  %negated = arith.negf %first : !m
+  %second = linalg.matmul ins(%b, %a : !m, !m) outs(%a : !m) -> !m
+  // expected-remark @+1 {{it has a reduction loop}}
+  %sums = linalg.reduce { arith.addf } ins(%second : !m) outs(%v : tensor<6xf32>) dimensions = [1]
+  %centered = linalg.generic {indexing_maps = [#all, #rows, #all], iterator_types = ["parallel", "parallel"]}
+      ins(%first, %sums : !m, tensor<6xf32>) outs(%a : !m) {
+  ^bb0(%x: f32, %sum: f32, %out: f32):
+    %d = arith.subf %x, %sum : f32
+    linalg.yield %d : f32
+  } -> !m
+  // expected-remark @+1 {{computed after the product has left its dispatch}}
+  %total = linalg.add ins(%centered, %negated : !m, !m) outs(%a : !m) -> !m
+  return %total : !m
+}
+
 // The load must follow the store, which needs the product.
 util.global private mutable @state = dense<1.0> : !m
 // CHECK-LABEL: @cycle_through_memory

@@ -9,7 +9,7 @@ from functools import reduce
 from pyopt import ir
 from pyopt.decl import Op, Symbols
 from pyopt.diagnostics import Error, error_at
-from pyopt.dialects import arith, bufferization, flow, func, linalg, memref, tensor, util
+from pyopt.dialects import arith, bufferization, flow, func, linalg, memref, scf, tensor, util
 from pyopt.dialects.arith import build as scalars
 from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.iree_linalg_ext.ops import Gather, MappedCopy, Scatter
@@ -23,7 +23,7 @@ from pyopt.passes.data_tiling.materialization import materialize
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report
 
-_IREE_DIALECT = r"(?:iree_\w+|util|flow|stream|hal|vm|check|pcf)"
+_IREE_DIALECT = r"(?:iree_\w+|util|flow|stream|hal|vm|check|pcf|rocm)"
 _is_iree_op = re.compile(rf"{_IREE_DIALECT}\.").match
 _has_iree_attribute = re.compile(rf"[#!]{_IREE_DIALECT}[.<]").search
 
@@ -46,11 +46,13 @@ class LowerIreeOps(Pass, name="lower-iree-ops"):
                 if isinstance(op, util.GlobalOp) and op not in accessed:
                     _constant_value(op, op)
                     editor.erase(op)
-        for op in known_ops(root, unreachable=True):
-            if _is_iree_op(op.name):
+        checked: set[Attribute] = set()
+        for op in (root, *known_ops(root, unreachable=True)):
+            if _is_iree_op(op.name) and op is not root:
                 raise _unsupported(op)
             if isinstance(op, Op):
                 _drop_iree_attributes(op)
+                _check_types(op, checked)
 
 
 def _unsupported(op: Operation, reason: str = "it has no upstream form") -> Error:
@@ -70,6 +72,17 @@ def _drop_iree_attributes(op: Op) -> None:
         if isinstance(attached := op.properties.get(name), ir.ArrayAttr):
             cleaned = ir.ArrayAttr(tuple(map(_without_iree_attributes, attached.elements)))
             op.properties = op.properties.updated({name: cleaned})
+    if isinstance(op, scf.ForallOp) and _has_iree_attribute(str(op.mapping)):
+        op.properties = op.properties.updated({"mapping": None})
+
+
+def _check_types(op: Op, checked: set[Attribute]) -> None:
+    """A type cannot be dropped as a hint can."""
+    signatures = (value for _, value in op.properties.items if isinstance(value, ir.Type))
+    for type in (*types_of(op.results), *signatures):
+        if type not in checked and _has_iree_attribute(str(type)):
+            raise _unsupported(op, f"the type '{type}' has no upstream form")
+        checked.add(type)
 
 
 _RENAMED: dict[type[Operation], type[Op]] = {

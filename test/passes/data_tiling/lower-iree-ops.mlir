@@ -98,3 +98,23 @@ util.func @barrier(%x: i32) -> i32 {
   %0 = util.optimization_barrier %x : i32
   util.return %0 : i32
 }
+
+// -----
+
+// CHECK:      module @hints attributes {demo.kept} {
+// CHECK:        scf.forall
+// CHECK-NEXT:     memref.store
+// CHECK-NEXT:   }{{$}}
+module @hints attributes {demo.kept, hal.executable.target = #hal.executable.target<"rocm", "rocm-hsaco-fb">} {
+  func.func @mapped(%buffer: memref<4xf32>, %x: f32) {
+    scf.forall (%i) in (4) {
+      memref.store %x, %buffer[%i] : memref<4xf32>
+    } {mapping = [#iree_codegen.workgroup_mapping<x>]}
+    return
+  }
+}
+
+// -----
+
+// expected-error @+1 {{cannot lower 'func.func': the type '(!hal.buffer) -> ()' has no upstream form}}
+func.func private @takes_a_buffer(!hal.buffer)

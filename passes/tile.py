@@ -28,6 +28,8 @@ class Tile(Pass, name="tile"):
             raise UsageError(
                 f"option 'interchange' of pass 'tile' must be a permutation of 0..{count - 1}, but got {found}"
             )
+        if self.op and "." not in self.op:
+            raise UsageError(f"option 'op' of pass 'tile' takes a full name such as linalg.matmul, but got '{self.op}'")
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)

@@ -1,11 +1,13 @@
 // RUN: pyopt %s --tile 2> %t || true
 // RUN: pyopt %s --tile=tile-sizes=2,-1 2>> %t || true
 // RUN: pyopt %s --tile="tile-sizes=2 interchange=0,2" 2>> %t || true
+// RUN: pyopt %s --tile="tile-sizes=2 op=matmul" 2>> %t || true
 // RUN: pyopt %s --tile-and-fuse=tile-factor=0 2>> %t || true
 // RUN: FileCheck %s --check-prefix=BAD < %t
 // BAD: error: {{.*}}needs the option 'tile-sizes'
 // BAD: error: {{.*}}'tile-sizes' of pass 'tile' must be at least 0
 // BAD: error: {{.*}}'interchange' of pass 'tile' must be a permutation of 0..1, but got 0,2
+// BAD: error: {{.*}}'op' of pass 'tile' takes a full name such as linalg.matmul, but got 'matmul'
 // BAD: error: {{.*}}'tile-factor' of pass 'tile-and-fuse' must be at least 1
 
 // RUN: pyopt %s --tile="tile-sizes=2 op=linalg.softmax" --remarks --verify-diagnostics | FileCheck %s --check-prefix=NONE

@@ -10,6 +10,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike, constant_of
 from pyopt.dialects import arith, flow, ub
 from pyopt.dialects import iree_linalg_ext as ext
+from pyopt.dialects.iree_linalg_ext.ops import Gather, Scatter
 from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import ranked
 from pyopt.index.affine import AffineExpr, Binary, Constant, Dim, combine
@@ -19,24 +20,27 @@ from pyopt.ir import Block, Operation, Value
 from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks, known_ops
 from pyopt.passes.data_tiling.roles import has_zero
 from pyopt.passes.data_tiling.sizes import DEEPEST_EXPRESSION
+from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout, padding_of, relayout_of
-from pyopt.pipeline import Pass, option
+from pyopt.pipeline import option
 from pyopt.rewrite import Report
 
 _MOST_SHARED_OPS = 32
 """A chain is cut after this many relayouts that have other users, so that the copies stay linear in number."""
 
 
-class CombineLayoutOps(Pass, name="combine-layout-ops"):
+class CombineLayoutOps(LooksAround, name="combine-layout-ops"):
     """Turn each chain of relayouts into one map_load or map_store."""
 
     dispatches_only: bool = option(default=False, help="Leave a function alone if it has no dispatch.")
 
     def run(self, root: Operation, report: Report) -> None:
+        is_older = self.surroundings(root).uses_older_spelling
+        load, store = (ext.MapGatherOp, ext.MapScatterOp) if is_older else (ext.MapLoadOp, ext.MapStoreOp)
         with editing(root, report) as editor:
             for scope in self._scopes(root):
                 for block in known_blocks(scope, skip=(flow.DispatchRegionOp, FunctionLike)):
-                    _combine_block(block, editor)
+                    _combine_block(block, editor, load, store)
 
     def _scopes(self, root: Operation) -> Iterator[Operation]:
         for function in (root, *known_ops(root)):
@@ -51,7 +55,7 @@ class _Chain(NamedTuple):
     padding: Value | None
 
 
-def _combine_block(block: Block, editor: Editor) -> None:
+def _combine_block(block: Block, editor: Editor, load: type[Gather], store: type[Scatter]) -> None:
     relayouts = list(filter(is_relayout, block.ops))
     for op in relayouts:
         editor.bypass_dims(op.results[0])
@@ -65,10 +69,11 @@ def _combine_block(block: Block, editor: Editor) -> None:
                 editor.replace_uses(result, chain.source)
                 editor.report.count("chains cancelled")
             if block.terminator in result.users and _can_store(chain, block):
-                editor.replace_uses(result, _map_store(chain, result, editor), lambda user: user is block.terminator)
+                stored = _map_store(store, chain, result, editor)
+                editor.replace_uses(result, stored, lambda user: user is block.terminator)
                 editor.report.count("chains stored")
             if result.uses:
-                editor.replace_uses(result, _map_load(chain, result, editor))
+                editor.replace_uses(result, _map_load(load, chain, result, editor))
                 editor.report.count("chains loaded")
         editor.erase(op)
 
@@ -157,10 +162,9 @@ def _padding(chain: _Chain, editor: Editor) -> Value:
     return editor.sizes.constant(0, element) if has_zero(element) else editor.insert(ub.PoisonOp(result=element)).result
 
 
-def _map_load(chain: _Chain, result: Value, editor: Editor) -> Value:
+def _map_load(kind: type[Gather], chain: _Chain, result: Value, editor: Editor) -> Value:
     relayout, type = chain.relayout, ranked(result).type
     body, padding = _IndexBody(editor, type.shape), _padding(chain, editor)
-    kind = ext.MapGatherOp if editor.uses_older_spelling else ext.MapLoadOp
     output = editor.sizes.empty(editor.sizes.shape(result), type)
     op = editor.insert(kind(source=chain.source, output=output, result=type, body=body.block))
     with editor.at_end(body.block):
@@ -176,10 +180,9 @@ def _map_load(chain: _Chain, result: Value, editor: Editor) -> Value:
     return op.results[0]
 
 
-def _map_store(chain: _Chain, result: Value, editor: Editor) -> Value:
+def _map_store(kind: type[Scatter], chain: _Chain, result: Value, editor: Editor) -> Value:
     relayout, type = chain.relayout, ranked(result).type
     body = _IndexBody(editor, ranked(chain.source).type.shape)
-    kind = ext.MapScatterOp if editor.uses_older_spelling else ext.MapStoreOp
     output: Value = editor.sizes.empty(editor.sizes.shape(result), type)
     if chain.padding is not None:
         output = fill(editor, _padding(chain, editor), output)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 
 from pyopt.decl import Op
 from pyopt.dialects.tensor import build as tensors
@@ -14,8 +13,6 @@ from pyopt.ir.dominance import dominator_tree
 from pyopt.passes.data_tiling.sizes import Sizes
 from pyopt.passes.transforms.block_order import blocks_inside_out
 from pyopt.rewrite import Report, Rewriter
-
-_OLDER_NAMES = ("iree_gpu.multi_mma", "iree_linalg_ext.map_gather", "iree_linalg_ext.map_scatter")
 
 
 class Editor(Rewriter):
@@ -30,12 +27,6 @@ class Editor(Rewriter):
 
     def touched(self, op: Operation) -> None:
         self._touched[op] = None
-
-    @cached_property
-    def uses_older_spelling(self) -> bool:
-        """Whether the module has an op by its older name, so that new ops should have theirs."""
-        *_, outermost = self.root, *self.root.ancestors()
-        return any(op.name in _OLDER_NAMES for op in outermost.walk())
 
     def try_on(self, op: OpT, rewrite: Callable[[OpT, Editor], object]) -> bool:
         """`attempt`, for a rewrite that needs an `Editor`."""

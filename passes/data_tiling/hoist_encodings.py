@@ -11,8 +11,9 @@ from pyopt.dialects.tensor.build import measured_by, ranked
 from pyopt.ir import Operation, Value
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout
-from pyopt.pipeline import Pass, option
+from pyopt.pipeline import option
 from pyopt.rewrite import Report
 
 Strategy = Literal["hoist", "gather", "auto"]
@@ -22,13 +23,13 @@ STRATEGY_HELP = (
 )
 
 
-class HoistEncodings(Pass, name="hoist-encodings"):
+class HoistEncodings(LooksAround, name="hoist-encodings"):
     """Move layout changes of outer values out of dispatches, into the producing dispatch where possible."""
 
     strategy: Strategy = option(default="hoist", help=STRATEGY_HELP)
 
     def run(self, root: Operation, report: Report) -> None:
-        symbols = Symbols()
+        symbols = self.surroundings(root).symbols
         with editing(root, report) as editor:
             for dispatch in known_ops(root):
                 if isinstance(dispatch, flow.DispatchRegionOp):

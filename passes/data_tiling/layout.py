@@ -7,7 +7,6 @@ from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
-from pyopt.decl import constant_int
 from pyopt.decl.grouping import groups_of
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.tensor.build import cast, collapse_shape, expand_shape, ranked
@@ -103,10 +102,10 @@ def read_chain(plain: Value) -> Unpacked | None:
     unpack = unpacked.producer
     if not isinstance(unpack, linalg.UnPackOp) or not is_relayout(unpack):
         return None
-    if not all(isinstance(tile, int) and tile > 0 for tile in unpack.inner_tiles):
+    pieces: list[tuple[int, ...]] = [(tile,) for tile in unpack.inner_tiles if isinstance(tile, int) and tile > 0]
+    if len(pieces) < len(unpack.inner_tiles):
         return None
     rank, source = len(dims), unpack.source
-    pieces: list[tuple[int, ...]] = [(constant_int(tile) or 1,) for tile in unpack.inner_tiles]
     collapse = source.producer
     if isinstance(collapse, tensor.CollapseShapeOp) and is_relayout(collapse) and collapse.reassociation:
         sizes = collapse.src.type.shape[rank:]

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pyopt.diagnostics import UsageError
 from pyopt.ir import Operation
-from pyopt.passes.data_tiling.editor import Editor, editing
+from pyopt.passes.data_tiling.editor import editing
 from pyopt.passes.data_tiling.materialization import materialize
+from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.data_tiling.targets import Cpu, Gfx942, Target
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report
@@ -31,15 +32,15 @@ class TargetOptions(Pass):
             )
 
 
-class MaterializeEncodings(TargetOptions, name="materialize-encodings"):
+class MaterializeEncodings(TargetOptions, LooksAround, name="materialize-encodings"):
     """Replace encodings by the tiled layouts of a target, and matrix products by its mma."""
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
-            materialize(editor, self._target(editor))
+            materialize(editor, self._target(root))
 
-    def _target(self, editor: Editor) -> Target:
+    def _target(self, root: Operation) -> Target:
         if self.target == "cpu":
             return Cpu(self.tile_sizes)
         counts = self.intrinsics_m, self.subgroups_m, self.intrinsics_n, self.subgroups_n, self.intrinsics_k
-        return Gfx942(*counts, editor.uses_older_spelling)
+        return Gfx942(*counts, self.surroundings(root).uses_older_spelling)

@@ -37,9 +37,8 @@ class Cpu(NamedTuple):
 
     def multiply(self, editor: Editor, loops: Loops, operands: Sequence[Value]) -> Value:
         kind = linalg.BatchMmt4DOp if loops.batch else linalg.Mmt4DOp
-        return editor.insert(kind(inputs=operands[:2], inits=operands[2:], result_tensors=[operands[2].type])).results[
-            0
-        ]
+        lhs, rhs, acc = operands
+        return editor.insert(kind(inputs=[lhs, rhs], inits=[acc], result_tensors=[acc.type])).results[0]
 
 
 class Gfx942(NamedTuple):

@@ -153,6 +153,11 @@ def start(kernel: gpu.GPUFuncOp, host: Frame, arguments: Sequence[object]) -> li
     return _run_kernel(kernel, host, launch, arguments)
 
 
+def _needs_every_lane(op: ir.Operation) -> bool:
+    is_on_shares = op.name.startswith("xegpu.") and getattr(op, "is_lane_level", False)
+    return is_on_shares or isinstance(op, gpu.WarpExecuteOnLane0Op)
+
+
 def launch_choices(kernel: gpu.GPUFuncOp) -> list[simt.Launch]:
     """Two blocks or subgroups along each axis that the kernel asks about, or failing that, one."""
     symbols = Symbols()
@@ -169,7 +174,7 @@ def launch_choices(kernel: gpu.GPUFuncOp) -> list[simt.Launch]:
         _, y, z = doubled(gpu.ThreadIdOp, gpu.GlobalIdOp)
         code, subgroups = simt.Code.of(kernel, symbols), 1 + any(isinstance(op, gpu.SubgroupIdOp) for op in ops)
         blocks = [(code.lanes * subgroups, y, z), (code.lanes, 1, 1)]
-        if code.is_lane_level:
+        if code.is_lane_level and not any(map(_needs_every_lane, ops)):
             blocks += [(2, y, z), (1, 1, 1)]
     choices = [simt.Launch(size, block) for block in blocks for size in (_triple(grid), (1, 1, 1))]
     return list(dict.fromkeys(choices))

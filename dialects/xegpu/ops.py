@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pyopt import ir
 from pyopt.decl import Constants, Op, Operand, OptionalOperand, Property, Pure, Result, field, inferred
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.xegpu.attributes import AnyLayout, FenceScopeAttr, MemorySpaceAttr, divides_evenly
-from pyopt.dialects.xegpu.types import PACKED_BITS, ConvertedTile, DpasOperand, DpasResult
+from pyopt.dialects.xegpu.types import PACKED_BITS, ConvertedTile, DpasOperand, DpasResult, storage_bits
 from pyopt.ir import Value
 
 
@@ -33,8 +32,7 @@ class DpasOp(Pure, name="xegpu.dpas"):
         if self.acc is not None and self.acc.type is not result:
             raise Invalid(f"expects an accumulator of its result type, {result}, but got {self.acc.type}")
         if self.is_lane_level:
-            assert isinstance(rhs.element, ir.IntegerType | ir.FloatType)
-            if rhs.shape[0] * rhs.element.width % PACKED_BITS:
+            if rhs.shape[0] * storage_bits(rhs.element) % PACKED_BITS:
                 raise Invalid(f"expects a lane's share of rhs to be a multiple of {PACKED_BITS} bits, but got {rhs}")
             return
         if lhs.rank != 2 or rhs.rank == 1 or result.rank != 2:

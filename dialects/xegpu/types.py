@@ -148,6 +148,12 @@ def is_pointer(type: Type) -> bool:
     return isinstance(type, ir.IntegerType) and type.width in (32, 64) and type.signedness != "s"
 
 
+def storage_bits(element: Type) -> int:
+    """What an element takes in a register, which for tf32 is more than its width."""
+    assert isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType)
+    return 32 if isinstance(element, ir.FloatType) and element.name == "tf32" else element.width
+
+
 def is_memref_of_scalars(type: Type, ranks: Container[int]) -> bool:
     return isinstance(type, ir.MemRefType) and type.rank in ranks and is_scalar(type.element)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.vector.shapes import bit_width
-from pyopt.dialects.xegpu import PACKED_BITS, LayoutAttr
+from pyopt.dialects.xegpu import PACKED_BITS, LayoutAttr, storage_bits
 from pyopt.ir import Type
 from pyopt.passes.xegpu.lanes import Shape
 
@@ -35,7 +35,7 @@ def chunked_layout(shape: Shape, element: Type, lanes: int) -> LayoutAttr:
 
 def dpas_layouts(element: Type) -> tuple[LayoutAttr, LayoutAttr, LayoutAttr]:
     """Those of A, of B, and of the accumulator and result."""
-    bits = bit_width(element)
+    bits = storage_bits(element)
     depth = max(1, DPAS_DEPTH_BITS // bits)
     # A step of 32-bit elements is only 8 deep, so there the lanes cover two rows of A at once.
     across = min(depth, DPAS_LANES)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 
 from pyopt.dialects import gpu, scf, vector, xegpu
@@ -16,8 +16,8 @@ from pyopt.passes.xegpu.layouts import Holder, Layouts, Sink, moved_shape, moved
 from pyopt.passes.xegpu.units import Unit, blaming, shape_of
 
 
-def infer_layouts(unit: Unit, check: Callable[[Operation], None] = lambda op: None) -> Layouts:
-    layouts = Layouts(unit, check)
+def infer_layouts(unit: Unit) -> Layouts:
+    layouts = Layouts(unit)
     _Solver(layouts).solve()
     return layouts
 

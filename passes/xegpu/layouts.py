@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from pyopt.decl import ConstantLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import scf, vector, xegpu
@@ -25,8 +23,7 @@ Sink = xegpu.StoreNdOp | xegpu.PrefetchNdOp | xegpu.StoreScatterOp | xegpu.Prefe
 class Layouts:
     """Starts with those written in the IR. A vector's layout is padded to its rank, and never changes once set."""
 
-    def __init__(self, unit: Unit, check: Callable[[Operation], None]) -> None:
-        """`check` may decline each op before its layouts are read, so that the first fault is the one reported."""
+    def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self.ops = unit.ops()
         self.families = find_families(self.ops)
@@ -39,7 +36,6 @@ class Layouts:
             with blaming(op):
                 if is_lane_level_op(op):
                     raise Decline("unsupported op: it is lane-level code, in a region that runs once for the subgroup")
-                check(op)
                 self._read(op)
         self.given = set(self._known)
         if isinstance(warp := unit.root, Warp):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from pyopt import ir
 from pyopt.decl import Effect, Op
@@ -16,11 +17,12 @@ from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.emit import LaneBuilder
 from pyopt.passes.xegpu.exchange import Fragment, convert
+from pyopt.passes.xegpu.inference import infer_layouts
 from pyopt.passes.xegpu.lanes import Spread
 from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
 from pyopt.passes.xegpu.table import RuleTable
-from pyopt.passes.xegpu.units import blaming, is_private, shape_of
+from pyopt.passes.xegpu.units import Refusal, Unit, blaming, is_private, shape_of
 
 Lowered = Sequence[Fragment | Value]
 """For each result of an op: a fragment under any spread if it is a vector, and else a value."""
@@ -67,10 +69,22 @@ def _check_private_buffers(op: Operation) -> None:
             raise Decline(f"unsupported op: each lane would have its own copy of the {operand.type} that it uses")
 
 
+def _layouts_of(unit: Unit) -> Layouts:
+    try:
+        return infer_layouts(unit)
+    except Refusal as refusal:
+        culprit = refusal.op
+        # An op before the one with the faulty layout may fail too, and the first is the one to report.
+        for op in takewhile(lambda op: op is not culprit, unit.ops()):
+            with blaming(op):
+                check_supported(op)
+        raise
+
+
 class Lowering:
-    def __init__(self, layouts: Layouts, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
+    def __init__(self, unit: Unit, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
         """`from_outside` gives what every lane is to use for a value that the unit does not define."""
-        self.layouts = layouts
+        self.layouts = _layouts_of(unit)
         self.builder = builder
         self._from_outside = from_outside
         self._values: dict[Value, Value] = {}
@@ -84,21 +98,31 @@ class Lowering:
         return Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
 
     def cut(self, descriptor: Value) -> Cut | None:
-        """None if nothing is loaded or stored through the descriptor."""
+        """None if nothing is, or can be, loaded or stored through the descriptor."""
         family = self.layouts.families.get(descriptor)
         if family is not None and family not in self._cuts:
-            self._cuts[family] = choose_cut(family, self.layouts.get(family), self.builder.lanes)
+            try:
+                self._cuts[family] = self._choose_cut(family)
+            except Decline:
+                self._cuts[family] = None
         return None if family is None else self._cuts[family]
+
+    def required_cut(self, descriptor: Value) -> Cut:
+        """For a load or store, which gets the blame if there is none."""
+        cut = self.cut(descriptor) or self._choose_cut(self.layouts.families[descriptor])
+        assert cut is not None
+        return cut
+
+    def _choose_cut(self, family: Family) -> Cut | None:
+        return choose_cut(family, self.layouts.get(family), self.builder.lanes)
 
     def lane_type(self, value: Value) -> Type:
         if isinstance(value.type, xegpu.TensorDescType):
             cut = self.cut(value)
-            return value.type.replaced(layout=None) if cut is None else cut.piece
-        return (
-            value.type.with_shape(self.spread(value).fragment_shape)
-            if isinstance(value.type, VectorType)
-            else value.type
-        )
+            return without_layout(value.type) if cut is None else cut.piece
+        if isinstance(value.type, VectorType):
+            return value.type.with_shape(self.spread(value).fragment_shape)
+        return value.type
 
     def bind(self, old: Value, new: Value) -> None:
         """From here on `new` stands for `old`; for a vector, it is the fragment under the vector's own spread."""
@@ -134,7 +158,7 @@ class Lowering:
     def like(self, op: OpT, operands: Sequence[Value], types: Sequence[Type], regions: Sequence[Region] = ()) -> OpT:
         """A copy of `op` that has no layouts, and is in no block yet."""
         new = op.like(operands, types, regions)
-        new.properties, new.attributes = without_layouts(op.properties), without_layouts(op.attributes)
+        new.properties, new.attributes = _without_layouts(op.properties), _without_layouts(op.attributes)
         return new
 
     def copy(self, op: Operation, operands: Sequence[Value] | None = None) -> Sequence[Value]:
@@ -161,13 +185,10 @@ class Lowering:
         for op in ops:
             outer, self.builder.location = self.builder.location, op.location
             with blaming(op):
-                for result, lowered in zip(op.results, self._lower(op), strict=True):
-                    self.bind(
-                        result,
-                        convert(self.builder, lowered, self.spread(result))
-                        if isinstance(lowered, Fragment)
-                        else lowered,
-                    )
+                check_supported(op)
+                for result, new in zip(op.results, self._lower(op), strict=True):
+                    value = convert(self.builder, new, self.spread(result)) if isinstance(new, Fragment) else new
+                    self.bind(result, value)
             self.builder.location = outer
 
     def _lower(self, op: Operation) -> Lowered:
@@ -178,6 +199,10 @@ class Lowering:
         return rule(op, self) if rule and (has_vectors(op) or has_descriptors) else self.copy(op)
 
 
-def without_layouts(entries: ir.DictionaryAttr) -> ir.DictionaryAttr:
+def without_layout(type: Type) -> Type:
+    return type.replaced(layout=None) if isinstance(type, xegpu.TensorDescType) else type
+
+
+def _without_layouts(entries: ir.DictionaryAttr) -> ir.DictionaryAttr:
     stale = [name for name, value in entries.items if isinstance(value, DistributeLayout)]
     return entries.updated(dict.fromkeys(stale)) if stale else entries

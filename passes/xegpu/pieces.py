@@ -36,7 +36,10 @@ class Cut(NamedTuple):
 
 
 def choose_cut(family: Family, layout: DistributeLayout | None, lanes: int) -> Cut | None:
-    """The cut that gives `layout` if there is one, and else any. None if nothing is loaded or stored."""
+    """The cut that gives `layout` if there is one, and else any. None if nothing is loaded or stored.
+
+    Raises `Decline` if the tile cannot be cut.
+    """
     moves = [op for op in family.accesses if not isinstance(op, xegpu.PrefetchNdOp)]
     if not moves or layout is None:
         return None
@@ -65,7 +68,8 @@ def choose_cut(family: Family, layout: DistributeLayout | None, lanes: int) -> C
         family.type.element_count * family.type.array_length // (cut.piece.element_count * cut.piece.array_length)
     )
     is_one_column = cut.spread == wanted and cut.spread.axes == (WHOLE, Axis(lanes))
-    return cut._replace(packs=is_one_column and axes_of(layout)[0].run > 1)
+    shares_words = xegpu.storage_bits(family.type.element) < xegpu.PACKED_BITS and axes_of(layout)[0].run > 1
+    return cut._replace(packs=is_one_column and shares_words)
 
 
 def _cut(tile: TensorDescType, shape: Shape, axes: list[Axis], *, transposes: bool = False) -> Cut | None:

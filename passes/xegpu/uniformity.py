@@ -2,26 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.dialects import scf
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, ops_inside
+from pyopt.passes.xegpu.units import Warp, carried_values, is_lane_level_op, is_private, ops_inside
 
 
 def uniform_values(function: FunctionLike, *, is_called: bool) -> set[Value]:
-    """A launch gives all lanes the same arguments, but a call need not. What a loop or branch carries is left out."""
-    arguments = function.region.blocks[0].arguments
-    uniform: set[Value] = set() if is_called else {value for value in arguments if not is_private(value)}
+    """A launch gives all lanes the same arguments, but a call need not."""
+    arguments = () if is_called else function.region.blocks[0].arguments
+    causes: dict[Value, Sequence[Value]] = {value: () for value in arguments if not is_private(value)}
     for op in ops_inside(function):
-        if isinstance(op, Warp):
-            pairs = zip(op.results, op.body.terminator.operands, strict=True)
-            uniform.update(share for share, whole in pairs if share.type is whole.type)
-        elif isinstance(op, scf.ForOp):
-            if op.lower_bound in uniform and op.step in uniform:
-                uniform.add(op.counter)
-        elif _is_function_of_operands(op) and uniform.issuperset(op.operands):
-            uniform.update(op.results)
+        causes.update(_causes_in(op))
+
+    # A loop's values depend on each other, so start from all and strike out what a varying value reaches.
+    effects: dict[Value, list[Value]] = {}
+    for value, sources in causes.items():
+        for source in sources:
+            effects.setdefault(source, []).append(value)
+    uniform, varying = set(causes), [source for source in effects if source not in causes]
+    while varying:
+        for value in effects.pop(varying.pop(), ()):
+            uniform.discard(value)
+            varying.append(value)
     return uniform
+
+
+def _causes_in(op: Operation) -> Iterator[tuple[Value, Sequence[Value]]]:
+    """The values of an op that are uniform if certain others are, with those others."""
+    if isinstance(op, Warp):
+        pairs = zip(op.results, op.body.terminator.operands, strict=True)
+        yield from ((share, ()) for share, whole in pairs if share.type is whole.type)
+    elif isinstance(op, scf.ForOp):
+        yield op.counter, (op.lower_bound, op.step)
+        for result, argument, *sources in carried_values(op):
+            yield argument, sources
+            yield result, (argument, op.counter, op.upper_bound)
+    elif isinstance(op, scf.IfOp):
+        yield from ((result, (op.condition, *sources)) for result, *sources in carried_values(op))
+    elif _is_function_of_operands(op):
+        yield from ((result, op.operands) for result in op.results)
 
 
 def _is_function_of_operands(op: Operation) -> bool:

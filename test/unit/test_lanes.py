@@ -470,6 +470,13 @@ def test_the_first_choice_of_launch_varies_what_the_kernel_asks_about():
     assert ((1, 1, 1), (8, 1, 1)) in choices
 
 
+def test_part_of_a_subgroup_is_tried_only_if_the_kernel_could_run_on_it():
+    """Else the failure of that launch would hide the kernel's own."""
+    assert ((1, 1, 1), (1, 1, 1)) in simt.launch_choices(kernel(LANE, {}))
+    with_region = kernel(LANE + "gpu.warp_execute_on_lane_0(%lane)[16] {\n}", {})
+    assert simt.launch_choices(with_region) == [((1, 1, 1), (16, 1, 1))]
+
+
 def test_lanes_must_agree_on_what_a_function_returns():
     text = """func.func @f() -> index {
       %lane = gpu.lane_id

@@ -155,7 +155,7 @@ def dpas(op: xegpu.DpasOp, frame: Frame) -> Array:
     (rows,), (depth,) = result.shape, op.rhs.type.shape
     if rows > _DPAS_MOST_ROWS:
         raise Trap(f"at lane level it gives at most {_DPAS_MOST_ROWS} rows, but its result has {rows}")
-    if depth != (needed := _DPAS_DEPTH_BITS // dtypes.width_of(op.rhs.type.element)):
+    if depth != (needed := _DPAS_DEPTH_BITS // xegpu.storage_bits(op.rhs.type.element)):
         raise Trap(f"at lane level each lane has {needed} elements of B, but the type is '{op.rhs.type}'")
     shares = block_shares((rows, depth), lanes)
     _check_share(shares, op.lhs.type, "A")

@@ -42,25 +42,35 @@ def _written_layout(value: Value) -> Attribute | None:
 
 def shares_by_layout(value: Value[VectorType], lanes: int) -> Data | None:
     """The fragments of a vector under the layout that is written on its producer, if there is one."""
-    layout, shape = _written_layout(value), value.type.shape
+    layout, load = _written_layout(value), value.producer
     if not isinstance(layout, xegpu.LayoutAttr | xegpu.SliceAttr):
         return None
+    positions = np.arange(prod(value.type.shape)).reshape(value.type.shape)
+    block = load.descriptor.type if isinstance(load, xegpu.LoadNdOp) and load.transpose == (1, 0) else None
+    if block is not None and block.rank == 2 and block.layout is not None:
+        # A descriptor's layout describes the block as it lies in memory.
+        return _deal(positions.swapaxes(-1, -2), layout, lanes, value.type).swapaxes(-1, -2)
+    return _deal(positions, layout, lanes, value.type)
+
+
+def _deal(positions: Data, layout: xegpu.DistributeLayout, lanes: int, type: VectorType) -> Data:
+    shape = positions.shape
     root = layout.root
     counts = root.lane_layout or ()
     runs, order = root.lane_data or (1,) * len(counts), root.order or range(len(counts))[::-1]
     is_sound = sorted(order) == list(range(len(counts))) and min(*counts, *runs, 1, 1) > 0
     if not is_sound or prod(counts) != lanes or layout.rank > len(shape):
-        raise Trap(f"{layout} is not a layout of '{value.type}' over {lanes} lanes")
+        raise Trap(f"{layout} is not a layout of '{type}' over {lanes} lanes")
     slowest_first = list(order)[::-1]
     coordinates = np.unravel_index(np.arange(lanes), [counts[dim] for dim in slowest_first])
     shares = []
     for lane in range(lanes):
-        share = np.arange(prod(shape)).reshape(shape)
+        share = positions
         for axis, dim in enumerate(layout.kept_dims, len(shape) - layout.rank):
             if shape[axis] == 1 or counts[dim] == 1:
                 continue
             if shape[axis] % (counts[dim] * runs[dim]):
-                raise Trap(f"'{value.type}' does not divide among the lanes of {layout}")
+                raise Trap(f"'{type}' does not divide among the lanes of {layout}")
             owners = np.arange(shape[axis]) // runs[dim] % counts[dim]
             share = share.compress(owners == coordinates[slowest_first.index(dim)][lane], axis)
         shares.append(share)

@@ -51,7 +51,14 @@ def gather(op: xegpu.LoadGatherOp, frame: Frame) -> Array:
 def scatter(op: xegpu.StoreScatterOp, frame: Frame) -> None:
     memref = memory_at(op.dest, frame)
     indices, active = _chunks(op, op.value, frame)
-    memref.store([indices], _reshaped(frame[op.value], indices.shape[-2:]), active)
+    rows = indices.shape[-2:]
+    data = _reshaped(frame[op.value], rows).spread(frame.batch)
+
+    def in_lockstep(array: Data) -> Data:
+        """The last write counts, and all lanes write at their first offset before any does at its second."""
+        return np.moveaxis(np.broadcast_to(array, frame.batch + rows), -2, 0)
+
+    memref.store([in_lockstep(indices)], data.move(in_lockstep, len(frame.batch) + 2), in_lockstep(active))
 
 
 @semantics

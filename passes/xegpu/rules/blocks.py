@@ -11,7 +11,7 @@ from pyopt.dialects import arith, xegpu
 from pyopt.ir import Value
 from pyopt.passes.xegpu.descriptors import BlockAccess
 from pyopt.passes.xegpu.exchange import Fragment
-from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread
+from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread, spread_of
 from pyopt.passes.xegpu.layouts import is_packed
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.written import swaps_dimensions
@@ -21,12 +21,12 @@ AccessT = TypeVar("AccessT", bound=BlockAccess)
 
 @rules.rule
 def _load(op: xegpu.LoadNdOp, lowering: Lowering) -> Lowered:
-    builder, cut, tile = lowering.builder, lowering.cut(op.descriptor), op.descriptor.type
-    assert cut is not None
+    builder, tile = lowering.builder, op.descriptor.type
     if is_packed(op):
         raise Decline(f"unsupported op: it loads the packed {op.result.type}; load the 2-D tile instead")
     if op.transpose is not None and sorted(op.transpose) != list(range(tile.rank)):
         raise Decline(f"unsupported op: its transpose {list(op.transpose)} is not a permutation")
+    cut = lowering.required_cut(op.descriptor)
     at_once = max(1, cut.piece.array_length)
     leading = (tile.array_length,) if tile.array_length > 1 else ()
     share = (at_once,) * len(leading) + cut.share
@@ -47,8 +47,9 @@ def _load(op: xegpu.LoadNdOp, lowering: Lowering) -> Lowered:
 
 @rules.rule
 def _store(op: xegpu.StoreNdOp, lowering: Lowering) -> Lowered:
-    builder, cut = lowering.builder, lowering.cut(op.descriptor)
-    assert cut is not None
+    builder, cut = lowering.builder, lowering.required_cut(op.descriptor)
+    if layout := lowering.layouts.get(op):
+        spread_of(layout, op.value.type.shape)
     fragment = lowering.under(op.value, cut.spread)
     for corner in cut.corners():
         share = builder.flatten(builder.window(fragment, cut.spread.per_lane(corner), cut.share))

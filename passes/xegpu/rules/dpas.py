@@ -8,7 +8,6 @@ from itertools import product
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
-from pyopt.dialects.vector.shapes import bit_width
 from pyopt.ir import Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.defaults import DPAS_DEPTH_BITS, DPAS_LANES, DPAS_ROWS, dpas_layouts
@@ -25,10 +24,10 @@ def _dpas(op: xegpu.DpasOp, lowering: Lowering) -> Lowered:
         raise Decline(f"it needs a lane count of {DPAS_LANES}, but the subgroup has {builder.lanes} lanes")
     if op.rhs.type.rank != 2:
         raise Decline(f"unsupported op: its rhs is packed, as {op.rhs.type}")
-    if bit_width(element) > xegpu.PACKED_BITS:
+    if xegpu.storage_bits(element) > xegpu.PACKED_BITS:
         raise Decline(f"unsupported op: the hardware does not multiply matrices of {element}")
     (height, depth), width = op.lhs.type.shape, op.rhs.type.shape[1]
-    step = DPAS_DEPTH_BITS // bit_width(element)
+    step = DPAS_DEPTH_BITS // xegpu.storage_bits(element)
     lhs_layout, rhs_layout, result_layout = dpas_layouts(element)
     if depth % step or width % DPAS_LANES or height % axes_of(lhs_layout)[0].lanes:
         raise Decline(f"{height}x{width}x{depth} is not divisible into steps of {DPAS_ROWS}x{DPAS_LANES}x{step}")

@@ -256,3 +256,67 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+// tf32 has 19 bits but takes a word, so a step is 8 deep. Words are not packed.
+// CHECK-LABEL: @dpas_of_tf32
+//   CHECK-NOT: packed
+//       CHECK: xegpu.dpas {{.*}} : vector<4xtf32>, vector<8xtf32> -> vector<8xf32>
+#pairs = #xegpu.layout<lane_layout = [1, 16], lane_data = [2, 1]>
+gpu.module @m {
+  gpu.func @dpas_of_tf32(%lhs: memref<8x8xtf32>, %rhs: memref<8x16xtf32>, %out: memref<8x16xf32>) kernel {
+    %lhs_block = xegpu.create_nd_tdesc %lhs : memref<8x8xtf32> -> !xegpu.tensor_desc<8x8xtf32>
+    %a = xegpu.load_nd %lhs_block[0, 0] : !xegpu.tensor_desc<8x8xtf32> -> vector<8x8xtf32>
+    %rhs_block = xegpu.create_nd_tdesc %rhs : memref<8x16xtf32> -> !xegpu.tensor_desc<8x16xtf32, #pairs>
+    %b = xegpu.load_nd %rhs_block[0, 0] : !xegpu.tensor_desc<8x16xtf32, #pairs> -> vector<8x16xtf32>
+    %c = xegpu.dpas %a, %b : vector<8x8xtf32>, vector<8x16xtf32> -> vector<8x16xf32>
+    %out_block = xegpu.create_nd_tdesc %out : memref<8x16xf32> -> !xegpu.tensor_desc<8x16xf32>
+    xegpu.store_nd %c, %out_block[0, 0] : vector<8x16xf32>, !xegpu.tensor_desc<8x16xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+// Of several writes to one place, the same one stays at both levels.
+// CHECK-LABEL: @scatter_with_repeated_offsets
+//       CHECK: xegpu.store {{.*}} : vector<2xi64>
+gpu.module @m {
+  gpu.func @scatter_with_repeated_offsets(%out: memref<5xi64>) kernel {
+    %steps = vector.step : vector<32xindex>
+    %five = arith.constant dense<5> : vector<32xindex>
+    %offsets = arith.remui %steps, %five : vector<32xindex>
+    %v = arith.index_cast %steps : vector<32xindex> to vector<32xi64>
+    %all = arith.constant dense<true> : vector<32xi1>
+    xegpu.store %v, %out[%offsets], %all : vector<32xi64>, memref<5xi64>, vector<32xindex>, vector<32xi1>
+    gpu.return
+  }
+}
+
+// -----
+
+// Two subgroups swap their tiles through memory.
+// CHECK-LABEL: @two_subgroups_meet_at_a_barrier
+//       CHECK: xegpu.store_nd {{.*}} : vector<4xf32>
+//  CHECK-NEXT: xegpu.fence
+//  CHECK-NEXT: gpu.barrier
+//  CHECK-NEXT: xegpu.load_nd {{.*}} -> vector<4xf32>
+gpu.module @m {
+  gpu.func @two_subgroups_meet_at_a_barrier(%data: memref<8x8xf32>, %scratch: memref<8x8xf32>) kernel
+      attributes {intel_reqd_sub_group_size = 8 : i32} {
+    %c4 = arith.constant 4 : index
+    %subgroup = gpu.subgroup_id : index
+    %mine = arith.muli %subgroup, %c4 : index
+    %other = arith.subi %c4, %mine : index
+    %data_block = xegpu.create_nd_tdesc %data : memref<8x8xf32> -> !xegpu.tensor_desc<4x8xf32>
+    %scratch_block = xegpu.create_nd_tdesc %scratch : memref<8x8xf32> -> !xegpu.tensor_desc<4x8xf32>
+    %sent = xegpu.load_nd %data_block[%mine, 0] : !xegpu.tensor_desc<4x8xf32> -> vector<4x8xf32>
+    xegpu.store_nd %sent, %scratch_block[%mine, 0] : vector<4x8xf32>, !xegpu.tensor_desc<4x8xf32>
+    xegpu.fence memory_kind = global, fence_scope = workgroup
+    gpu.barrier
+    %received = xegpu.load_nd %scratch_block[%other, 0] : !xegpu.tensor_desc<4x8xf32> -> vector<4x8xf32>
+    xegpu.store_nd %received, %data_block[%mine, 0] : vector<4x8xf32>, !xegpu.tensor_desc<4x8xf32>
+    gpu.return
+  }
+}

@@ -80,3 +80,57 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+// The descriptor that the loop carries is the same in all lanes. The row number is not, after the first round.
+// CHECK-LABEL: @values_that_a_loop_carries
+//       CHECK: scf.for {{.*}} iter_args(%[[BLOCK:.*]] = %{{.*}}, %[[ROW:.*]] = %{{.*}})
+//       CHECK: arith.index_cast %[[ROW]]
+//       CHECK: gpu.shuffle idx
+//       CHECK: xegpu.load_nd %[[BLOCK]]
+gpu.module @m {
+  gpu.func @values_that_a_loop_carries(%in: memref<48xf32>, %out: memref<4x16xf32>) kernel {
+    %lane = gpu.lane_id
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %first = xegpu.create_nd_tdesc %in[0] : memref<48xf32> -> !xegpu.tensor_desc<16xf32>
+    %end:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%block = %first, %row = %c0) -> (!xegpu.tensor_desc<16xf32>, index) {
+      gpu.warp_execute_on_lane_0(%lane)[16] {
+        %v = xegpu.load_nd %block : !xegpu.tensor_desc<16xf32> -> vector<16xf32>
+        %wide = vector.shape_cast %v : vector<16xf32> to vector<1x16xf32>
+        %to = xegpu.create_nd_tdesc %out : memref<4x16xf32> -> !xegpu.tensor_desc<1x16xf32>
+        xegpu.store_nd %wide, %to[%row, 0] : vector<1x16xf32>, !xegpu.tensor_desc<1x16xf32>
+      }
+      %next = xegpu.update_nd_offset %block, [16] : !xegpu.tensor_desc<16xf32>
+      %further = arith.addi %row, %c1 : index
+      %own = arith.addi %further, %lane : index
+      scf.yield %next, %own : !xegpu.tensor_desc<16xf32>, index
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// The descriptor's layout gives a lane a column of the block in memory, which the load makes a row.
+// CHECK-LABEL: @transposing_load_is_yielded
+//   CHECK-NOT: gpu.shuffle
+//       CHECK: xegpu.load_nd {{.*}} -> vector<4xf32>
+//   CHECK-NOT: gpu.shuffle
+//       CHECK: gpu.return
+#cols = #xegpu.layout<lane_layout = [1, 16], lane_data = [1, 1]>
+gpu.module @m {
+  gpu.func @transposing_load_is_yielded(%in: memref<4x16xf32>, %out: memref<16x4xf32>) kernel {
+    %lane = gpu.lane_id
+    %c0 = arith.constant 0 : index
+    %row = gpu.warp_execute_on_lane_0(%lane)[16] -> (vector<1x4xf32>) {
+      %block = xegpu.create_nd_tdesc %in : memref<4x16xf32> -> !xegpu.tensor_desc<4x16xf32, #cols>
+      %v = xegpu.load_nd %block[0, 0] <{transpose = array<i64: 1, 0>}> : !xegpu.tensor_desc<4x16xf32, #cols> -> vector<16x4xf32>
+      gpu.yield %v : vector<16x4xf32>
+    }
+    vector.store %row, %out[%lane, %c0] : memref<16x4xf32>, vector<1x4xf32>
+    gpu.return
+  }
+}

@@ -43,8 +43,8 @@ gpu.module @m {
 
 gpu.module @m {
   gpu.func @short_store(%v: vector<8xf32>, %out: memref<8xf32>) kernel {
-    // expected-warning @+1 {{shape [8] is not divisible}}
     %out_block = xegpu.create_nd_tdesc %out : memref<8xf32> -> !xegpu.tensor_desc<8xf32>
+    // expected-warning @+1 {{cannot distribute 'xegpu.store_nd': shape [8] is not divisible}}
     xegpu.store_nd %v, %out_block[0] : vector<8xf32>, !xegpu.tensor_desc<8xf32>
     gpu.return
   }
@@ -254,5 +254,47 @@ module attributes {gpu.container_module} {
     %c2 = arith.constant 2 : index
     gpu.launch_func @m::@launched_on_half_a_subgroup blocks in (%c2, %c2, %c2) threads in (%c2, %c2, %c2)
     return
+  }
+}
+
+// -----
+
+#cols = #xegpu.layout<lane_layout = [1, 16], lane_data = [1, 1]>
+gpu.module @m {
+  gpu.func @store_under_a_layout_that_does_not_fit(%out: memref<8x8xf32>) kernel {
+    %v = arith.constant dense<1.0> : vector<8x8xf32>
+    %block = xegpu.create_nd_tdesc %out : memref<8x8xf32> -> !xegpu.tensor_desc<8x8xf32>
+    // expected-warning @+1 {{cannot distribute 'xegpu.store_nd': shape [8, 8] is not divisible}}
+    xegpu.store_nd %v, %block[0, 0] <{layout = #cols}> : vector<8x8xf32>, !xegpu.tensor_desc<8x8xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+// Of several faults, the first is reported, whatever their kinds.
+gpu.module @m {
+  gpu.func @reshape_then_atomic(%v: vector<8x32xf32>, %count: memref<i32>, %one: i32) kernel {
+    // expected-warning @+1 {{only unit dimensions}}
+    %r = vector.shape_cast %v : vector<8x32xf32> to vector<16x16xf32>
+    %old = memref.atomic_rmw addi %one, %count[] : (i32, memref<i32>) -> i32
+    gpu.return
+  }
+
+  gpu.func @atomic_then_too_few_lanes(%count: memref<i32>, %one: i32) kernel {
+    // expected-warning @+1 {{unsupported op}}
+    %old = memref.atomic_rmw addi %one, %count[] : (i32, memref<i32>) -> i32
+    %v = vector.step {layout_result_0 = #xegpu.layout<lane_layout = [8]>} : vector<16xindex>
+    gpu.return
+  }
+}
+
+// -----
+
+// Scalar code is the same for any number of lanes, so there is nothing to warn of.
+gpu.module @m {
+  gpu.func @one_scalar_thread(%out: memref<f32>, %x: f32) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    memref.store %x, %out[] : memref<f32>
+    gpu.return
   }
 }

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pyopt import ir
 from pyopt.decl import Size
 from pyopt.diagnostics import Decline
-from pyopt.dialects import arith, linalg, scf
+from pyopt.dialects import arith, linalg
 from pyopt.dialects.affine import build as indices
 from pyopt.dialects.arith.build import constant, index_value
 from pyopt.dialects.arith.folding import filled
@@ -19,12 +18,10 @@ from pyopt.index.affine import AffineExpr, Dim
 from pyopt.ir import Builder, Operation, Value
 from pyopt.passes.transforms import tileable
 from pyopt.passes.transforms.size_bounds import SizeBounds
+from pyopt.passes.transforms.traps import hazard_on_padding
+from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
-
-_DIVISIONS = frozenset(
-    f"arith.{name}" for name in ("divsi", "divui", "ceildivsi", "ceildivui", "floordivsi", "remsi", "remui")
-)
 
 
 class Padding(NamedTuple):
@@ -41,7 +38,7 @@ class PadTiles(Pass, name="pad-tiles"):
     def run(self, root: Operation, report: Report) -> None:
         bounds, rewriter = SizeBounds(), Rewriter(report)
         paddings: dict[linalg.StructuredOp, Padding] = {}
-        for op in tileable.reachable_ops(root):
+        for op in known_ops(root):
             if isinstance(op, linalg.StructuredOp) and op.is_on_tensors and None in op.loop_sizes:
                 try:
                     paddings[op] = plan_padding(op, bounds)
@@ -54,7 +51,8 @@ class PadTiles(Pass, name="pad-tiles"):
 
 def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
     extents = [_loop_bound(op, loop, bounds) if size is None else size for loop, size in enumerate(op.loop_sizes)]
-    _check_cannot_trap(op)
+    if hazard := hazard_on_padding(op, trust_constant_divisors=False):
+        raise Decline(f"its body may trap on the padding: {hazard}")
     tileable.check_supported(op)
     shapes = []
     for operand, map in zip(op.operands, op.indexing_maps, strict=True):
@@ -95,18 +93,6 @@ def _padded_size(
     if not tileable.is_growing_sum(index):
         raise Decline(f"no static bound on the index {index} once its loops are padded")
     return max(own, index.evaluate([extent - 1 for extent in extents]) + 1, 0)
-
-
-def _check_cannot_trap(op: linalg.StructuredOp) -> None:
-    """The body also runs on the padding, and with indices past the true extents."""
-    for inner in tileable.body_ops(op):
-        containers = ir.TensorType | ir.MemRefType | ir.UnrankedType
-        reads = any(isinstance(operand.type, containers) for operand in inner.operands)
-        only_measures = inner.name in ("tensor.dim", "memref.dim")
-        if inner.name in _DIVISIONS or inner.name == "cf.assert" or (reads and not only_measures):
-            raise Decline(f"'{inner.name}' in the body may trap on the padding")
-        if isinstance(inner, scf.WhileOp | scf.ForOp):
-            raise Decline(f"'{inner.name}' in the body may trap, or never end, on the padding")
 
 
 def _neutral_input(op: linalg.StructuredOp, loops: Sequence[int]) -> int | float | None:

@@ -6,9 +6,9 @@ from pyopt.diagnostics import Decline, UsageError
 from pyopt.dialects import linalg
 from pyopt.ir import Operation
 from pyopt.passes.transforms.fusion import fuse_producers
-from pyopt.passes.transforms.tileable import reachable_ops
 from pyopt.passes.transforms.tiles import TilePlan
 from pyopt.passes.transforms.tiling import build_nest
+from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 
@@ -33,7 +33,7 @@ class Tile(Pass, name="tile"):
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
-        for op in reversed(reachable_ops(root)):
+        for op in reversed(known_ops(root)):
             is_target = op.name == self.op if self.op else isinstance(op, linalg.StructuredOp)
             if is_target and op.parent is not None:
                 rewriter.attempt(op, self.tile)

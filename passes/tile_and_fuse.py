@@ -15,6 +15,7 @@ from pyopt.passes.transforms import tileable
 from pyopt.passes.transforms.fusion import Candidate, check_fusable, fuse_producers
 from pyopt.passes.transforms.tiles import TilePlan
 from pyopt.passes.transforms.tiling import build_nest
+from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 
@@ -45,7 +46,7 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
-        anchors = [anchor for op in reversed(tileable.reachable_ops(root)) if (anchor := as_anchor(op))]
+        anchors = [anchor for op in reversed(known_ops(root)) if (anchor := as_anchor(op))]
         for _ in range(1 if self.tile_sizes else self.num_iters):
             shrunk: list[Anchor] = []
             for anchor in anchors:

@@ -17,11 +17,12 @@ from pyopt.index.affine import AffineExpr, Binary, Constant, Dim, combine
 from pyopt.index.relayout import Condition, Relayout, inside
 from pyopt.index.simplify import Bounds, bounds_of
 from pyopt.ir import Block, Operation, Value
-from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.roles import has_zero
 from pyopt.passes.data_tiling.sizes import DEEPEST_EXPRESSION
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout, padding_of, relayout_of
+from pyopt.passes.transforms.walks import reachable_blocks, reachable_ops
 from pyopt.pipeline import option
 from pyopt.rewrite import Report
 
@@ -39,13 +40,13 @@ class CombineLayoutOps(LooksAround, name="combine-layout-ops"):
         load, store = (ext.MapGatherOp, ext.MapScatterOp) if is_older else (ext.MapLoadOp, ext.MapStoreOp)
         with editing(root, report) as editor:
             for scope in self._scopes(root):
-                for block in known_blocks(scope, skip=(flow.DispatchRegionOp, FunctionLike)):
+                for block in reachable_blocks(scope, skip=(flow.DispatchRegionOp, FunctionLike)):
                     _combine_block(block, editor, load, store)
 
     def _scopes(self, root: Operation) -> Iterator[Operation]:
-        for function in (root, *known_ops(root)):
+        for function in (root, *reachable_ops(root)):
             if isinstance(function, FunctionLike):
-                dispatches = [op for op in known_ops(function) if isinstance(op, flow.DispatchRegionOp)]
+                dispatches = [op for op in reachable_ops(function) if isinstance(op, flow.DispatchRegionOp)]
                 yield from dispatches if dispatches or self.dispatches_only else [function]
 
 

@@ -15,7 +15,8 @@ from pyopt.index.relayout import Exprs
 from pyopt.ir import Builder, Operation, TensorType, Value
 from pyopt.passes.data_tiling.editor import Editor
 from pyopt.passes.data_tiling.layout import Layout
-from pyopt.passes.data_tiling.roles import check_consumer, check_paddable, hazard_on_padding
+from pyopt.passes.data_tiling.roles import check_consumer, check_paddable
+from pyopt.passes.transforms.traps import hazard_on_padding
 
 
 def choose_product(op: linalg.StructuredOp, made_plain_by: Mapping[int, Operation]) -> int:

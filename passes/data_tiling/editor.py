@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pyopt.decl import Op
 from pyopt.dialects.tensor import build as tensors
-from pyopt.ir import Block, Operation, Value
+from pyopt.ir import Operation, Value
 from pyopt.ir.core import OpT
-from pyopt.ir.dominance import dominator_tree
 from pyopt.passes.data_tiling.sizes import Sizes
-from pyopt.passes.transforms.block_order import blocks_inside_out
 from pyopt.rewrite import Report, Rewriter
 
 
@@ -60,28 +57,3 @@ def editing(root: Operation, report: Report) -> Iterator[Editor]:
 def real_users(value: Value) -> list[Operation]:
     """The ops that use more of a tensor than its size."""
     return [user for user in value.users if not tensors.measured_by(user)]
-
-
-def _reachable_blocks(op: Operation) -> list[Block]:
-    """Code that never runs may use values in a cycle."""
-    found = []
-    for region in op.regions:
-        reached = dominator_tree(region) if len(region.blocks) > 1 else region.blocks
-        found += [block for block in region.blocks if block in reached]
-    return found
-
-
-def known_blocks(root: Operation, skip: tuple[type[Operation], ...] = ()) -> list[Block]:
-    """The reachable blocks in `root`, outer ones first, without those of unknown ops and of the kinds to `skip`."""
-    blocks = _reachable_blocks(root)
-    for block in blocks:
-        for op in block.ops:
-            if op.regions and isinstance(op, Op) and not isinstance(op, skip):
-                blocks += _reachable_blocks(op)
-    return blocks
-
-
-def known_ops(root: Operation, *, unreachable: bool = False) -> list[Operation]:
-    """The ops inside `root` in the order of the text, without those inside unknown ops."""
-    blocks = set(blocks_inside_out(root) if unreachable else known_blocks(root))
-    return [op for op in root.walk() if op.parent in blocks]

@@ -11,7 +11,8 @@ from pyopt.dialects import flow, linalg, tensor
 from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.dispatch_groups import Grouping, is_work, producers_in
-from pyopt.passes.data_tiling.editor import Editor, editing, known_blocks
+from pyopt.passes.data_tiling.editor import Editor, editing
+from pyopt.passes.transforms.walks import reachable_blocks
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
@@ -21,7 +22,7 @@ class FormDispatches(FunctionPass, name="form-dispatches"):
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
-            for block in known_blocks(root, skip=(flow.DispatchRegionOp, linalg.StructuredOp, FunctionLike)):
+            for block in reachable_blocks(root, skip=(flow.DispatchRegionOp, linalg.StructuredOp, FunctionLike)):
                 if any(map(is_work, block.ops)):
                     _form_dispatches(block, editor)
 

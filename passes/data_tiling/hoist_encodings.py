@@ -10,9 +10,10 @@ from pyopt.dialects import arith, flow, iree_encoding, util
 from pyopt.dialects.tensor.build import measured_by, ranked
 from pyopt.ir import Operation, Value
 from pyopt.passes.data_tiling import roles
-from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout
+from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import option
 from pyopt.rewrite import Report
 
@@ -31,7 +32,7 @@ class HoistEncodings(LooksAround, name="hoist-encodings"):
     def run(self, root: Operation, report: Report) -> None:
         symbols = self.surroundings(root).symbols
         with editing(root, report) as editor:
-            for dispatch in known_ops(root):
+            for dispatch in reachable_ops(root):
                 if isinstance(dispatch, flow.DispatchRegionOp):
                     for op in self._ops_to_move(dispatch, symbols):
                         _hoist(op, dispatch, editor)

@@ -18,8 +18,9 @@ from pyopt.dialects.scf.build import for_nest, if_else
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, AffineMap, Dim
 from pyopt.ir import Attribute, Builder, MemRefType, Operation, Region, TensorType, Value, types_of
-from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.materialization import materialize
+from pyopt.passes.transforms.walks import known_ops, reachable_ops
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report
 
@@ -36,18 +37,18 @@ class LowerIreeOps(Pass, name="lower-iree-ops"):
             materialize(editor, None)
         symbols = Symbols()
         with editing(root, report) as editor:
-            for op in known_ops(root, unreachable=True):
+            for op in known_ops(root):
                 if _is_iree_op(op.name) and op.parent is not None and not isinstance(op, util.GlobalOp):
                     editor.go_before(op)
                     _lower(op, editor, symbols)
             # Only an access inside an unknown op can be left.
             accessed = {access.definition_in(symbols) for access in root.walk(util.GlobalAccess)}
-            for op in known_ops(root):
+            for op in reachable_ops(root):
                 if isinstance(op, util.GlobalOp) and op not in accessed:
                     _constant_value(op, op)
                     editor.erase(op)
         checked: set[Attribute] = set()
-        for op in (root, *known_ops(root, unreachable=True)):
+        for op in (root, *known_ops(root)):
             if _is_iree_op(op.name) and op is not root:
                 raise _unsupported(op)
             if isinstance(op, Op):

@@ -17,9 +17,10 @@ from pyopt.index.relayout import Exprs, inverse_order
 from pyopt.ir import Attribute, Operation, TensorType, Type, Value
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, tile_consumer
-from pyopt.passes.data_tiling.editor import Editor, known_ops, real_users
+from pyopt.passes.data_tiling.editor import Editor, real_users
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
 from pyopt.passes.data_tiling.targets import Target
+from pyopt.passes.transforms.walks import known_ops
 
 _CONTROL_FLOW = (
     FunctionLike,
@@ -60,7 +61,7 @@ class _Materializer:
     def __init__(self, editor: Editor, target: Target | None) -> None:
         self.editor = editor
         self.target = target
-        self.ops = [editor.root, *known_ops(editor.root, unreachable=True)]
+        self.ops = [editor.root, *known_ops(editor.root)]
         casts = (op for op in self.ops if isinstance(op, iree_encoding.EncodingCast))
         self.set_encodings = {each.type.encoding for op in casts for each in (op.source, op.result)} - {None}
         self.layouts: dict[TensorType, Layout | str] = {}
@@ -113,7 +114,7 @@ class _Materializer:
         values = [value for op in self.ops for value in _defined_by(op) if self.converted(value.type) is not value.type]
         for value in values:
             editor.bypass_dims(value)
-        known = {editor.root, *known_ops(editor.root, unreachable=True)}
+        known = {editor.root, *known_ops(editor.root)}
         changing = set(values)
         tasks = [
             self._task(op, known)

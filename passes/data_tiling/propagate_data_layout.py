@@ -9,8 +9,9 @@ from pyopt.index.relayout import inverse_order
 from pyopt.ir import Operation, Value
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, choose_product, fresh_destination, tile_consumer
-from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
+from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
@@ -20,7 +21,7 @@ class PropagateDataLayout(FunctionPass, name="propagate-data-layout"):
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
-            for op in known_ops(root):
+            for op in reachable_ops(root):
                 if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unpack):
                     report.count("consumers tiled")
 

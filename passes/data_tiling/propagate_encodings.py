@@ -9,8 +9,10 @@ from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, Value
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import choose_product, generic_like
-from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
+from pyopt.passes.transforms.traps import hazard_on_padding
+from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
@@ -20,7 +22,7 @@ class PropagateEncodings(FunctionPass, name="propagate-encodings"):
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
-            for op in known_ops(root):
+            for op in reachable_ops(root):
                 if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unset):
                     report.count("consumers encoded")
 
@@ -35,7 +37,7 @@ def _sink_unset(op: linalg.StructuredOp, editor: Editor) -> None:
     encoding = unset.source.type.encoding
     if not isinstance(encoding, EncodingAttr) or encoding.operand != roles.ACC or len(encoding.user_indexing_maps) != 3:
         raise Decline("only the encoding of a product's result, with its indexing maps, is propagated")
-    if hazard := roles.hazard_on_padding(op):
+    if hazard := hazard_on_padding(op):
         raise Decline(f"it stays plain until the tiles are known, because {hazard} in the padding")
     for each in unsets.values():
         editor.bypass_dims(each.result)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt import ir
-from pyopt.decl import Effect, Op, constant_int
+from pyopt.decl import Op
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, arith, iree_encoding, linalg, math, scf
+from pyopt.dialects import arith, iree_encoding, linalg
 from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.linalg.build import contraction_of
-from pyopt.dialects.tensor.build import measured_by
-from pyopt.index.affine import AffineMap, Binary, Constant
+from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, TensorType, Type
 from pyopt.passes.transforms.relayout import is_relayout
+from pyopt.passes.transforms.tileable import body_ops
 
 LHS, RHS, ACC = range(3)
 
@@ -124,7 +124,7 @@ def check_consumer(op: linalg.StructuredOp, product: int) -> None:
         fixed = (size for size, loop in zip(shape, map.dim_positions, strict=True) if loop is None)
         if not map.is_projected_permutation(allow_zeros=True) or any(size != 1 for size in fixed):
             raise Decline(f"expected the map of each operand to be a projected permutation, but found {map}")
-    for inner in (each for top in op.body.ops for each in top.walk()):
+    for inner in body_ops(op):
         if not isinstance(inner, Op):
             raise Decline(f"its body has '{inner.name}', an op that pyopt does not know")
 
@@ -143,38 +143,6 @@ def check_paddable(op: linalg.StructuredOp) -> None:
     for position in read_tensors(op):
         if not has_zero(element := ir.element_type(op.operands[position].type)):
             raise Decline(f"there is no constant zero of type '{element}' to pad with")
-
-
-_DIVISIONS = (arith.DivSIOp, arith.DivUIOp, arith.CeilDivSIOp, arith.CeilDivUIOp, arith.FloorDivSIOp, arith.RemainderOp)
-
-
-def hazard_on_padding(op: linalg.StructuredOp) -> str | None:
-    """What in the body must not run on garbage, if anything."""
-    for inner in (each for top in op.body.ops for each in top.walk()):
-        if not isinstance(inner, Op) or inner.own_effects() is not Effect.NONE:
-            return f"{inner.name} has a side effect"
-        if _may_divide_by_zero(inner):
-            return f"{inner.name} could divide by zero"
-        if inner.regions and not isinstance(inner, scf.IfOp):
-            return f"{inner.name} could run with garbage bounds"
-        takes_tensor = any(isinstance(operand.type, TensorType) for operand in inner.operands)
-        if takes_tensor and not inner.is_terminator and not measured_by(inner):
-            return f"{inner.name} could read out of bounds"
-    return None
-
-
-def _may_divide_by_zero(op: Op) -> bool:
-    if isinstance(op, _DIVISIONS):
-        # An `i1` that is true reads as 1, but divides as -1.
-        return constant_int(op.operands[1]) in (None, 0, -1) or op.operands[1].type is ir.i1
-    if isinstance(op, math.IPowIOp):
-        return (exponent := constant_int(op.rhs)) is None or exponent < 0
-    if isinstance(op, affine.DelinearizeIndexOp):
-        return any(constant_int(size) in (None, 0) for size in op.basis)
-    if isinstance(op, affine.MapOp):
-        terms = (term for result in op.map.results for term in result.walk() if isinstance(term, Binary))
-        return any(term.operator not in "+*" and not isinstance(term.right, Constant) for term in terms)
-    return False
 
 
 def loops_in(map: AffineMap) -> list[int]:

@@ -11,8 +11,9 @@ from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.dialects.tensor.build import ranked
 from pyopt.ir import Operation
 from pyopt.passes.data_tiling import roles
-from pyopt.passes.data_tiling.editor import Editor, editing, known_ops
+from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
+from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
@@ -22,7 +23,7 @@ class SetEncoding(FunctionPass, name="set-encoding"):
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
-            for op in known_ops(root):
+            for op in reachable_ops(root):
                 if isinstance(op, linalg.StructuredOp) and _is_plain_product(op) and editor.try_on(op, _encode):
                     report.count("products encoded")
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from pyopt.decl import Effect, effects_of
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
 from pyopt.index.affine import Constant
@@ -37,7 +38,7 @@ class Candidate(NamedTuple):
 
 
 def check_fusable(op: linalg.StructuredOp) -> None:
-    """Raise `Decline` unless any box of the op's result is a box of its loops."""
+    """Raise `Decline` unless any box of the op's result is a box of its loops, and the op may run later."""
     if len(op.results) != 1:
         raise Decline(f"it has {len(op.results)} results")
     map, shape = op.indexing_maps[-1], linalg.operand_shape(op.results[0].type)
@@ -45,6 +46,8 @@ def check_fusable(op: linalg.StructuredOp) -> None:
     if not zeros_fit or not map.is_projected_permutation(allow_zeros=True):
         raise Decline(f"its result map {map} is not a list of distinct loops")
     tileable.check_supported(op)
+    if op.regions and any(effects_of(inner) is Effect.READ for inner in tileable.body_ops(op)):
+        raise Decline("it reads memory, which may have changed by the time that its user runs")
     tileable.check_not_empty(op)
 
 

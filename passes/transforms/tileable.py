@@ -14,17 +14,6 @@ from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, TensorType, Value
 
 
-def reachable_ops(root: Operation) -> list[Operation]:
-    """The ops inside `root`, in the order of the text, but for those inside an op that we do not know."""
-    found, hidden = [], set[Operation]()
-    for op in root.walk()[1:]:
-        if op not in hidden:
-            found.append(op)
-            if op.regions and not isinstance(op, Op):
-                hidden.update(op.walk())
-    return found
-
-
 def reduction_loops(op: linalg.StructuredOp) -> list[int]:
     """The loops that are marked as reductions, or that some output lacks."""
     output_maps = op.indexing_maps[len(op.inputs) :]
@@ -52,10 +41,12 @@ def check_supported(op: linalg.StructuredOp) -> None:
         if isinstance(operand.type, MemRefType) and operand.type.strided is None:
             raise Decline(f"unsupported: the layout of {operand.type} is not strided")
     # An implied body only computes. An assertion is harmless too, since each element is still computed.
+    # So is a load, unless the op itself writes memory.
+    harmless = Effect.READ if op.is_on_tensors else Effect.NONE
     for inner in body_ops(op) if op.regions else ():
         if not isinstance(inner, Op):
             raise Decline(f"unsupported: '{inner.name}' in the body is unknown, and may have side effects")
-        if inner.own_effects() is not Effect.NONE and inner.name != "cf.assert":
+        if inner.own_effects() not in harmless and inner.name != "cf.assert":
             raise Decline(f"unsupported: '{inner.name}' in the body has side effects")
 
 

@@ -48,13 +48,13 @@ func.func @window(%x: tensor<10xf32>, %w: tensor<6xf32>, %out: tensor<5xf32>) ->
 // CHECK-NOT:     tensor.pad
 func.func @declined(%x: tensor<5xi32>, %deep: tensor<1x1x1x?xi32>, %v: i32) -> (tensor<5xi32>, tensor<5xi32>, tensor<1x1x1x?xi32>) {
   %one = arith.constant 1 : i32
-  // expected-remark @+1 {{'arith.remsi' in the body may trap}}
+  // expected-remark @+1 {{may trap on the padding: arith.remsi could divide by zero}}
   %0 = linalg.map ins(%x : tensor<5xi32>) outs(%x : tensor<5xi32>) (%n: i32, %old: i32) {
     %odd = arith.ori %n, %one : i32
     %rest = arith.remsi %one, %odd : i32
     linalg.yield %rest : i32
   }
-  // expected-remark @+1 {{'tensor.extract' in the body may trap}}
+  // expected-remark @+1 {{may trap on the padding: tensor.extract could read out of bounds}}
   %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<5xi32>) {
   ^bb0(%old: i32):
     %i = linalg.index 0 : index

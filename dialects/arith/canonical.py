@@ -68,6 +68,21 @@ def subtract_instead_of_negating(op: arith.AddIOp, rewriter: Rewriter) -> None:
             return
 
 
+def cancel_minuend(op: arith.SubIOp, rewriter: Rewriter) -> None:
+    inner = op.lhs.producer
+    if isinstance(inner, arith.SubIOp) and inner.lhs is op.rhs and inner is not op and filled(op.rhs.type, 0):
+        rewriter.replace_with(op, arith.SubIOp(lhs=constant(rewriter, 0, op.rhs.type), rhs=inner.rhs))
+
+
+def combine_bits_before_extending(op: arith.AndIOp | arith.OrIOp | arith.XOrIOp, rewriter: Rewriter) -> None:
+    lhs, rhs = op.operands[0].producer, op.operands[1].producer
+    if not isinstance(lhs, (arith.ExtSIOp, arith.ExtUIOp)) or not isinstance(rhs, type(lhs)):
+        return
+    if lhs.source.type is rhs.source.type:
+        narrow = rewriter.insert(op.like([lhs.source, rhs.source], [lhs.source.type]))
+        rewriter.replace_with(op, lhs.like(narrow.results, [op.result.type]))
+
+
 def drop_unused_high_part(op: arith.ExtendedOp, rewriter: Rewriter) -> None:
     low, high = op.results
     if not high.uses:
@@ -164,6 +179,8 @@ PATTERNS = [
     merge_offsets,
     merge_factors,
     subtract_instead_of_negating,
+    cancel_minuend,
+    combine_bits_before_extending,
     drop_unused_high_part,
     cancel_negations,
     invert_comparison,

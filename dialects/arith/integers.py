@@ -18,6 +18,7 @@ from pyopt.decl import (
     Property,
     Result,
     constant_int,
+    constant_of,
     field,
     inferred,
 )
@@ -77,6 +78,18 @@ def _other_operand(value: Value, kind: type[IntegerBinaryOp], known: Value) -> V
         return None
     lhs, rhs = producer.operands
     return lhs if rhs is known else rhs if lhs is known else None
+
+
+def _other_factor(product: Value, known: Value, promise: str) -> Value | None:
+    """`x`, if `product` is `x * known` and has promised not to wrap around."""
+    producer = product.producer
+    is_whole = isinstance(producer, MulIOp) and promise in producer.overflow.flags
+    return _other_operand(product, MulIOp, known) if is_whole else None
+
+
+def _is_complement(value: Value, of: Value) -> bool:
+    mask = _other_operand(value, XOrIOp, of)
+    return mask is not None and holds(constant_of(mask), -1)
 
 
 def _can_divide(a: int, b: int, width: int) -> bool:
@@ -144,6 +157,9 @@ class DivUIOp(ExactOp, name="arith.divui"):
     def formula(self, a: int, b: int, width: int) -> int | None:
         return a // b if b and not (self.exact and a % b) else None
 
+    def simplify_values(self, lhs: Value, rhs: Value) -> Folded | None:
+        return _other_factor(lhs, rhs, "nuw")
+
 
 class DivSIOp(ExactOp, name="arith.divsi"):
     """Divide signed integers, rounding toward zero."""
@@ -152,6 +168,9 @@ class DivSIOp(ExactOp, name="arith.divsi"):
 
     def formula(self, a: int, b: int, width: int) -> int | None:
         return _toward_zero(a, b) if _can_divide(a, b, width) and not (self.exact and a % b) else None
+
+    def simplify_values(self, lhs: Value, rhs: Value) -> Folded | None:
+        return _other_factor(lhs, rhs, "nsw")
 
 
 class CeilDivUIOp(IntegerBinaryOp, name="arith.ceildivui"):
@@ -210,6 +229,8 @@ class IdempotentOp(IntegerBinaryOp, Commutative):
         kind = type(self)
         if lhs is rhs or _other_operand(lhs, kind, rhs):
             return lhs
+        if self.absorbing is not None and (_is_complement(lhs, rhs) or _is_complement(rhs, lhs)):
+            return filled(lhs.type, self.absorbing)
         return rhs if _other_operand(rhs, kind, lhs) else None
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
 from pyopt import ir
 from pyopt.decl import Op, Size, constant_int, constant_of
 from pyopt.dialects import arith, scf
-from pyopt.dialects.arith.build import index_value
+from pyopt.dialects.arith.build import constant, index_value
 from pyopt.dialects.arith.canonical import negated
-from pyopt.ir import Region, Value
+from pyopt.ir import Block, Region, Value
 from pyopt.rewrite import Rewriter
 from pyopt.rewrite.regions import drop_results, replace_by_block, require_known_ops
 
@@ -32,6 +32,13 @@ def trip_count(lower: Size, upper: Size, step: Size, *, unsigned: bool = False) 
     """How often a loop runs, if that is known."""
     if lower is upper:
         return 0
+    total = None if isinstance(upper, int) else upper.producer
+    if (
+        isinstance(total, arith.AddIOp)
+        and total.lhs is lower
+        and ("nuw" if unsigned else "nsw") in total.overflow.flags
+    ):
+        lower, upper = 0, total.rhs
     end = _bound(upper, unsigned)
     if end is None:
         return None
@@ -169,6 +176,28 @@ def take_known_branch(op: scf.IfOp, rewriter: Rewriter) -> None:
         replace_by_block(op, op.then_block if condition else op.else_block, rewriter)
 
 
+def know_condition_inside(op: scf.IfOp, rewriter: Rewriter) -> None:
+    condition = op.condition
+    if len(condition.uses) < 2 or constant_of(condition) is not None:
+        return
+    for block, is_true in ((op.then_block, True), (op.else_block, False)):
+        users = [user for user in _known_ops_in(block) if condition in user.operands] if block else []
+        known = constant(rewriter, int(is_true), ir.i1) if users else condition
+        for user in users:
+            for position in (position for position, operand in enumerate(user.operands) if operand is condition):
+                rewriter.set_operand(user, position, known)
+
+
+def _known_ops_in(block: Block) -> Iterator[Op]:
+    """At any depth, but not within unknown ops."""
+    pending = [block]
+    while pending:
+        for op in pending.pop().ops:
+            if isinstance(op, Op):
+                yield op
+                pending += [inner for region in op.regions for inner in region.blocks]
+
+
 def take_known_case(op: scf.IndexSwitchOp, rewriter: Rewriter) -> None:
     if (selector := constant_int(op.selector)) is not None:
         blocks = dict(zip(op.cases, op.case_blocks, strict=True))
@@ -236,6 +265,7 @@ PATTERNS = [
     drop_shared_outs,
     unroll_trivial_parallel,
     take_known_branch,
+    know_condition_inside,
     take_known_case,
     inline_region,
     select_outside_values,

@@ -92,3 +92,35 @@ func.func @casts(%x: i8, %n: index) -> (i32, i8, index) {
   %5 = arith.index_cast %4 : i8 to index
   return %1, %3, %5 : i32, i8, index
 }
+
+// CHECK-LABEL: @complements
+// CHECK-DAG:   %[[NONE:.+]] = arith.constant 0 : i32
+// CHECK-DAG:   %[[ALL:.+]] = arith.constant -1 : i32
+// CHECK:       %[[NEGATED:.+]] = arith.subi %[[NONE]], %arg1
+// CHECK-NEXT:  return %[[NONE]], %[[ALL]], %[[NEGATED]]
+func.func @complements(%x: i32, %y: i32) -> (i32, i32, i32) {
+  %all = arith.constant -1 : i32
+  %not = arith.xori %x, %all : i32
+  %0 = arith.andi %x, %not : i32
+  %1 = arith.ori %not, %x : i32
+  %difference = arith.subi %x, %y : i32
+  %2 = arith.subi %difference, %x : i32
+  return %0, %1, %2 : i32, i32, i32
+}
+
+// CHECK-LABEL: @narrow_operands
+// CHECK:       %[[WIDE:.+]] = arith.extsi %arg0
+// CHECK:       %[[BITS:.+]] = arith.xori %arg0, %arg1 : i8
+// CHECK-NEXT:  %[[EXTENDED:.+]] = arith.extsi %[[BITS]]
+// CHECK:       %[[MAY_WRAP:.+]] = arith.divui
+// CHECK-NEXT:  return %[[EXTENDED]], %[[WIDE]], %[[MAY_WRAP]]
+func.func @narrow_operands(%x: i8, %y: i8) -> (i32, i32, i32) {
+  %a = arith.extsi %x : i8 to i32
+  %b = arith.extsi %y : i8 to i32
+  %0 = arith.xori %a, %b : i32
+  %three = arith.constant 3 : i32
+  %product = arith.muli %a, %three overflow<nsw> : i32
+  %1 = arith.divsi %product, %three : i32
+  %2 = arith.divui %product, %three : i32
+  return %0, %1, %2 : i32, i32, i32
+}

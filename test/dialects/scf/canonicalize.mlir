@@ -121,3 +121,37 @@ func.func @results_of_an_if(%c: i1, %x: i32, %y: i32) -> (i32, i32) {
   }
   return %0#0, %0#2 : i32, i32
 }
+
+// CHECK-LABEL: @one_step_from_anywhere
+// CHECK-NOT:   scf.for
+// CHECK:       arith.muli %arg1, %{{.+}} : i32
+// CHECK-NOT:   scf.for
+// CHECK:       return
+func.func @one_step_from_anywhere(%byte: i8, %x: i32) -> i32 {
+  %step = arith.constant 4 : i32
+  %start = arith.extsi %byte : i8 to i32
+  %end = arith.addi %start, %step overflow<nsw> : i32
+  %0 = scf.for %i = %start to %end step %step iter_args(%a = %x) -> i32 : i32 {
+    %next = arith.muli %a, %i : i32
+    scf.yield %next : i32
+  }
+  return %0 : i32
+}
+
+// CHECK-LABEL: @condition_is_known_inside
+// CHECK:       scf.if %arg0
+// CHECK-NEXT:    arith.muli %arg1, %arg1
+// CHECK:       else
+// CHECK-NEXT:    arith.muli %arg2, %arg2
+func.func @condition_is_known_inside(%flag: i1, %x: i32, %y: i32) -> i32 {
+  %0 = scf.if %flag -> i32 {
+    %chosen = arith.select %flag, %x, %y : i32
+    %square = arith.muli %chosen, %chosen : i32
+    scf.yield %square : i32
+  } else {
+    %chosen = arith.select %flag, %x, %y : i32
+    %square = arith.muli %chosen, %chosen : i32
+    scf.yield %square : i32
+  }
+  return %0 : i32
+}

@@ -1,6 +1,7 @@
-"""Spellings of other MLIR versions, which are read and never printed. This is not a dialect.
+"""Spellings of other MLIR versions, which are read with no flag. This is not a dialect.
 
-`names.py` has what was only renamed, `forms.py` the ops whose syntax differs, and `generic.py` the older generic form.
+`names.py` has what was only renamed, `forms.py` the ops whose syntax differed, `generic.py` the older generic form,
+and `newer.py` the syntax of iree-opt.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from pyopt.decl import Op
 from pyopt.dialects.respellings.forms import FORMS, Form, paired_operands
 from pyopt.dialects.respellings.generic import update_properties
 from pyopt.dialects.respellings.names import KEYWORDS, REMOVED, RENAMED, TERMINATORS
+from pyopt.dialects.respellings.newer import NEWER_FORMS
 from pyopt.ir import Operation
 from pyopt.loader import Catalog
 from pyopt.text.respelling import Spelling
@@ -27,6 +29,7 @@ def spellings(written: str, catalog: Catalog) -> Sequence[Spelling]:
     today = renamed_op(written)
     forms = [Form(today)] if today != written else []
     forms += FORMS.get(written.removeprefix("std."), ()) or FORMS.get(today, ())
+    forms += NEWER_FORMS.get(written, ())
     found = [form.spelling(kind) for form in forms if (kind := catalog.find(form.op, Op))]
     if (kind := catalog.find(written, Op)) is not None:
         return found + paired_operands([Spelling(kind, kind), *found])

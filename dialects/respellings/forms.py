@@ -1,4 +1,4 @@
-"""Ops whose syntax differs: in older versions of MLIR, or in the newer one that iree-opt is built on.
+"""Ops whose syntax differed in older versions of MLIR.
 
 A dialect is imported only inside the function that builds its ops, since a file seldom needs more than one.
 """
@@ -6,7 +6,7 @@ A dialect is imported only inside the function that builds its ops, since a file
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import prod
 from typing import Any, NamedTuple
@@ -28,10 +28,13 @@ class Form(NamedTuple):
     syntax: str | Callable[[str], str] | None = None
     complete: Callable[[Draft], None] | None = None
     rebuild: Callable[[Any, Builder], None] | None = None
+    is_printed: bool = False
+    """Whether the op keeps this syntax."""
 
     def spelling(self, kind: type[Op]) -> Spelling:
         syntax = self.syntax(kind.syntax or "") if callable(self.syntax) else self.syntax
-        return Spelling(kind, kind if syntax is None else _with_syntax(kind, syntax), self.complete, self.rebuild)
+        form = kind if syntax is None else _with_syntax(kind, syntax)
+        return Spelling(form if self.is_printed else kind, form, self.complete, self.rebuild)
 
 
 _forms: dict[tuple[object, ...], type[Op]] = {}
@@ -266,39 +269,7 @@ _TENSOR_STORE = Form(
     "bufferization.materialize_in_destination", "$source `,` $dest attr-dict `:` type($dest)", _complete_store
 )
 
-# The newer syntax of iree-opt
-
-
-class NamedProperties(Directive):
-    """`alignment = 16`, `nontemporal(true)` and the like, which MLIR 22 writes in the attribute dictionary."""
-
-    _VALUE = '(INTEGER | "true" | "false" | "[" commas{INTEGER} "]")'
-    _KINDS = {"alignment": int, "reduction_dim": int, "inclusive": bool, "nontemporal": bool}
-    _KINDS |= dict.fromkeys(("offsets", "sizes", "strides"), tuple)
-    _NAME = " | ".join(f'"{name}"' for name in _KINDS)
-    grammar = f'repeat{{(({_NAME}) ("=" {_VALUE} | "(" {_VALUE} ")") [","])}}'
-
-    def parse(self, draft: Draft, parsed: Sequence[tuple[str, Any, Any]]) -> None:
-        for name, written, _ in parsed:
-            value = (
-                tuple(written) if isinstance(written, list) else {"true": True, "false": False}.get(written, written)
-            )
-            if name not in draft.definition.property_names or type(value) is not self._KINDS[name]:
-                raise Invalid(f"has no property '{name}' that can be {written}")
-            draft.set(**{name: value})
-
-
-_WITH_NAMED_PROPERTIES = """memref.alloc memref.alloca memref.global memref.load memref.realloc memref.store
-    vector.compressstore vector.expandload vector.extract_strided_slice vector.gather vector.insert_strided_slice
-    vector.load vector.maskedload vector.maskedstore vector.scan vector.scatter vector.store"""
-
-
-def _with_named_properties(syntax: str) -> str:
-    return syntax.replace("attr-dict", "custom<NamedProperties>() attr-dict")
-
-
 FORMS: dict[str, list[Form]] = {
-    **{name: [Form(name, _with_named_properties)] for name in _WITH_NAMED_PROPERTIES.split()},
     "constant": [Form("func.constant")],
     "dim": [Form("tensor.dim", complete=_only_for("source", _TENSORS, "a tensor")), Form("memref.dim")],
     "rank": [Form("tensor.rank", complete=_only_for("tensor", _TENSORS, "a tensor")), Form("memref.rank")],

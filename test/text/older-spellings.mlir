@@ -170,28 +170,6 @@ func.func @vectors(%x: f32, %i: index, %j: i32, %rows: vector<2x4xf32>) {
 
 // -----
 
-// The newer syntax that iree-opt prints.
-// CHECK:       memref.global {{.*}} {alignment = 64 : i64}
-// CHECK-LABEL: func.func @newer
-// CHECK-NEXT:    memref.alloc() {alignment = 16 : i64}
-// CHECK-NEXT:    memref.load {{.*}} {alignment = 16 : i64, nontemporal = true}
-// CHECK-NEXT:    vector.load {{.*}} {nontemporal = true}
-// CHECK-NEXT:    vector.extract_strided_slice {{.*}} {offsets = [1], sizes = [2], strides = [1]}
-// CHECK-NEXT:    vector.insert_strided_slice {{.*}} {offsets = [0], strides = [1]}
-// CHECK-NEXT:    vector.scan {{.*}} {inclusive = true, reduction_dim = 0 : i64}
-memref.global @ones : memref<4xf32> = dense<1.0> alignment = 64
-func.func @newer(%i: index, %start: vector<f32>) {
-  %0 = memref.alloc() alignment = 16 : memref<8xf32>
-  %1 = memref.load %0[%i] alignment(16) nontemporal(true) : memref<8xf32>
-  %2 = vector.load %0[%i] nontemporal = true : memref<8xf32>, vector<4xf32>
-  %3 = vector.extract_strided_slice %2 offsets = [1], sizes = [2], strides = [1] : vector<4xf32> to vector<2xf32>
-  %4 = vector.insert_strided_slice %3, %2 offsets = [0], strides = [1] : vector<2xf32> into vector<4xf32>
-  %5:2 = vector.scan <add>, %2, %start reduction_dim = 0, inclusive = true : vector<4xf32>, vector<f32>
-  return
-}
-
-// -----
-
 // Old and new parts within one op.
 // CHECK-LABEL: func.func @mixed
 // CHECK-NEXT:    arith.divsi

@@ -1,0 +1,39 @@
+"""The syntax of the newer MLIR that iree-opt is built on, which names properties that MLIR 22 keeps in `{...}`.
+
+Neither version reads the other's spelling, so these ops print as they were read.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+from pyopt.dialects.respellings.forms import Form
+
+_ALIGNMENT = "(`alignment` `=` $alignment^)?"
+_NONTEMPORAL = "(`nontemporal` `=` $nontemporal^)?"
+_CALL_ALIGNMENT = "(`alignment` `(` $alignment^ `)`)?"
+_CALL_NONTEMPORAL = "(`nontemporal` `(` $nontemporal^ `)`)?"
+
+_CLAUSES = {
+    "bufferization.alloc_tensor": ["prop-dict"],
+    "math.isfinite math.isinf math.isnan math.isnormal": ["(`fastmath` `` $fastmath^)?"],
+    "memref.alloc memref.alloca memref.global": [_ALIGNMENT],
+    "memref.load memref.store": [f"{_CALL_ALIGNMENT} {_CALL_NONTEMPORAL}", f"{_CALL_NONTEMPORAL} {_CALL_ALIGNMENT}"],
+    "vector.load vector.store": [f"{_ALIGNMENT} {_NONTEMPORAL}", f"{_NONTEMPORAL} {_ALIGNMENT}"],
+    "vector.gather vector.scatter vector.maskedload vector.maskedstore": [_ALIGNMENT],
+    "vector.extract_strided_slice": ["`offsets` `=` $offsets `,` `sizes` `=` $sizes `,` `strides` `=` $strides"],
+    "vector.insert_strided_slice": ["`offsets` `=` $offsets `,` `strides` `=` $strides"],
+    "vector.scan": ["`reduction_dim` `=` $reduction_dim `,` `inclusive` `=` $inclusive"],
+}
+"""What may stand before the attribute dictionary."""
+
+
+def _before_attributes(clause: str, syntax: str) -> str:
+    return syntax.replace("attr-dict", f"{clause} attr-dict")
+
+
+NEWER_FORMS = {
+    name: [Form(name, partial(_before_attributes, clause), is_printed=True) for clause in clauses]
+    for names, clauses in _CLAUSES.items()
+    for name in names.split()
+}

@@ -40,7 +40,7 @@ def renamed_keyword(word: str, expected: Container[str]) -> str | None:
     return next((today for neighbour, today in KEYWORDS.get(word, ()) if neighbour in expected), None)
 
 
-def rename_terminator(op: Op, last: Operation, today: type[Op]) -> None:
+def rename_terminator(op: Op, last: Operation, today: type[Operation]) -> None:
     """`last` ends a block of `op`, which is where today's form has an op of another kind."""
     if (op.name, last.name) in TERMINATORS and not last.results and last.parent is not None:
         last.parent.append(today.create(last.operands, attributes=last.attributes, location=last.location))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from heapq import heappop, heappush
 
-from pyopt.decl import Effect, effects_of
-from pyopt.diagnostics import Decline
+from pyopt.decl import Effect, effects_of, is_dead
+from pyopt.diagnostics import Decline, Invalid
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value
@@ -28,27 +29,40 @@ class FuseElementwise(Pass, name="linalg-fuse-elementwise-ops"):
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         for block in blocks_inside_out(root):
-            # Bottom up, one sweep fuses nearly all. A fusion can free a tensor that was also used as an init.
-            changed = any(isinstance(op, GenericOp) for op in block.ops) and defines_before_use(block)
-            while changed:
-                changed = False
-                for op in reversed(block.ops):
-                    if isinstance(op, GenericOp) and op.results and op.parent is block:
-                        changed |= rewriter.attempt(op, _fuse_producers)
+            consumers = {op for op in block.ops if isinstance(op, GenericOp)}
+            if consumers and defines_before_use(block):
+                _fuse_block(consumers, rewriter)
 
 
-def _fuse_producers(consumer: GenericOp, rewriter: Rewriter) -> None:
+def _fuse_block(consumers: set[GenericOp], rewriter: Rewriter) -> None:
+    """Bottom up, the first round fuses nearly all. Later ones visit only the readers of tensors that it changed."""
+    while consumers:
+        changed: list[Value] = []
+        for consumer in sorted(consumers, key=lambda op: -op.order):
+            if consumer.results and consumer.parent is not None:
+                rewriter.attempt(consumer, partial(_fuse_producers, changed))
+        consumers = {reader for value in set(changed) if (reader := _a_reader(value))}
+
+
+def _a_reader(value: Value) -> GenericOp | None:
+    """One is enough: the producer can fuse only if all its readers have become one op."""
+    if isinstance(producer := value.producer, GenericOp):
+        for user, _ in reversed(value.uses):
+            if isinstance(user, GenericOp) and user.parent is producer.parent:
+                return user
+    return None
+
+
+def _fuse_producers(changed: list[Value], consumer: GenericOp, rewriter: Rewriter) -> None:
     group = _Group(consumer)
-    while group.candidates:
-        producer = group.candidates.pop()
-        if producer not in group.members:
-            try:
-                group.absorb(producer)
-            except Decline as reason:
-                rewriter.report.declined(producer, f"not fused: {reason}")
+    for producer in group.candidates():
+        try:
+            group.absorb(producer)
+        except Decline as reason:
+            rewriter.report.declined(producer, f"not fused: {reason}")
     if len(group.members) > 1:
+        changed += group.replace(rewriter)
         rewriter.report.count("ops fused", len(group.members) - 1)
-        group.replace(rewriter)
 
 
 class _Group:
@@ -58,40 +72,44 @@ class _Group:
         self.consumer = consumer
         self.members: dict[GenericOp, AffineMap] = {}
         """With the map from the consumer's loops to the member's. A producer comes after all its users."""
-        self.candidates: list[GenericOp] = []
+        self._first_init = len(consumer.inputs)
+        self._waiting: list[tuple[int, GenericOp]] = []
         self._maps: dict[Value, dict[AffineMap, None]] = {}
         """How the members read each input."""
-        self._uses_inside: Counter[Value] = Counter()
-        self._use_counts: dict[Value, int] = {}
         self._size_givers: Counter[int | None] = Counter()
         """For each loop, how many operand dimensions it indexes alone."""
-        for map in consumer.indexing_maps[len(consumer.inputs) :]:
+        for map in consumer.indexing_maps[self._first_init :]:
             self._size_givers.update(map.dim_positions)
         self._add(consumer, AffineMap.identity(consumer.loop_count))
+
+    def candidates(self) -> Iterator[GenericOp]:
+        """The generics that members read, bottom up, so that all users of each have had their chance to join."""
+        while self._waiting:
+            yield heappop(self._waiting)[1]
 
     def _add(self, op: GenericOp, loops: AffineMap) -> None:
         self.members[op] = loops
         for value, map in _reads(op, loops):
+            producer = value.producer
+            if value not in self._maps and isinstance(producer, GenericOp) and producer.parent is op.parent:
+                heappush(self._waiting, (-producer.order, producer))
             if map not in (maps := self._maps.setdefault(value, {})):
                 maps[map] = None
                 self._size_givers.update(map.dim_positions)
-        # The init of a producer is not read, so its use goes away.
-        for value in op.inputs if op is self.consumer else op.operands:
-            self._uses_inside[value] += 1
-            if (
-                isinstance(producer := value.producer, GenericOp)
-                and producer.parent is op.parent
-                and value in self._maps
-            ):
-                self.candidates.append(producer)
+
+    def _goes_away(self, user: Operation, position: int) -> bool:
+        """Whether fusion removes a use. The init of a producer is not read, and a size can be taken from the init."""
+        if user is self.consumer:
+            return position < self._first_init
+        return user in self.members or isinstance(user, tensor.DimOp)
 
     def absorb(self, producer: GenericOp) -> None:
         _check_elementwise(producer)
         result = producer.results[0]
-        if result not in self._use_counts:
-            self._use_counts[result] = sum(not isinstance(user, tensor.DimOp) for user, _ in result.uses)
-        if self._uses_inside[result] < self._use_counts[result]:
+        if not all(self._goes_away(*use) for use in reversed(result.uses)):
             raise Decline("its result has a use that is not an input of the same consumer")
+        if effects_of(producer) is not Effect.NONE:
+            raise Decline("its body may have side effects")
         read, *others = self._maps[result]
         if others:
             raise Decline("its consumer reads it through several indexing maps")
@@ -114,18 +132,24 @@ class _Group:
             if loop is not None and loop not in gained and self._size_givers[loop] == count:
                 raise Decline(f"nothing else gives loop d{loop} of its consumer a size")
 
-    def replace(self, rewriter: Rewriter) -> None:
+    def replace(self, rewriter: Rewriter) -> list[Value]:
+        """Return the tensors that may fuse now: the new ones, and those that have lost a use."""
         consumer = self.consumer
         *producers, _ = in_order = list(reversed(self.members))
         inner_results = {producer.results[0] for producer in producers}
         reads = [read for op in in_order for read in _reads(op, self.members[op]) if read[0] not in inner_results]
         reads = list(dict.fromkeys(reads))
-        maps = [*(map for _, map in reads), *consumer.indexing_maps[len(consumer.inputs) :]]
+        maps = [*(map for _, map in reads), *consumer.indexing_maps[self._first_init :]]
         body = partial(self._body, reads)
         fused = build.generic(
             rewriter, [value for value, _ in reads], consumer.inits, maps, consumer.iterator_types, body
         )
-        build.copy_annotations(consumer, fused)
+        try:
+            fused.verify()
+        except Invalid as fault:
+            raise Decline(f"not fused: its sizes contradict those of its producers: {fault}") from None
+        # `doc` and `library_call` describe the old body, so they go.
+        fused.attributes = consumer.attributes
         rewriter.replace(consumer, fused.results)
 
         same_sizes: dict[Value, Value] = {}
@@ -134,7 +158,7 @@ class _Group:
             rewriter.replace_uses(producer.results[0], init, lambda user: isinstance(user, tensor.DimOp))
         for producer in reversed(producers):
             rewriter.erase(producer)
-        rewriter.erase_dead(init.producer for init in same_sizes.values())
+        return [*fused.results, *_erase_unused(list(same_sizes.values()), rewriter)]
 
     def _body(self, reads: list[Read], builder: Builder, elements: Sequence[Value]) -> list[Value]:
         element_of = dict(zip(reads, elements, strict=False))
@@ -146,6 +170,15 @@ class _Group:
             for map in self._maps.get(op.results[0], ()):
                 element_of[op.results[0], map] = yielded[0]
         return yielded
+
+
+def _erase_unused(released: list[Value], rewriter: Rewriter) -> list[Value]:
+    """Erase the producers that are now dead, and theirs. Return all values that have lost a use."""
+    for value in released:
+        if (op := value.producer) is not None and op.parent is not None and is_dead(op):
+            released += [operand for inner in op.walk() for operand in inner.operands]
+            rewriter.erase(op)
+    return released
 
 
 def _reads(op: GenericOp, loops: AffineMap) -> list[Read]:
@@ -174,5 +207,3 @@ def _check_elementwise(op: GenericOp) -> None:
         raise Decline("the indexing map of its result is not a permutation")
     if op.reads(len(op.inputs)):
         raise Decline("its body reads its init")
-    if effects_of(op) is not Effect.NONE:
-        raise Decline("its body may have side effects")

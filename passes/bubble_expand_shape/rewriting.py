@@ -37,9 +37,10 @@ def erase_leftovers(ops: Iterable[Operation], block: Block, rewriter: Rewriter) 
 
 
 def _is_auxiliary(op: Operation) -> bool:
-    if isinstance(op, tensor.GroupingOp | tensor.EmptyOp | linalg.FillOp):
+    """An op that reads elements is not: without its edge, a second run could decide otherwise."""
+    if isinstance(op, tensor.GroupingOp | tensor.EmptyOp | linalg.FillOp) or tensors.measured_by(op):
         return True
-    return not op.regions and not any(isinstance(result.type, TensorType) for result in op.results)
+    return not op.regions and not any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
 
 
 class _Shape(NamedTuple):
@@ -127,10 +128,10 @@ class _Rewriting:
             return None
         indices = (index for index, size in zip(maps[position].results, want, strict=True) if size != 1)
         map = maps[position].replaced(results=tuple(Constant(0) if size == 1 else next(indices) for size in have))
-        others = [*maps[:position], map, *maps[position + 1 :]]
-        if len(frozenset().union(*(each.used_dims for each in others))) < map.dim_count:
-            self.graph.remark(op, "unit dimension: nothing else gives one of the loops its size")
-            return None
+        for loop in maps[position].used_dims - map.used_dims:
+            if not any(loop in maps[other].used_dims for other in reversed(range(len(maps))) if other != position):
+                self.graph.remark(op, "unit dimension: nothing else gives one of the loops its size")
+                return None
         return map
 
     def split_tensor_op(self, op: Operation, edges: list[Edge]) -> Operation:

@@ -24,7 +24,7 @@ from pyopt.text.lalr import END_TOKEN, Action, Automaton, Grammar, Rule, Run, To
 from pyopt.text.lexer import TextError, next_token, read_string
 from pyopt.text.respelling import Spelling, respellings
 from pyopt.text.structure import OpInProgress, ParsedOp, Structure
-from pyopt.text.suggestions import suggestion
+from pyopt.text.suggestions import close_matches, suggestion
 from pyopt.text.tables import END
 from pyopt.text.terminals import TERMINALS, Nested, Reading, Terminal
 
@@ -204,6 +204,8 @@ class Parser:
             raise TextError(f"nesting is limited to {MAX_NESTING} levels", offset)
 
     def _unexpected(self, kind: int, raw: str, previous_end: int, start: int) -> TextError:
+        if kind == lexer.STRAY and "\udc80" <= raw <= "\udcff":
+            return TextError(f"unexpected byte 0x{ord(raw) & 0xFF:02X}, which is not UTF-8", start)
         if kind == lexer.STRAY:
             return TextError(f"unexpected character {raw!a} (U+{ord(raw):04X})", start)
         symbols = [symbol for symbol in self._automaton.grammar.expected(self._run) if symbol != END]
@@ -317,7 +319,13 @@ class Parser:
             return OpaqueReader(self, name, written, start).read()
         hint = suggestion(name, self.catalog.declarations_of(dialect_of(name)), cutoff=0.9)
         advice = "; pass --allow-unregistered-dialect to keep it" if may_exist else ""
-        raise TextError(f"custom op '{written}' is unknown{hint or advice}", start)
+        raise TextError(f"custom op '{written}' is unknown{hint or self._dialect_hint(name) + advice}", start)
+
+    def _dialect_hint(self, name: str) -> str:
+        """For an op that exists in a dialect with nearly that name."""
+        written, _, rest = name.partition(".")
+        close = (f"{dialect}.{rest}" for dialect in close_matches(written, self.catalog.dialects(), cutoff=0.8))
+        return next((f" (did you mean '{meant}'?)" for meant in close if self.catalog.find(meant, Op)), "")
 
     def generic_op(self, start: int) -> Nested:
         name, _ = read_string(self.text, start)

@@ -14,7 +14,8 @@ _MARKED_ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+_ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff\udca0"
+"""The last is the no-break space of a file in Latin-1 or Windows-1252."""
 
 
 def decode_source(name: str, content: bytes) -> Source:

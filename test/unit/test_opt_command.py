@@ -107,6 +107,7 @@ def test_no_implicit_module():
         codecs.BOM_UTF16_BE + SQUARES.encode("utf-16-be"),
         SQUARES.encode("utf-16-le"),
         SQUARES.replace("  ", "\u00a0\u00a0").encode(),
+        SQUARES.replace("  ", "\u00a0\u00a0").encode("latin-1"),
         f"```mlir\n{SQUARES}```".encode(),
         SQUARES.replace("// two", "// caf\xe9").encode("latin-1"),
     ],
@@ -118,6 +119,14 @@ def test_pasted_text(content):
 def test_pasted_text_keeps_strings_and_line_numbers():
     assert '"two\\C2\\A0words"' in run("", SQUARES.replace("two ", "two\u00a0")).stdout
     assert run("", f"```\n{UNDECLARED}```\n").stderr.startswith("<stdin>:6:14: error:")
+
+
+def test_a_stray_byte_is_named():
+    assert "unexpected byte 0xE9, which is not UTF-8" in run("", b"\xe9").stderr
+
+
+def test_a_misspelt_dialect_gets_a_suggestion():
+    assert "did you mean 'arith.constant'?" in run("", "%0 = airth.constant 1").stderr
 
 
 def test_bytecode_is_named():

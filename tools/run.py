@@ -12,12 +12,13 @@ import numpy as np
 
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import NOWHERE, Diagnostic, UsageError, error_at
+from pyopt.diagnostics import NOWHERE, Diagnostic, Error, UsageError, error_at
 from pyopt.interp import Array, Machine, Settings, calling
 from pyopt.interp.baseline import Baseline, Unchecked, Version
+from pyopt.interp.calling import Outputs
 from pyopt.interp.compare import format_element
 from pyopt.interp.inputs import Inputs, InputsLine, choose_arguments, inputs_lines, lines_for, read_number
-from pyopt.interp.machine import Linker
+from pyopt.interp.machine import Linker, OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
 from pyopt.tools.command import Command
@@ -99,18 +100,34 @@ def _given_arrays(function: FunctionLike, words: Sequence[str]) -> list[Array]:
     return calling.as_arguments(function, [read(position, word) for position, word in enumerate(words)])
 
 
+def _outputs(session: Session, function: FunctionLike, request: _Request, lines: Sequence[InputsLine]) -> Outputs:
+    """If the function stops on generated inputs before it has printed anything, other sizes are tried."""
+    machine, has_printed, faults = Machine(request.settings), False, []
+
+    def write(text: str) -> None:
+        nonlocal has_printed
+        has_printed = True
+        session.write("-", [text])
+
+    machine.write = write
+    if request.inputs:
+        return calling.run(machine, function, _given_arrays(function, request.inputs))
+    for arguments in choose_arguments(function, machine, request.seed, request.dynamic_size, next(iter(lines), None)):
+        try:
+            return calling.run(machine, function, Inputs(arguments, request.seed).make(function, machine))
+        except Error as fault:
+            if has_printed:
+                raise
+            faults.append(fault)
+            if isinstance(fault.__cause__, OutOfSteps):
+                break
+    raise faults[0]
+
+
 def _run(session: Session, path: str, request: _Request, folder: str | None) -> int:
     name, function = calling.find_entry(_load(session, path), request.entry)
-    machine = Machine(request.settings)
-    machine.write = lambda text: session.write("-", [text])
-    if request.inputs:
-        arrays = _given_arrays(function, request.inputs)
-    else:
-        line = next(iter(lines_for(name, inputs_lines(session.inputs[path]))), None)
-        arguments = choose_arguments(function, machine, request.seed, request.dynamic_size, line)
-        arrays = Inputs(arguments, request.seed).make(function, machine)
     with progress(session.stderr):
-        outputs = calling.run(machine, function, arrays)
+        outputs = _outputs(session, function, request, lines_for(name, inputs_lines(session.inputs[path])))
     for label, output in outputs.items():
         if count := 0 if output.array.undefined is None else np.count_nonzero(output.array.undefined):
             filler = "NaN" if calling.exported(output.array).dtype.kind in "fc" else "0"

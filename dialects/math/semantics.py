@@ -72,7 +72,6 @@ _APPROXIMATE: dict[type[ir.Operation], Callable[..., Any]] = {
     ops.ExpOp: np.exp,
     ops.Exp2Op: np.exp2,
     ops.ExpM1Op: np.expm1,
-    ops.FmaOp: _fused_multiply_add,
     ops.LogOp: np.log,
     ops.Log10Op: np.log10,
     ops.Log1pOp: np.log1p,
@@ -105,6 +104,13 @@ for _op, _function in _APPROXIMATE.items():
 for _op, _function in _EXACT.items():
     elementwise(_op, _function, exact=True)
 elementwise(ops.FPowIOp, _integer_power)
+
+
+@prepared(lanes="batched")
+def multiply_add(op: ops.FmaOp) -> Action:
+    """A double holds the product of two narrower floats exactly."""
+    is_double = ir.element_type(op.result.type) is ir.f64
+    return elementwise_rule(op, _fused_multiply_add if is_double else _in_double(lambda a, b, c: a * b + c))
 
 
 @prepared(lanes="batched")

@@ -13,6 +13,7 @@ from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
 from pyopt.interp import Array, Frame, Global, MemRef, Ties, Trap, dtypes, semantics, shapes, simt, sums, ties
 from pyopt.interp.memory import Buffer, row_major
+from pyopt.ir.dense import element_size
 
 
 @semantics
@@ -161,6 +162,11 @@ def reinterpret_cast(op: memref.ReinterpretCastOp, frame: Frame) -> MemRef:
     return MemRef(frame.memref(op.source).buffer, frame.int(op.offsets[0]), shape, frame.ints(op.strides))
 
 
+@ties
+def reinterpret_ties(op: memref.ReinterpretCastOp, sizes: Ties) -> None:
+    sizes.equal(sizes.of(op.result), sizes.numbers(op.sizes))
+
+
 @semantics
 def transpose(op: memref.TransposeOp, frame: Frame) -> MemRef:
     return frame.memref(op.source).select_dims(op.source_dims)
@@ -225,3 +231,13 @@ def view(op: memref.ViewOp, frame: Frame) -> MemRef:
     data, flags = whole.data[span].view(dtype), whole.undefined[span].view(np.dtype(f"u{dtype.itemsize}"))
     buffer = Buffer(data.reshape(-1, *pieces), flags.reshape(-1, *pieces), whole.allocation)
     return MemRef(buffer, 0, shape, row_major(shape))
+
+
+@ties
+def view_ties(op: memref.ViewOp, sizes: Ties) -> None:
+    def last_byte(shift: int, *shape: int) -> int:
+        return shift + prod(shape) * element_size(op.result.type.element) - 1
+
+    sizes.sized(op.result, op.sizes)
+    if isinstance(op.result.type.element, ir.IntegerType | ir.IndexType | ir.FloatType):
+        sizes.within(sizes.of(op.source)[0], last_byte, [sizes.number(op.byte_shift), *sizes.of(op.result)])

@@ -65,6 +65,15 @@ def while_loop(op: scf.WhileOp, frame: Frame) -> list[object]:
         carried = frame.run(op.after, passed)
 
 
+@ties
+def while_ties(op: scf.WhileOp, sizes: Ties) -> None:
+    sizes.same_shapes(op.inits, op.before.arguments)
+    for values in (op.after.arguments, op.results):
+        sizes.same_shapes(op.before.terminator.operands[1:], values)
+    sizes.enter(op.before)
+    sizes.enter(op.after)
+
+
 @semantics
 def parallel(op: scf.ParallelOp, frame: Frame) -> list[object]:
     totals = frame.all(op.inits)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -123,18 +123,15 @@ class Baseline:
         """A set of values on which the function stops is dropped, but each INPUTS line must run on some."""
         trials: list[Trial] = []
         for line in [*lines] if lines else [None]:
-            arguments = choose_arguments(version.function, version.machine, seed, dynamic_size, line)
-            launches, faults, count = _launches(version, settings), [], len(trials)
-            for recipes in variations(version.function, arguments, seed):
-                try:
-                    trials.append(_first_trial(version, launches, recipes))
-                    launches = [trials[-1].settings]
-                except Error as fault:
-                    faults.append(fault)
-                    if isinstance(fault.__cause__, OutOfSteps):  # That takes too long to try again.
-                        break
-            if len(trials) == count:
-                raise Unchecked.after(faults[0])
+            attempts = []
+            for arguments in choose_arguments(version.function, version.machine, seed, dynamic_size, line):
+                attempts.append(attempt := _attempt(version, settings, variations(version.function, arguments, seed)))
+                if attempt.is_final:
+                    break
+            best = max(attempts, key=lambda attempt: len(attempt.trials))
+            if not best.trials:
+                raise Unchecked.after(best.faults[0])
+            trials += best.trials
         return Baseline(trials)
 
     def advance(self, old: Version, new: Version) -> Difference | None:
@@ -159,6 +156,27 @@ def _launches(version: Version, settings: Settings) -> list[Settings]:
         return [settings]
     fitted = (settings._replace(grid=settings.grid or grid, block=settings.block or block) for grid, block in choices)
     return list(dict.fromkeys(fitted))
+
+
+class _Attempt(NamedTuple):
+    trials: list[Trial]
+    faults: list[Error]
+    is_final: bool
+    """Whether other sizes would not help."""
+
+
+def _attempt(version: Version, settings: Settings, runs: Iterable[list[Inputs]]) -> _Attempt:
+    launches, trials, faults, is_final = _launches(version, settings), [], [], True
+    for recipes in runs:
+        try:
+            trials.append(_first_trial(version, launches, recipes))
+            launches = [trials[-1].settings]
+        except Error as fault:
+            faults.append(fault)
+            if isinstance(fault.__cause__, OutOfSteps):  # That takes too long to try again.
+                return _Attempt(trials, faults, is_final=True)
+            is_final &= recipes[0].flavour == "signed"
+    return _Attempt(trials, faults, is_final)
 
 
 def _first_trial(version: Version, launches: list[Settings], recipes: Sequence[Inputs | Sequence[Array]]) -> Trial:

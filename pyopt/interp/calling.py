@@ -12,7 +12,7 @@ from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
 from pyopt.diagnostics import error_at
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Trap, format_sizes
-from pyopt.interp.inputs import array_shape, scalar_of
+from pyopt.interp.inputs import array_shape, fits, scalar_of
 from pyopt.interp.machine import Frame, Machine, Settings, located
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
@@ -106,14 +106,13 @@ def _as_argument(value: object, type: ir.Type) -> Array:
         if kind not in "biu":
             raise Trap(f"its input holds {data.dtype}, not integers")
         for number in map(int, (data.min(initial=0), data.max(initial=0))):
-            if not -(1 << element.width) // 2 <= number < 1 << element.width:
+            if not fits(number, element):
                 raise Trap(f"its input holds {number}, which does not fit")
     elif kind != ("c" if dtype.kind == "c" else "f") and not isinstance(value, int | float):
         raise Trap(f"its input holds {data.dtype}, not {'complex numbers' if dtype.kind == 'c' else 'floats'}")
-    try:
-        return Array(dtypes.cast(data, element))
-    except OverflowError:
-        raise Trap("its input is too large a number") from None
+    elif isinstance(value, int) and not fits(value, element):
+        raise Trap("its input is too large a number")
+    return Array(dtypes.cast(data, element))
 
 
 class Output(NamedTuple):

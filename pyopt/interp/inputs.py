@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import cycle
+from itertools import compress, cycle
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -22,6 +23,9 @@ from pyopt.interp.solver import System, Variable
 
 _PRIMES = ((7, 11, 5, 13, 17, 3, 19, 23, 29, 31), (5, 3, 7, 2), (2, 3))
 """Free sizes come from the first list that keeps every argument within `_MOST_ELEMENTS`."""
+_LARGER_PRIMES = ((11, 13, 17, 19, 23), (11,))
+"""Generated integers are safe as indices into these."""
+_EQUAL_SIZES = ((64,), (16,), (8,))
 _MOST_ELEMENTS = 1 << 20
 _UNRANKED_RANK = 2
 _INPUTS_LINE = re.compile(r'//[ \t]*INPUTS:[ \t]*@(?:"([^"\n]*)"|([\w$.\-]+(?:::@?[\w$.\-]+)*))(.*)')
@@ -37,7 +41,7 @@ class InputsLine(NamedTuple):
 def inputs_lines(source: Source, span: tuple[int, int] | None = None) -> dict[str, list[InputsLine]]:
     found: dict[str, list[InputsLine]] = {}
     for line in _INPUTS_LINE.finditer(source.text, *span or (0, len(source.text))):
-        words = [word.strip() for word in line[3].split(",")]
+        words = [word.strip() for word in line[3].partition("//")[0].split(",")]
         name = line[1] or line[2].replace("::@", "::")
         found.setdefault(name, []).append(InputsLine(words, Position(source, line.start())))
     return found
@@ -140,37 +144,57 @@ def variations(function: FunctionLike, arguments: Sequence[Argument], seed: int)
         yield [Inputs(arguments, seed, "signed", 2), Inputs(arguments, seed, "signed data", 2)]
     if free and not any(argument.shape for argument in arguments):
         yield from ([Inputs(arguments, seed, "signed", round)] for round in (0, 1, 3, 4, 5, 6))
+        if len(free) > 1:
+            yield [Inputs(list(map(_tied, arguments, elements)), seed, "signed")]
+
+
+def _tied(argument: Argument, element: ir.Type) -> Argument:
+    """Only equal scalars tell `<` from `<=`."""
+    return argument if argument.is_given else Argument((), 3 if is_integer(element) else 0.5, is_given=True)
 
 
 def choose_arguments(
     function: FunctionLike, machine: Machine, seed: int, dynamic_size: int | None, line: InputsLine | None = None
-) -> list[Argument]:
-    """Sizes and integers with which the function can run, as far as its ops tell."""
+) -> Iterator[list[Argument]]:
+    """Sizes and integers with which the function can run, as far as its ops tell.
+
+    Each choice is likelier to run than the one before, and shows fewer mistakes.
+    """
     given = _read_line(function, line)
-    for primes in _PRIMES if dynamic_size is None else [(dynamic_size,)]:
-        arguments = _solve(function, machine, given, cycle(primes), seed)
-        grown = (one for one, type in zip(arguments, function.signature.inputs, strict=True) if _is_open(type))
-        if line is not None or all(prod(argument.shape) <= _MOST_ELEMENTS for argument in grown):
-            break
-    return arguments
+    is_open = [known is None and _is_open(type) for known, type in zip(given, function.signature.inputs, strict=True)]
+    seen = []
+    for lists, is_thorough in ((_PRIMES, False), (_PRIMES, True), (_LARGER_PRIMES, True), (_EQUAL_SIZES, True)):
+        for sizes in lists if dynamic_size is None else [(dynamic_size,)]:
+            ties = Ties(System(), machine, (function,), is_thorough=is_thorough)
+            arguments = _solve(function, ties, given, cycle(sizes), seed)
+            if all(prod(argument.shape) <= _MOST_ELEMENTS for argument in compress(arguments, is_open)):
+                break
+        if arguments not in seen:
+            seen.append(arguments)
+            yield arguments
 
 
 def _is_open(type: ir.Type) -> bool:
     return (shape := array_shape(type)) is None or None in shape
 
 
+def _ranked_shape(value: ir.Value) -> ir.Shape:
+    """The shape that the program casts an unranked value to."""
+    results = (result.type for user in value.users if user.name.endswith(".cast") for result in user.results)
+    return next((type.shape for type in results if isinstance(type, ir.ShapedType)), (None,) * _UNRANKED_RANK)
+
+
 def _solve(
-    function: FunctionLike, machine: Machine, given: list[Argument | None], primes: Iterator[int], seed: int
+    function: FunctionLike, sizes: Ties, given: list[Argument | None], primes: Iterator[int], seed: int
 ) -> list[Argument]:
     assert function.entry is not None
-    system = System()
-    sizes = Ties(system, machine, (function,))
+    system = sizes.system
     values = function.entry.arguments[: len(given)]
     variables: list[list[Variable]] = []
     for value, known in zip(values, given, strict=True):
         own = sizes.of(value)
         if isinstance(value.type, ir.UnrankedType):
-            own = [system.variable() for _ in (known.shape if known else range(_UNRANKED_RANK))]
+            own = [system.variable(size) for size in (known.shape if known else _ranked_shape(value))]
         if known is not None:
             numbers = known.shape if known.number is None else (int(known.number),) if own else ()
             sizes.equal(sizes.numbers(numbers[: len(own)]), own)
@@ -178,7 +202,7 @@ def _solve(
     wanted = [variable for own in variables for variable in own]
     if any(variable.root.value is None for variable in wanted):
         with np.errstate(all="ignore"):
-            sizes.enter(function.entry)
+            sizes.enter_region(function.region)
     extents = {
         one.root for value, own in zip(values, variables, strict=True) if not is_integer(value.type) for one in own
     }
@@ -236,16 +260,18 @@ def _read_word(word: str, type: ir.Type) -> Argument | None:
     declared = array_shape(type)
     if declared == ():
         number = read_number(word)
-        is_whole = isinstance(number, int)
-        return (
-            Argument((), number, is_given=True)
-            if is_whole or (number is not None and not is_integer(scalar_of(type)))
-            else None
-        )
+        return Argument((), number, is_given=True) if number is not None and fits(number, scalar_of(type)) else None
     if not re.fullmatch(r"[0-9]{1,18}(x[0-9]{1,18})*", word):
         return None
     shape = tuple(map(int, word.split("x")))
     return Argument(shape) if declared is None or ir.shapes_compatible(shape, declared) else None
+
+
+def fits(number: float, element: ir.Type) -> bool:
+    """An integer type takes the numbers of both its signed and its unsigned reading."""
+    if isinstance(element, ir.IntegerType | ir.IndexType):
+        return isinstance(number, int) and -(1 << element.width) // 2 <= number < 1 << element.width
+    return isinstance(number, float) or abs(number) <= sys.float_info.max
 
 
 def read_number(word: str) -> int | float | None:

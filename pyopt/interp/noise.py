@@ -38,7 +38,11 @@ class Noise:
         """A sum of `count` terms whose absolute values add up to `magnitude`, as another order might give it.
 
         Each addition errs in proportion to the partial sum, and the errors add up like a random walk. Partial sums
-        reach the size of the total, or `magnitude / sqrt(count)` where terms cancel.
+        reach the size of the total, or `magnitude / sqrt(count)` where terms cancel. Where they do not, a long sum in a
+        narrow type can stall, once its terms are too small to move it.
         """
         error = (magnitude.astype(np.float64) + sqrt(count) * np.abs(total)) / 2
+        if (unit := epsilon(element)) * count > 2:
+            stalled = np.abs(total) / magnitude * np.abs(total) * (1 - 2 / (unit * count))
+            error = error + np.nan_to_num(stalled) / (2 * unit)
         return np.asarray(total + np.where(np.isfinite(error), error, 0) * self._errors(error.shape, element))

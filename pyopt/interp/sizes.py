@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from pyopt import ir
-from pyopt.decl import ConstantLike, DestinationStyle, Effect, Elementwise, FunctionLike, effects_of
+from pyopt.decl import Branch, ConstantLike, DestinationStyle, Effect, Elementwise, FunctionLike, effects_of
 from pyopt.diagnostics import Error
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array
 from pyopt.interp.machine import Frame, Machine
 from pyopt.interp.rules import RULES, FunctionT, Table
 from pyopt.interp.solver import Formula, System, Variable
-from pyopt.ir import Block, Operation, Value
+from pyopt.ir import Block, Operation, Region, Value
 
 _MOST_CALLS = 1000
 _TIES: Table[Callable[[Any, Ties], object]] = Table()
@@ -32,11 +32,15 @@ def ties(function: FunctionT) -> FunctionT:
 
 
 class Ties:
-    """The variables of one call of a function."""
+    """The variables of one call of a function.
 
-    def __init__(self, system: System, machine: Machine, callers: tuple[Operation, ...] = ()) -> None:
+    Code that may not run counts only if `is_thorough`, since its ties can make sizes trivial, or its guard always true.
+    """
+
+    def __init__(self, system: System, machine: Machine, callers: tuple[Operation, ...], *, is_thorough: bool) -> None:
         self.system = system
         self.machine = machine
+        self.is_thorough = is_thorough
         self._callers = callers
         self._calls: list[Operation] = []
         self._variables: dict[Value, list[Variable]] = {}
@@ -112,7 +116,7 @@ class Ties:
         self.define(self.number(counter), last_step, self.numbers([lower, upper, step]))
 
     def enter(self, block: Block) -> None:
-        """Add the ties of a block that is sure to run."""
+        """Add the ties of a block."""
         for op in block.ops:
             if rule := _TIES.find(op):
                 rule(op, self)
@@ -122,15 +126,27 @@ class Ties:
             elif isinstance(op, Elementwise):
                 shaped = [value for value in (*op.operands, *op.results) if isinstance(value.type, ir.ShapedType)]
                 self.same(shaped, shaped[1:])
+            elif self.is_thorough and op.regions and RULES.find(op):
+                for region in op.regions:
+                    self.enter_region(region)
+                    for end in (inner.last for inner in region.blocks):
+                        self.same_shapes(op.results, end.operands if end and not end.successors else ())
+            elif self.is_thorough and isinstance(op, Branch):
+                for position, successor in enumerate(op.successors):
+                    self.same_shapes(op.successor_operands(position), successor.arguments)
             if isinstance(op, DestinationStyle):
                 self.same_shapes(op.results, op.destinations)
+
+    def enter_region(self, region: Region) -> None:
+        for block in region.blocks if self.is_thorough else region.blocks[:1]:
+            self.enter(block)
 
     def call(self, op: Operation, function: Operation | None, arguments: Sequence[Value]) -> None:
         if not isinstance(function, FunctionLike) or function.entry is None:
             return
         if function in self._callers or len(self._calls) >= _MOST_CALLS:
             return
-        callee = Ties(self.system, self.machine, (*self._callers, function))
+        callee = Ties(self.system, self.machine, (*self._callers, function), is_thorough=self.is_thorough)
         callee._calls = self._calls
         self._calls.append(op)
         pairs: list[tuple[Value, Value]] = list(zip(arguments, function.entry.arguments, strict=False))
@@ -138,7 +154,7 @@ class Ties:
             pairs += zip(op.results, function.entry.terminator.operands, strict=False)
         for outer, inner in pairs:
             self.equal(self.of(outer), callee.of(inner))
-        callee.enter(function.entry)
+        callee.enter_region(function.region)
 
     def _formula(self, op: Operation, result: Value) -> Formula:
         """Integer arithmetic needs no ties of its own: the interpreter computes it."""

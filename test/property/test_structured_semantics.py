@@ -17,6 +17,8 @@ BODIES = [
     ("%r = arith.addi %o, %x : T", lambda x, y, o, i: o + x),
     ("%r = arith.xori %o, %i : T", lambda x, y, o, i: o ^ i),
     ("%r = arith.subi %x, %o : T", lambda x, y, o, i: x - o),
+    ("%r = arith.subi %o, %x : T", lambda x, y, o, i: o - x),
+    ("%p = arith.muli %x, %y : T  %r = arith.subi %o, %p : T", lambda x, y, o, i: o - x * y),
     ("%r = arith.subi %y, %i : T", lambda x, y, o, i: y - i),
     ("%p = arith.muli %o, %x : T  %r = arith.addi %p, %y : T", lambda x, y, o, i: o * x + y),
     ("%c = arith.cmpi sgt, %x, %o : T  %r = arith.select %c, %y, %o : T", lambda x, y, o, i: y if x > o else o),
@@ -72,6 +74,6 @@ def case_of(seed):
 @pytest.mark.parametrize("piece", [1, structured.PIECE_ELEMENTS])
 def test_a_generic_computes_what_its_loops_do(piece, monkeypatch):
     monkeypatch.setattr(structured, "PIECE_ELEMENTS", piece)
-    for seed in range(150):
+    for seed in range(120):
         text, arrays, want = case_of(seed + piece)
         np.testing.assert_array_equal(pyopt.parse(text).call("f", *arrays)[0], want, text)

@@ -145,6 +145,17 @@ def test_reordering_a_long_sum_is_no_alarm(element):
     assert "scf.for" in outcome.stdout
 
 
+def test_a_sum_that_stalls_in_one_order_is_no_alarm():
+    assert check(matmul(2, 2, 2048, "bf16"), "--tile=tile-sizes=0,0,1", mode="=strict").status == 0
+
+
+@pytest.mark.parametrize(("op", "type"), [("arith.cmpi sl", "i32"), ("arith.cmpf ol", "f32")])
+def test_less_is_told_from_less_or_equal(op, type, tmp_path):
+    text = f"func.func @f(%a: {type}, %b: {type}) -> i1 {{ %r = {op}t, %a, %b : {type}  return %r : i1 }}"
+    (other := tmp_path / "other.mlir").write_text(text.replace("lt,", "le,"))
+    assert run.main.run(["-", f"--compare={other}"], text.encode()).status == 1
+
+
 def test_an_undefined_element_may_become_anything(tmp_path):
     before = tmp_path / "before.mlir"
     before.write_text(PADDED.replace("into %zeros", "into %empty"))

@@ -153,6 +153,23 @@ TIED = {
         f"""%z = arith.constant 0 : index  %n = arith.constant 768 : index  %d = tensor.dim %0, %z : {V}
         %ok = arith.cmpi eq, %d, %n : index  cf.assert %ok, "wrong size" """,
     ),
+    "branch": ([V, V], f"%c = arith.constant true  scf.if %c {{ %r = arith.addf %0, %1 : {V} }}"),
+    "blocks": ([V, V], f"cf.br ^next(%0 : {V})  ^next(%x: {V}): %r = arith.addf %x, %1 : {V}"),
+    "while": (
+        [V, V],
+        f"""%r = scf.while (%x = %0) : ({V}) -> {V} {{ %no = arith.constant false  scf.condition(%no) %x : {V} }}
+        do {{ ^bb0(%y: {V}): scf.yield %y : {V} }}  %s = arith.addf %r, %1 : {V}""",
+    ),
+    "unranked": (["tensor<*xf32>"], "%r = tensor.cast %0 : tensor<*xf32> to tensor<2x?x3xf32>"),
+    "bytes": (
+        ["memref<?xi8>", "index"],
+        "%r = memref.view %0[%1][] : memref<?xi8> to memref<99xf32>",
+    ),
+    "table": (
+        [M, "tensor<9x2xindex>"],
+        f"%r = tensor.gather %0[%1] gather_dims([0, 1]) : ({M}, tensor<9x2xindex>) -> tensor<9xf32>",
+    ),
+    "vector": (["memref<?xf32>", "index"], "%r = vector.load %0[%1] : memref<?xf32>, vector<32xf32>"),
     "call": ([V, V], f"%r = func.call @g(%0, %1) : ({V}, {V}) -> {V}"),
 }
 
@@ -166,7 +183,12 @@ def test_tied_sizes_fit_and_are_not_trivial(tie):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("3", "takes 2 arguments, but this INPUTS line has 1"), ("3x3, 1", "'3x3' does not fit"), ("3, 1.5", "'1.5'")],
+    [
+        ("3 // a comment, ignored", "takes 2 arguments, but this INPUTS line has 1"),
+        ("3x3, 1", "'3x3' does not fit argument 0"),
+        ("3, 1.5", "'1.5' does not fit argument 1"),
+        ("3, 300", "'300' does not fit argument 1"),
+    ],
 )
 def test_a_wrong_inputs_line(line, message):
     error = error_of(pyopt_run(f"// INPUTS: @f {line}\n" + echo(V, "i8")))

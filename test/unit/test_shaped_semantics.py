@@ -132,6 +132,26 @@ def test_an_op_agrees_with_numpy(body, want):
     np.testing.assert_allclose(evaluate(body, want), want, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("body", "want"),
+    [
+        ("%s = math.fma %x, %y, %o : f32", 1 + A @ B),
+        ("%p = arith.mulf %y, %x : f32  %s = arith.addf %p, %o : f32", 1 + A @ B),
+        ("%p = arith.mulf %x, %y : f32  %s = arith.subf %o, %p : f32", 1 - A @ B),
+    ],
+    ids=["fma", "add", "subtract"],
+)
+def test_a_generic_contraction_is_one_matrix_product(body, want, monkeypatch):
+    products, matmul = [], np.matmul
+    monkeypatch.setattr(np, "matmul", lambda *factors: products.append(factors) or matmul(*factors))
+    maps = ", ".join(f"affine_map<(i, j, k) -> ({dims})>" for dims in ("i, k", "k, j", "i, j"))
+    op = f"""%r = linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel", "reduction"]}}
+      ins(%a, %b : $a, $b) outs(%ones : $r) {{
+      ^bb0(%x: f32, %y: f32, %o: f32): {body}  linalg.yield %s : f32 }} -> $r"""
+    assert (evaluate(op, want) == want).all()
+    assert len(products) == 1
+
+
 def test_a_large_iteration_space_takes_the_memory_of_a_piece(monkeypatch):
     monkeypatch.setattr(structured, "PIECE_ELEMENTS", 1000)
     module = pyopt.parse(

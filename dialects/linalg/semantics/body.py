@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt.decl import Effect, Op
-from pyopt.dialects import arith, linalg
+from pyopt.dialects import arith, linalg, math
 from pyopt.dialects.arith.semantics import DIVISIONS, KINDS
 from pyopt.interp import Routine
 from pyopt.ir import Block, Operation, Value
@@ -17,6 +17,7 @@ class Output(NamedTuple):
 
     kind: str | None
     terms: Sequence[Value]
+    is_negated: bool = False
 
 
 class Body:
@@ -38,18 +39,22 @@ class Body:
 
     def _output(self, out: Value, yielded: Value) -> Output:
         combiner = yielded.producer
-        if combiner is None or type(combiner) not in KINDS or out not in combiner.operands:
+        if combiner is None or out not in combiner.operands or len(out.uses) != 1 or len(yielded.uses) != 1:
             return Output(None, [yielded])
-        if len(out.uses) != 1 or len(yielded.uses) != 1:
+        if isinstance(combiner, math.FmaOp) and combiner.c is out:
+            self._combiners.append(combiner)
+            return Output("add", [combiner.a, combiner.b])
+        subtracts = isinstance(combiner, arith.SubFOp | arith.SubIOp) and combiner.lhs is out
+        if (kind := "add" if subtracts else KINDS.get(type(combiner))) is None:
             return Output(None, [yielded])
         self._combiners.append(combiner)
-        kind, term = KINDS[type(combiner)], combiner.operands[1 - combiner.operands.index(out)]
+        term = combiner.operands[1 - combiner.operands.index(out)]
         product = term.producer
         is_product = isinstance(product, arith.MulFOp | arith.MulIOp) and product.parent is self.block
         if product is not None and kind == "add" and is_product and len(term.uses) == 1:
             self._combiners.append(product)
-            return Output(kind, product.operands)
-        return Output(kind, [term])
+            return Output(kind, product.operands, subtracts)
+        return Output(kind, [term], subtracts)
 
     def loops_of_values(self, operands: Sequence[frozenset[int]], count: int) -> dict[Value, frozenset[int]]:
         """The loops along which each value varies, given those of the operands."""

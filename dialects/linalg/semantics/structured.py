@@ -21,7 +21,21 @@ from pyopt.dialects import linalg
 from pyopt.dialects.linalg.semantics.access import Access, Piece
 from pyopt.dialects.linalg.semantics.body import Body, Output
 from pyopt.index.affine import AffineExpr, AffineMap
-from pyopt.interp import Action, Array, Data, Frame, MemRef, Ties, Trap, control, prepared, semantics, sums, ties
+from pyopt.interp import (
+    Action,
+    Array,
+    Data,
+    Frame,
+    MemRef,
+    Ties,
+    Trap,
+    control,
+    dtypes,
+    prepared,
+    semantics,
+    sums,
+    ties,
+)
 from pyopt.interp.array import Sizes
 
 PIECE_ELEMENTS = 1 << 21
@@ -162,6 +176,8 @@ def _combined(
     if output.kind is None:
         return terms[0]
     first = terms[0]
+    if output.is_negated:
+        first = Array(dtypes.cast(-dtypes.signed(first.data, element), element), first.undefined, first.rank)
     own = (1,) * (len(sizes) - first.data.ndim) + first.data.shape
     first = first.spread(tuple([sizes[loop] if loop in loops else size for loop, size in enumerate(own)]))
     acc = old.move(lambda data: data.squeeze(loops), 0)

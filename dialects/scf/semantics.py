@@ -108,7 +108,7 @@ def forall(op: scf.ForallOp) -> Action:
     used = dict.fromkeys(value for inner in op.walk() for value in inner.operands)
     memrefs = [value for value in used if isinstance(value.type, ir.MemRefType | ir.UnrankedMemRefType)]
     captured = [value for value in memrefs if not (value.block.parent_op and op.contains(value.block.parent_op))]
-    updates = [(update, op.shared.index(update.updated)) for update in op.in_parallel.updates]
+    updates = [(update, update.updated.position - op.rank) for update in op.in_parallel.updates]
 
     def run(frame: Frame) -> list[Array]:
         inits: list[Array] = frame.all(op.inits)

@@ -86,11 +86,14 @@ class DispatchRegionOp(Pure, name="flow.dispatch.region"):
         sizes = iter(self.result_dims)
         return [[next(sizes) for _ in range(_dynamic_count(result.type))] for result in self.results]
 
-    def result_sizes(self, result: Value) -> list[Size]:
-        """All sizes of a result that is a ranked tensor."""
-        assert isinstance(result.type, ShapedType)
-        dynamic = iter(self.dynamic_sizes()[result.position])
-        return [next(dynamic) if size is None else size for size in result.type.shape]
+    def dynamic_shapes(self) -> dict[Value, list[Size]]:
+        """All sizes of each result that has a dynamic one."""
+        sizes = iter(self.result_dims)
+        return {
+            result: [next(sizes) if size is None else size for size in result.type.shape]
+            for result in self.results
+            if isinstance(result.type, ShapedType) and None in result.type.shape
+        }
 
     def verify(self) -> None:
         if self.body.arguments:

@@ -68,8 +68,7 @@ def _results_of(members: Sequence[Operation], editor: Editor) -> tuple[list[Valu
     values = (result for op in members for result in op.results)
     results = [value for value in values if any(block.ancestor_of(user) not in inside for user in value.users)]
     editor.go_before(members[-1])
-    sizes = editor.sizes
-    return results, [size for value in results for size in sizes.dynamic(sizes.shape(value), value.type)]
+    return results, editor.sizes.of_results(results)
 
 
 def _wrap(members: Sequence[Operation], results: Sequence[Value], sizes: Sequence[Value], editor: Editor) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Literal
 
 from pyopt import ir
@@ -32,10 +33,13 @@ class HoistEncodings(LooksAround, name="hoist-encodings"):
     def run(self, root: Operation, report: Report) -> None:
         symbols = self.surroundings(root).symbols
         with editing(root, report) as editor:
+            retyped: dict[flow.DispatchRegionOp, None] = {}
             for dispatch in reachable_ops(root):
                 if isinstance(dispatch, flow.DispatchRegionOp):
                     for op in self._ops_to_move(dispatch, symbols):
-                        _hoist(op, dispatch, editor)
+                        _hoist(op, dispatch, retyped, editor)
+            for dispatch in retyped:
+                _list_sizes(dispatch, editor)
 
     def _ops_to_move(self, dispatch: flow.DispatchRegionOp, symbols: Symbols) -> list[Operation]:
         body = dispatch.body
@@ -74,7 +78,10 @@ def _is_private_result(value: Value) -> bool:
     return next(uses, None) is not None and next(uses, None) is None
 
 
-def _hoist(op: Operation, dispatch: flow.DispatchRegionOp, editor: Editor) -> None:
+def _hoist(
+    op: Operation, dispatch: flow.DispatchRegionOp, retyped: dict[flow.DispatchRegionOp, None], editor: Editor
+) -> None:
+    """A dispatch whose result changes type is added to `retyped`. Its `result_dims` are wrong until `_list_sizes`."""
     source = op.operands[0]
     if source.block is dispatch.body:
         return
@@ -83,28 +90,36 @@ def _hoist(op: Operation, dispatch: flow.DispatchRegionOp, editor: Editor) -> No
         editor.set_before(dispatch)
         _take_over(op, _copy(op, source, editor), editor)
 
-    if _is_private_result(source) and source.block is dispatch.block and editor.try_on(op, _move_into_producer):
+    is_private = _is_private_result(source) and source.block is dispatch.block
+    if is_private and editor.try_on(op, partial(_move_into_producer, retyped)):
         editor.report.count("layout changes moved into the producer")
     elif editor.try_on(op, move_before):
         editor.report.count("layout changes moved before the dispatch")
 
 
-def _move_into_producer(op: Operation, editor: Editor) -> None:
+def _move_into_producer(retyped: dict[flow.DispatchRegionOp, None], op: Operation, editor: Editor) -> None:
     result, sizes = op.operands[0], editor.sizes
-    producer, type = result.producer, op.results[0].type
+    producer, type, shape = result.producer, op.results[0].type, sizes.shape(op.results[0])
     assert isinstance(producer, flow.DispatchRegionOp)
     editor.set_before(producer)
-    result_dims = producer.dynamic_sizes()
-    result_dims[result.position] = sizes.dynamic(sizes.shape(op.results[0]), type)
+    sizes.dynamic(shape, type)  # declines if they are not known there
     end = producer.body.terminator
     editor.set_before(end)
     moved = _copy(op, end.operands[result.position], editor)
+    if producer not in retyped:
+        retyped[producer] = None
+        for each in producer.results:
+            sizes.shape(each)
     editor.bypass_dims(result)
     editor.set_operand(end, result.position, moved)
     _take_over(op, result, editor)
     editor.set_type(result, type)
-    editor.update(producer, result_dims=[size for own in result_dims for size in own])
-    sizes.forget(result)
+    sizes.assign(result, shape)
+
+
+def _list_sizes(dispatch: flow.DispatchRegionOp, editor: Editor) -> None:
+    editor.go_before(dispatch)
+    editor.update(dispatch, result_dims=editor.sizes.of_results(dispatch.results))
 
 
 def _take_over(op: Operation, value: Value, editor: Editor) -> None:

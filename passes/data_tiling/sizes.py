@@ -53,6 +53,8 @@ class Sizes:
                     self._known[value] = self._own_symbols(value)
                 entered.add(value)
                 pending += missing
+            elif dispatch := _sizing_dispatch(value):
+                self._learn_results(dispatch)
             else:
                 self._known[value] = tuple(self._shortened(expr, value) for expr in self._derive(value))
         return self._known[tensor]
@@ -60,9 +62,15 @@ class Sizes:
     def extent(self, size: Size) -> AffineExpr:
         return Constant(size) if isinstance(size, int) else self.shape(size)[0]
 
-    def forget(self, value: Value) -> None:
-        """Call when the type of a value has changed."""
-        self._known.pop(value, None)
+    def _learn_results(self, dispatch: flow.DispatchRegionOp) -> None:
+        """All at once, since finding the sizes of one result takes as long."""
+        for result, shape in dispatch.dynamic_shapes().items():
+            if isinstance(result.type, TensorType):
+                self._known.setdefault(result, tuple(map(self.extent, shape)))
+
+    def assign(self, tensor: Value, shape: Exprs) -> None:
+        """Call when the type of a tensor has changed."""
+        self._known[tensor] = shape
 
     def declare(self, expr: AffineExpr, tensor: Value, dim: int) -> None:
         """Say that `expr` is best had by measuring this dimension of a tensor whose layout has changed."""
@@ -165,6 +173,10 @@ class Sizes:
         sizes = self.mixed(shape, type) if isinstance(type, TensorType) else ()
         return [size for size in sizes if isinstance(size, Value)]
 
+    def of_results(self, values: Iterable[Value]) -> list[Value]:
+        """The `result_dims` of a dispatch that returns these."""
+        return [size for value in values for size in self.dynamic(self.shape(value), value.type)]
+
     def empty(self, shape: Exprs, type: TensorType) -> Value[TensorType]:
         return self.builder.insert(tensor.EmptyOp(dynamic_sizes=self.dynamic(shape, type), result=type)).result
 
@@ -248,9 +260,13 @@ def _listed_sizes(value: Value) -> Sequence[Size] | None:
             return producer.sizes
         case iree_encoding.UnsetEncodingOp():
             return producer.result_sizes
-        case flow.DispatchRegionOp():
-            return producer.result_sizes(value)
     return None
+
+
+def _sizing_dispatch(value: Value) -> flow.DispatchRegionOp | None:
+    """The dispatch whose `result_dims` give sizes of this value."""
+    is_dynamic = isinstance(value.type, TensorType) and not value.type.is_static
+    return value.producer if is_dynamic and isinstance(value.producer, flow.DispatchRegionOp) else None
 
 
 def _origins(value: Value) -> Iterable[Value]:
@@ -263,6 +279,8 @@ def _origins(value: Value) -> Iterable[Value]:
         return measured[:1] if measured else producer.operands if isinstance(producer, affine.ApplyOp) else ()
     if value.type.is_static:
         return ()
+    if dispatch := _sizing_dispatch(value):
+        return dispatch.result_dims
     if (same := _same_shape(value)) is not None:
         return (same,)
     if (listed := _listed_sizes(value)) is not None:

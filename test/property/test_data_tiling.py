@@ -155,9 +155,8 @@ class Layers(Program):
         rng, rank, element = self.rng, x.array.ndim, self.element
         kind = rng.choice(["argument", "unit", "constant", "transposed", "computed", "earlier"])
         if kind == "earlier":
-            return rng.choice([each for each in self.earlier if each.array.shape == x.array.shape] or [x]), list(
-                range(rank)
-            )
+            alike = [each for each in self.earlier if each.array.shape == x.array.shape]
+            return rng.choice(alike or [x]), list(range(rank))
         dims = rng.sample(range(rank), rng.randint(1, rank))
         shape = [x.array.shape[dim] for dim in dims]
         if kind == "unit":
@@ -191,11 +190,11 @@ class Layers(Program):
             body += [f"%i = linalg.index {loop} : index", "%n = arith.index_cast %i : index to i32"]
             body += ["%f = arith.sitofp %n : i32 to f32"]
             terms.append(("%n" if element == "i32" else "%f", np.arange(x.array.shape[loop]), [loop]))
-        total, array = self.scalar(1, element), np.ones(x.array.shape)
+        total, array = self.scalar(1, element), np.ones(x.array.shape, int)
         for place, (name, term, dims) in enumerate(terms):
             body.append(f"%s{place} = {self.add} {total}, {name} : {element}")
             own = [rank if dim is None else dim for dim in dims]
-            total, array = f"%s{place}", array + np.einsum(np.ones(x.array.shape), range(rank), term, own, range(rank))
+            total, array = f"%s{place}", array + np.einsum(np.ones_like(array), range(rank), term, own, range(rank))
         body.append(f"linalg.yield {total} : {element}")
         inputs, maps = zip(*operands, strict=True)
         iterators, marked = ["parallel"] * rank, "attrs = {test.consumer}"
@@ -207,6 +206,39 @@ class Layers(Program):
             return f"target=cpu tile-sizes={','.join(str(rng.choice([1, 2, 4, 4, 8])) for _ in range(3))}"
         counts = ("intrinsics-m", "subgroups-m", "intrinsics-n", "subgroups-n", "intrinsics-k")
         return " ".join(f"{name}={rng.choice([1, 1, 2])}" for name in counts)
+
+
+class Web(Layers):
+    """Ops on square matrices that read any earlier values, so that dispatches depend on each other in any order."""
+
+    def __init__(self, seed):
+        Program.__init__(self, seed)
+        rng = self.rng
+        self.element, self.add, self.mul = "i32", "arith.addi", "arith.muli"
+        size = rng.choice([3, 4, 5])
+        self.earlier = [self.argument([size, size], "i32") for _ in range(2)]
+        kinds = [self.multiply, self.multiply, self.consumer, self.consumer, self.center, self.flip, self.double]
+        for _ in range(rng.randint(4, 10)):
+            self.earlier.append(rng.choice(kinds)(rng.choice(self.earlier[-4:])))
+        self.results = [*rng.sample(self.earlier, 3), self.earlier[-1]]
+
+    def multiply(self, x):
+        y, acc = self.rng.choices(self.earlier, k=2)
+        name = self.emit(f"linalg.matmul {listed('ins', [x, y])} {listed('outs', [acc])} -> {acc.type}")
+        return acc._replace(name=name, array=acc.array + x.array @ y.array)
+
+    def center(self, x):
+        """Subtract the row sums of any matrix."""
+        other, rows = self.rng.choice(self.earlier), self.fill(self.empty([(x, 0)], "i32"), 0)
+        add, subtract = (f"%s = arith.{name} %x0, %x1 : i32\nlinalg.yield %s : i32" for name in ("addi", "subi"))
+        sums = self.generic([other], rows, [[0, 1], [0]], ["parallel", "reduction"], add, other.array.sum(1))
+        return self.generic([x, sums], x, [[0, 1], [0], [0, 1]], ["parallel"] * 2, subtract, (x.array.T - sums.array).T)
+
+    def flip(self, x):
+        return self.transpose(x, [1, 0])
+
+    def double(self, x):
+        return x._replace(name=self.emit(f"arith.addi {x.name}, {x.name} : {x.type}"), array=2 * x.array)
 
 
 class Chain(Program):
@@ -315,6 +347,14 @@ def test_consumers_read_the_mma_and_results_stay(strategy, first):
         module = program.check(f"data-tiling-fusion{{strategy={strategy} {program.options()}}}")
         check_fused(module)
         assert strategy != "hoist" or not any(op.name.endswith("map_load") for op in module.walk())
+
+
+def test_dispatches_that_depend_on_each_other_in_any_order():
+    for seed in range(15):
+        program = Web(seed)
+        strategy = program.rng.choice(["gather", "hoist", "auto"])
+        module = program.check(f"data-tiling-fusion{{strategy={strategy} target=cpu tile-sizes=2,4,2}}")
+        assert not module.walk(linalg.MatmulOp)
 
 
 def test_each_pass_keeps_the_results_in_any_order():

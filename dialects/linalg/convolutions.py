@@ -30,6 +30,8 @@ class WindowOp(FixedRankOp):
             fits = isinstance(steps, DenseElementsAttr) and (steps.type.shape, steps.type.element) == (shape, ir.i64)
             if steps is not None and not fits:
                 raise Invalid(f"expected '{name}' to be {self.window_rank} dense elements of i64, but found {steps}")
+            if isinstance(steps, DenseElementsAttr) and 0 in _integers(steps):
+                raise Invalid(f"expected '{name}' other than 0, but found {steps}")
         super().verify_signature()
 
 

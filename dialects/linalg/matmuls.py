@@ -42,8 +42,8 @@ class ContractOp(CastingProductOp, name="linalg.contract"):
                 raise Invalid(f"expected each indexing map to list distinct loops, but found {map}")
         lhs, rhs, result = (map.used_dims for map in self.indexing_maps)
         for loop in range(self.loop_count):
-            if (loop in lhs) + (loop in rhs) + (loop in result) < 2:
-                raise Invalid(f"expected loop d{loop} to index at least two of the operands")
+            if loop not in result and loop not in lhs & rhs:
+                raise Invalid(f"expected loop d{loop} to index the result or both inputs")
         if self.is_parallel:
             raise Invalid("expected at least one loop that indexes both inputs and not the result")
 

@@ -59,6 +59,13 @@ def join_casts(op: tensor.CastOp, rewriter: Rewriter) -> None:
         rewriter.set_operand(op, 0, first.source)
 
 
+def revisit_producer(op: tensor.CastOp, rewriter: Rewriter) -> None:
+    """A new cast may state sizes that the producer of its source can take into its own types."""
+    producer = op.source.producer
+    if producer is not None and not isinstance(producer, tensor.CastOp) and before_cast(op.result) is op.result:
+        rewriter.touched(producer)
+
+
 def join_bitcasts(op: tensor.BitcastOp, rewriter: Rewriter) -> None:
     first = op.source.producer
     if isinstance(first, tensor.BitcastOp):
@@ -253,6 +260,7 @@ def reshape_elements(op: tensor.GroupingOp, rewriter: Rewriter) -> None:
 
 PATTERNS = [
     join_casts,
+    revisit_producer,
     join_bitcasts,
     read_before_cast,
     measure_earlier,

@@ -155,9 +155,13 @@ def extract_slice(op: tensor.ExtractSliceOp) -> Action:
     source, offsets, sizes, strides, dropped = op.source, op.offsets, op.sizes, op.strides, op.dropped_dims
 
     def run(frame: Frame) -> Array:
-        whole = frame[source]
-        where = checked_slices(frame.ints(offsets), frame.ints(sizes), frame.ints(strides), whole.shape)
-        part = whole.move(lambda data: data[where].squeeze(dropped))
+        whole, box, steps = frame[source], frame.ints(sizes), frame.ints(strides)
+        where = checked_slices(frame.ints(offsets), box, steps, whole.shape)
+        if 0 in steps:
+            frame.reserve(box, source.type.element)
+            part = whole.move(lambda data: np.broadcast_to(data[where], box).squeeze(dropped))
+        else:
+            part = whole.move(lambda data: data[where].squeeze(dropped))
         return part.copy() if whole.is_exclusive else part
 
     return run
@@ -169,8 +173,10 @@ def insert_slice(op: tensor.InsertingSliceOp) -> Action:
     is_parallel = isinstance(op, tensor.ParallelInsertSliceOp)
 
     def run(frame: Frame) -> Array | Update:
-        part, whole, box = frame[source], frame[dest], frame.ints(sizes)
-        where = checked_slices(frame.ints(offsets), box, frame.ints(strides), whole.shape)
+        part, whole, box, steps = frame[source], frame[dest], frame.ints(sizes), frame.ints(strides)
+        where = checked_slices(frame.ints(offsets), box, steps, whole.shape)
+        if 0 in steps and any(step == 0 and size > 1 for step, size in zip(steps, box, strict=True)):
+            raise Trap("a stride of 0 writes several elements to one place")
         check_same_shape(part.shape, [box[dim] for dim in kept], "the source and the slice")
         if part.rank != len(box):
             part = part.move(lambda data: data.reshape(box))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Data = NDArray[Any]
 Sizes = tuple[int, ...]
+MAX_RANK = 32
 
 
 class Trap(Exception):
@@ -156,6 +157,11 @@ def check_static_sizes(shape: Sequence[int], declared: Sequence[int | None]) -> 
         raise Trap(f"the sizes disagree: the value is {format_sizes(shape)}, but its type says {wanted}")
 
 
+def check_rank(rank: int) -> None:
+    if rank > MAX_RANK:
+        raise Trap(f"values of rank {rank} cannot be run; NumPy's limit is {MAX_RANK}")
+
+
 def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data | None) -> tuple[Data, ...]:
     """Indices that are safe to use: those of inactive elements become 0, and any other must be in bounds."""
     checked = []
@@ -173,7 +179,7 @@ def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data 
 
 
 def checked_slices(offsets: Sizes, sizes: Sizes, strides: Sizes, shape: Sizes) -> tuple[Any, ...]:
-    """The NumPy index of a slice that must lie in bounds."""
+    """The NumPy index of a slice that must lie in bounds. With a stride of 0 it takes the element only once."""
     slices = []
     for dim, (offset, size, stride, extent) in enumerate(zip(offsets, sizes, strides, shape, strict=True)):
         last = offset + (size - 1) * stride

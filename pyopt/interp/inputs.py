@@ -16,7 +16,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Position, Source, error_at
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Sizes, Trap, format_sizes
+from pyopt.interp.array import Array, Data, Sizes, Trap, check_rank, format_sizes
 from pyopt.interp.machine import Frame, Machine, located
 from pyopt.interp.sizes import Ties, is_integer
 from pyopt.interp.solver import System, Variable
@@ -78,6 +78,7 @@ class Inputs(NamedTuple):
         for position, (type, argument) in enumerate(zip(function.signature.inputs, self.arguments, strict=True)):
             element = scalar_of(type)
             try:
+                check_rank(len(argument.shape))
                 frame.reserve([sum(array.data.size for array in arrays) + prod(argument.shape)], element)
                 arrays.append(Array(dtypes.cast(self._numbers(position, argument, element), element)))
             except (Trap, MemoryError) as fault:

@@ -13,7 +13,19 @@ from pyopt import ir
 from pyopt.decl import Effect, FunctionLike, Symbols, SymbolTable, effects_of, symbol_name
 from pyopt.diagnostics import Diagnostic, Error, Invalid, error_at
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Diverged, Sizes, Trap, Varying, batch_of, format_sizes, gather, pick
+from pyopt.interp.array import (
+    Array,
+    Data,
+    Diverged,
+    Sizes,
+    Trap,
+    Varying,
+    batch_of,
+    check_rank,
+    format_sizes,
+    gather,
+    pick,
+)
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
 from pyopt.interp.rules import LAUNCHERS, RULES, Action, Rule
@@ -185,6 +197,8 @@ class _Step:
 
     def _prepare(self, frame: Frame) -> object:
         for result in self.op.results:
+            if isinstance(result.type, ir.ShapedType):
+                check_rank(result.type.rank)
             if isinstance(result.type, ir.VectorType) and result.type.scalable:
                 raise Trap("scalable vectors cannot be run")
             if isinstance(result.type, ir.VectorType):

@@ -72,6 +72,10 @@ def reduce(frame: Frame, kind: str, terms: Array, axes: Sequence[int], acc: Arra
     # NumPy adds along an outer axis one term at a time, which in float32 drifts further than any tiled sum.
     wide = np.dtype(np.float64) if is_float and kind in ("add", "mul") else data.dtype
     total = np.asarray(UFUNCS[kind].reduce(data, over, wide), wide)
+    if kind.endswith("f") and (is_zero := total == 0).any():
+        zero = np.asarray(-0.0 if kind.startswith("min") else 0.0, wide)
+        has_it = ((data == 0) & (np.signbit(data) == np.signbit(zero))).any(over)
+        total = np.where(is_zero & has_it, zero, total)
     undefined = None if terms.undefined is None else np.asarray(terms.undefined.any(over))
     start = None if acc is None else numbers(kind, acc.data, element)
     if start is not None:

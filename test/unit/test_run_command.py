@@ -206,6 +206,8 @@ STOPS = {
     "sizes of loop d0 disagree": f"""%a = tensor.empty(%c1) : {V}
         linalg.copy ins(%a : {V}) outs(%t : tensor<4xf32>) -> tensor<4xf32>""",
     "its type says 4": f"%a = tensor.empty(%c1) : {V}\ntensor.cast %a : {V} to tensor<4xf32>",
+    "a stride of 0": "\ntensor.insert_slice %t into %t[0] [4] [%c0] : tensor<4xf32> into tensor<4xf32>",
+    "rank 70 cannot be run": f"\ntensor.splat %x : tensor<{'1x' * 70}f32>",
     "division by zero": "\narith.remui %c4, %c0 : index",
     'the assertion failed: "too far"': """linalg.map outs(%m : memref<4xf32>) (%out: f32) {
         %i = linalg.index 0 : index  %ok = arith.cmpi ule, %i, %c1 : index

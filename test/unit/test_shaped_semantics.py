@@ -55,6 +55,10 @@ CASES = [
     ("%s = tensor.insert %f4 into %v[%c0] : $v  %t = tensor.insert %f2 into %s[%c0] : $v  %r = arith.subf %s, %t : $v",
      [2, 0, 0, 0]),
     ("%r = tensor.extract_slice %a[1, %c1] [1, 2] [1, 2] : $a to $r", A[1, 1::2]),
+    ("%r = tensor.extract_slice %a[2, 1] [3, 2] [-1, 0] : $a to $r", A[::-1, [1, 1]]),
+    ("%z = arith.constant dense<[[0.0, -0.0, 0.0], [-0.0, 0.0, 0.0]]> : tensor<2x3xf32>\n"
+     "%least = linalg.reduce { arith.minimumf } ins(%z : tensor<2x3xf32>) outs(%ones : $r) dimensions = [1]\n"
+     "%r = math.copysign %ones, %least : $r", [-1, -1]),
     ("%r = tensor.insert_slice %v into %b[0, %c1] [4, 1] [1, 1] : $v into $b", changed(B, np.s_[:, 1], V)),
     ("%r = tensor.expand_shape %a [[0], [1, 2]] output_shape [3, 2, 2] : $a into $r", A.reshape(3, 2, 2)),
     ("%r = tensor.collapse_shape %a [[0, 1]] : $a into $r", A.ravel()),

@@ -10,7 +10,7 @@ from pyopt.decl import Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, iree_encoding, linalg
 from pyopt.dialects.iree_codegen.ops import TiledProduct
-from pyopt.dialects.linalg.build import contraction_of
+from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, TensorType, Type
 from pyopt.passes.transforms.relayout import is_relayout
@@ -55,10 +55,15 @@ _SIGNED_CASTS = (arith.ExtSIOp, arith.ExtFOp, arith.SIToFPOp, arith.TruncIOp, ar
 
 def contraction_loops(op: Operation) -> Loops:
     """Declines unless `op` multiplies matrices just as an mma would."""
-    if not isinstance(op, linalg.StructuredOp) or not op.is_on_tensors or contraction_of(op) is None:
+    if not isinstance(op, linalg.StructuredOp) or not op.is_on_tensors or not has_contraction_body(op):
         raise Decline("it is not a matrix product on tensors")
-    if (loops := loops_of(op.indexing_maps)) is None:
+    if (loops := loops_of(op.indexing_maps)) is None or contraction_of(op) is None:
         raise Decline("expected one M, one N and one K loop, and at most one batch loop")
+    total = op.body.terminator.operands[0]
+    if isinstance(total.producer, arith.OrIOp) != (total.type is ir.i1):
+        raise Decline("an mma sums with arith.ori if, and only if, its elements are i1")
+    if total.type is ir.index:
+        raise Decline("no mma has elements of type 'index'")
     for cast in op.body.ops:
         if isinstance(cast, arith.CastOp):
             if not isinstance(cast, _SIGNED_CASTS):

@@ -59,6 +59,8 @@ def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
         shape = tuple(_padded_size(op, (operand, dim), index, extents, bounds) for dim, index in enumerate(map.results))
         if shape != linalg.operand_shape(operand.type) and filled(linalg.operand_element(operand.type), 0) is None:
             raise Decline(f"unsupported: there is no zero to pad {operand.type} with")
+        if 0 in shape:  # No slice of such a tensor is valid, so the results could not be cut back.
+            raise Decline(f"nothing to pad: an operand of type {operand.type} has no elements")
         shapes.append(shape)
     # An extra step is harmless if it writes only to padding: its loop is parallel, and alone in every output.
     reductions, output_maps = tileable.reduction_loops(op), op.indexing_maps[len(op.inputs) :]

@@ -20,7 +20,23 @@ def _is_one(span: Span | None, whole: int | None) -> bool:
 
 
 def unit_loops(piece: Piece) -> list[int]:
-    return [loop for loop, size in enumerate(piece.op.loop_sizes) if _is_one(piece.steps[loop], size)]
+    """Those that can go."""
+    lost = {loop for loop, size in enumerate(piece.op.loop_sizes) if _is_one(piece.steps[loop], size)}
+    while needed := _needed_by_windows(piece, lost):
+        lost -= needed
+    return sorted(lost)
+
+
+def _needed_by_windows(piece: Piece, lost: set[int]) -> set[int]:
+    """`i + j` may leave the end of an operand unread, but `i` alone must span it. So `j` stays, unless it does."""
+    op, needed = piece.op, set[int]()
+    zeroed = [Constant(0) if loop in lost else Dim(loop) for loop in range(op.loop_count)]
+    for operand, map, box in zip(op.operands, op.indexing_maps, piece.boxes, strict=True):
+        for index, size, span in zip(map.results, linalg.operand_shape(operand.type), box, strict=True):
+            rest = index.substitute(zeroed)
+            if span is None and isinstance(rest, Dim) and (size is None or size != op.loop_sizes[rest.position]):
+                needed |= index.dims & lost
+    return needed
 
 
 def unit_dims(piece: Piece, lost: Collection[int]) -> list[tuple[int, ...]]:

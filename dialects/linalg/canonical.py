@@ -91,10 +91,12 @@ def erase_copy(op: linalg.GenericOp | linalg.CopyOp, rewriter: Rewriter) -> None
     yielded = body.terminator.operands
     if any(value.block is not body or maps[value.position] is not maps[-1] for value in yielded):
         return
+    if len(set(maps[len(op.inputs) :])) > 1:
+        return
     sources = [op.operands[value.position] for value in yielded]
     if sources == list(op.inits):
         rewriter.replace(op, sources if op.results else [])
-    elif isinstance(op, linalg.GenericOp) and op.results and len(set(maps[len(op.inputs) :])) == 1:
+    elif isinstance(op, linalg.GenericOp) and op.results:
         pairs = zip(types_of(sources), op.result_tensors, strict=True)
         if all(isinstance(type, TensorType) and _differ_in_sizes_only(type, result.type) for type, result in pairs):
             _replace_casting(op, sources, rewriter)

@@ -35,6 +35,7 @@ THEMES = [
     Theme(["data-tiling-fusion", "lower-iree-ops", "canonicalize"], ("products",)),
     Theme(["propagate-data-layout", "combine-layout-ops", "canonicalize", "lower-iree-ops"], ("layouts", "packs")),
     Theme(["cse", "canonicalize", "cse"], ("control", "buffers")),
+    Theme(["canonicalize", "cse", "tile", "canonicalize"], ("vectors", "buffers")),
     Theme([]),
     KERNELS,
 ]

@@ -1,7 +1,7 @@
 """Recipes with loops, branches and calls."""
 
 from . import scalars
-from .function import Function, commas, declared, typed, types
+from .function import Function, commas, declared, is_float, typed, types
 from .indices import constant, index
 from .structured import destination
 
@@ -19,7 +19,7 @@ def updated(f, values):
     """What one trip of a loop makes of the values that it carries."""
     results = [value if f.chance(0.15) else another(f, value) for value in values]
     if values[0].shape is not None and f.chance(0.6):
-        name = "add" if f.chance(0.5) else "sub"
+        name = "add" if f.chance(0.5) or values[0].element == "i1" else "sub"
         text = f"linalg.{name} ins({typed(values[0], results[0])}) outs({typed(values[0])}) -> {values[0].type}"
         results[0] = f.emit(values[0], text)
     return results[::-1] if values[0].type == values[-1].type and f.chance(0.3) else results
@@ -65,10 +65,15 @@ def while_loop(f, shape, element):
 
 
 def choice(f, shape, element):
-    likes, test = carried(f, shape, element), scalars.condition(f)
+    likes = carried(f, shape, element)
     results = [*map(f.fresh, likes)]
-    f.write(f"{commas(results)} = scf.if {test} -> ({types(likes)}) {{")
-    for end in ("} else {", "}"):
+    if f.chance(0.7):
+        header, ends = f"scf.if {scalars.condition(f)} -> ({types(likes)}) {{", ["} else {", "}"]
+    else:
+        header = f"scf.index_switch {index(f, f.rng.randrange(3))} -> {types(likes)} case 2 {{"
+        ends = ["} case 0 {", "} default {", "}"]
+    f.write(f"{commas(results)} = {header}")
+    for end in ends:
         with f.scope():
             f.write(f"scf.yield {typed(*(like if f.chance(0.3) else another(f, like) for like in likes))}", end)
     return first_of(f, results)
@@ -108,6 +113,19 @@ def tiled_loop(f, shape, element):
     return result
 
 
+def parallel_sum(f, shape, element):
+    """Adds up one element of the result."""
+    whole, first = f.tensor(shape, element), scalars.scalar(f, element)
+    counters, lows = [f.fresh("index") for _ in range(2)], [f.rng.randrange(2) for _ in range(2)]
+    bounds = lows, [low + f.rng.choice([0, 1, 1, 1, 3]) for low in lows], [1, f.rng.randint(1, 2)]
+    low, high, step = (commas(index(f, number) for number in each) for each in bounds)
+    header = f"scf.parallel ({commas(counters)}) = ({low}) to ({high}) step ({step}) init ({first}) -> {element} {{"
+    total, pair = f.emit(element, header), [f.fresh(element), f.fresh(element)]
+    f.write(f"scf.reduce({typed(scalars.combine(f, counters, element))}) {{", f"^bb0({declared(pair)}):")
+    f.write(f"scf.reduce.return {typed(scalars.binary(f, 'addf' if is_float(element) else 'addi', *pair))}", "}}")
+    return f.emit(whole, f"tensor.insert {total} into {whole}[{commas([constant(f, 0)] * len(shape))}] : {whole.type}")
+
+
 def labels(f, count):
     return [f"^{f.fresh('index').name[1:]}" for _ in range(count)]
 
@@ -119,7 +137,11 @@ def branches(f, shape, element):
     passed, result = f.fresh(given), f.fresh(given)
     is_diamond = f.chance(0.6)
     otherwise = right if is_diamond else f"{join}({typed(given)})"
-    f.write(f"cf.cond_br {scalars.condition(f)}, {left}({typed(given)}), {otherwise}")
+    if f.chance(0.7):
+        f.write(f"cf.cond_br {scalars.condition(f)}, {left}({typed(given)}), {otherwise}")
+    else:
+        flag, cases = scalars.scalar(f, "i32"), f"0: {left}({typed(given)}), 3: {join}({typed(f.tensor_like(given))})"
+        f.write(f"cf.switch {flag} : i32, [default: {otherwise}, {cases}]")
     for label, values in [(f"{left}({declared([passed])})", [passed]), (right, [])][: 1 + is_diamond]:
         f.write(f"{label}:")
         with f.scope(*values, allows_blocks=True):
@@ -159,4 +181,16 @@ def call(f, shape, element):
     return f.emit(result, f"{f.program.dialect}.call @{callee.name}({commas(operands)}) : {signature}")
 
 
-RECIPES = [counted_loop, counted_loop, while_loop, choice, tiled_loop, tiled_loop, branches, block_loop, region, call]
+RECIPES = [
+    counted_loop,
+    counted_loop,
+    while_loop,
+    choice,
+    tiled_loop,
+    tiled_loop,
+    parallel_sum,
+    branches,
+    block_loop,
+    region,
+    call,
+]

@@ -31,7 +31,7 @@ class Value(NamedTuple):
     def given(self):
         """As an INPUTS line writes it."""
         if self.shape is None:
-            return str(3 if self.number is None else self.number)
+            return str(self.number if self.number is not None else 1 if self.element == "i1" else 3)
         return "x".join(map(str, self.shape))
 
 
@@ -71,6 +71,21 @@ def chain(last, *earlier):
     return recipe
 
 
+def fork(first, second, join):
+    """A recipe in which one tensor has two users, where their operands have its shape."""
+
+    def recipe(f, shape, element):
+        shared = f.tensor(shape, element)
+
+        def reuse(f, *wanted):
+            return shared if wanted == (shape, element) else None
+
+        sides = [chain(side, reuse)(f, shape, element) or shared for side in (first, second)]
+        return join(f, *sides)
+
+    return recipe
+
+
 class Function:
     """A recipe takes (function, shape, element), and returns a tensor, or None if it cannot make such a one."""
 
@@ -86,6 +101,10 @@ class Function:
 
     def size(self):
         return self.rng.choice(SIZES)
+
+    def extent(self):
+        """A size for where an empty tensor would do."""
+        return 0 if self.chance(self.program.empty_share) else self.size()
 
     def shape(self, rank):
         return tuple(self.size() if rank < 4 else self.rng.randint(1, 4) for _ in range(rank))
@@ -130,7 +149,7 @@ class Function:
     def tensor(self, shape, element):
         """Any tensor of that shape, with every element defined."""
         shape, (recipe, self.next_recipe) = tuple(shape), (self.next_recipe, None)
-        if recipe and (value := recipe(self, shape, element)):
+        if recipe and 0 not in shape and (value := recipe(self, shape, element)):
             return self.show(value)
         known = self.known(lambda value: value.shape == shape and value.element == element)
         if known and self.chance(0.35):
@@ -142,7 +161,7 @@ class Function:
     def computed(self, shape, element):
         self.depth -= 1
         self.program.budget -= 1
-        value = next(filter(None, (recipe(self, shape, element) for recipe in self.program.recipes())))
+        value = next(filter(None, (recipe(self, shape, element) for recipe in self.program.recipes(shape))))
         self.depth += 1
         assert (value.shape, value.element) == (shape, element)
         return self.show(value)

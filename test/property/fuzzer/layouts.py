@@ -4,9 +4,9 @@ from itertools import pairwise
 from math import prod
 
 from . import scalars
-from .function import chain, commas, declared, tensor_type, typed
+from .function import chain, commas, declared, fork, tensor_type, typed
 from .indices import dynamic_sizes, empty, index, mixed
-from .structured import destination, generic, pick, without
+from .structured import destination, difference, fill, generic, pick, without
 
 MAX_RANK = 5
 
@@ -91,8 +91,9 @@ def positions_body(f, rank, element, outside):
 def pad(f, shape, element):
     if not shape:
         return None
-    low = [min(f.rng.choice([0, 0, 1, 2]), size - 1) for size in shape]
-    high = [min(f.rng.choice([0, 1, 2]), size - 1 - before) for size, before in zip(shape, low, strict=True)]
+    least = min(f.extent(), 1)
+    low = [min(f.rng.choice([0, 0, 1, 2]), size - least) for size in shape]
+    high = [min(f.rng.choice([0, 1, 2]), size - least - before) for size, before in zip(shape, low, strict=True)]
     source = f.tensor([size - a - b for size, a, b in zip(shape, low, high, strict=True)], element)
     static = f.staticness(shape), f.staticness(shape)
     result = tensor_type(shape, element, map(all, zip(source.static, *static, strict=True)))
@@ -109,7 +110,7 @@ def concat(f, shape, element):
         return None
     dim = f.rng.randrange(len(shape))
     cuts = sorted({0, shape[dim], f.rng.randrange(shape[dim]), f.rng.randrange(shape[dim])})
-    sizes = [end - start for start, end in pairwise(cuts)]
+    sizes = [end - start for start, end in pairwise(cuts)] + [0] * (f.extent() == 0)
     parts = [f.tensor([*shape[:dim], size, *shape[dim + 1 :]], element) for size in sizes]
     result = f.some_type(shape, element)
     signature = f"({commas(part.type for part in parts)}) -> {result.type}"
@@ -211,13 +212,30 @@ def made(f, shape, element):
     return result
 
 
+def reshape_source(f, shape, element):
+    """A reshape of an op that it can move through."""
+    return chain(f.rng.choice([expand, collapse]), f.rng.choice([pad, concat, extract_slice, fill, made]), generic)(
+        f, shape, element
+    )
+
+
 def arithmetic(f, shape, element):
     left = f.tensor(shape, element)
     name = f.rng.choice(scalars.FLOAT_OPS if scalars.is_float(element) else scalars.INTEGER_OPS)
     return f.emit(left, f"arith.{name} {left}, {f.tensor_like(left)} : {left.type}")
 
 
-RESHAPE_RECIPES = [collapse, expand, chain(expand, generic), chain(generic, collapse), chain(expand, generic, collapse)]
+RESHAPE_RECIPES = [
+    reshape_source,
+    collapse,
+    expand,
+    chain(expand, expand),
+    chain(collapse, collapse),
+    fork(expand, generic, difference),
+    chain(expand, generic),
+    chain(generic, collapse),
+    chain(expand, generic, collapse),
+]
 LAYOUT_RECIPES = [extract_slice, extract_slice, insert_slice, pad, concat, cast]
 PACK_RECIPES = [pack, unpack, chain(generic, unpack), chain(pack, generic, unpack)]
 SOURCE_RECIPES = [constant, constant, constant, made, insert, arithmetic]

@@ -1,6 +1,6 @@
 """A whole module. Each leans towards a few families of ops, so that the patterns that need two of a kind fire."""
 
-from . import buffers, control, layouts, structured
+from . import buffers, control, layouts, structured, vectors
 from .function import Function
 
 FAMILIES = {
@@ -13,9 +13,10 @@ FAMILIES = {
     "sources": layouts.SOURCE_RECIPES,
     "control": control.RECIPES,
     "buffers": buffers.RECIPES,
+    "vectors": vectors.RECIPES,
 }
 RANKS = [0, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4]
-ELEMENTS = ["f32"] * 6 + ["i32"] * 6 + ["f16", "f64", "i8", "i64"]
+ELEMENTS = ["f32"] * 6 + ["i32"] * 6 + ["f16", "f64", "i8", "i64", "i1"]
 
 
 class Program:
@@ -23,9 +24,11 @@ class Program:
         self.rng = rng
         self.dialect = rng.choice(["func", "func", "util"])
         self.dynamic_share = rng.choice([0, 0, 0, 0, 0, 0.2, 0.5, 1])
-        self.dynamic_sizes = rng.choice([[], [], rng.sample(range(1, 9), 3)])
+        self.dynamic_sizes = rng.choice([[], [], rng.sample(range(9), 3)])
         self.weights = [rng.choice([6, 12] if name in favourites else [0, 0, 0, 1, 1, 4]) for name in FAMILIES]
         self.weights[0] += 1  # Elementwise ops can make any tensor, so the search for a recipe ends.
+        self.empty_share = rng.choice([0, 0, 0, 0.3])
+        self.odd_index_share = rng.choice([0, 0.05, 0.05, 0.4])
         self.budget = rng.choice([5, 8, 12])
         self.definitions, self.symbol_count = [], 0
         main = Function(self, "main", depth=rng.randint(3, 6))
@@ -36,8 +39,10 @@ class Program:
             results.append(rng.choice(main.visible))
         self.text = "\n".join([*self.definitions, main.text("public", results), ""])
 
-    def recipes(self):
+    def recipes(self, shape):
         """Without end, for the caller to try until one suits."""
+        while 0 in shape:
+            yield self.rng.choice(structured.RECIPES_FOR_NO_ELEMENTS)
         while True:
             [family] = self.rng.choices([*FAMILIES.values()], self.weights)
             yield from self.rng.choices(family, k=5)

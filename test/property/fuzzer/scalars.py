@@ -13,11 +13,17 @@ PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"
 def literal(rng, element):
     if is_float(element):
         return rng.choice(["0.0", "0.0", "-0.0", "1.0", "1.0", "-1.0", "0.5", "2.0", "-0.375"])
+    if element == "i1":
+        return rng.choice("01")
     return str(rng.choice([0, 0, 1, 1, -1, 2, 3, -5, 7, 127, -128]))
 
 
 def constant(f, element, text=None):
     return f.emit(element, f"arith.constant {literal(f.rng, element) if text is None else text} : {element}")
+
+
+def zero_and_one(element):
+    return ["0.0", "1.0"] if is_float(element) else ["0", "1"]
 
 
 def binary(f, name, left, right):
@@ -30,13 +36,15 @@ def convert(f, value, element):
         return value
     if source == "index" and is_float(element):
         return convert(f, convert(f, value, "i32"), element)
+    if element == "i1":
+        return compare(f, value, constant(f, source))
     if "index" in (source, element):
-        name = "index_cast"
+        name = f.rng.choice(["index_cast", "index_castui"])
     elif is_float(source) and not is_float(element):  # Out of range, fptosi gives poison.
         value, name = f.emit(source, f"math.tanh {value} : {source}"), "fptosi"
         value = binary(f, "mulf", value, constant(f, source, "7.5"))
     elif is_float(source) != is_float(element):
-        name = "sitofp"
+        name = f.rng.choice(["sitofp", "sitofp", "uitofp"]) if source in ("i1", "i8") else "sitofp"
     elif width(source) == width(element):
         return convert(f, convert(f, value, "f32"), element)
     elif width(source) > width(element):
@@ -78,15 +86,23 @@ def compare(f, left, right):
 def condition(f):
     if f.chance(0.2):
         return f.emit("i1", f"arith.constant {f.rng.choice(['true', 'false'])}")
-    return compare(f, index(f, f.size()), index(f, f.size()))
+    return maybe_negated(f, compare(f, index(f, f.size()), index(f, f.size())))
+
+
+def maybe_negated(f, test):
+    return binary(f, "xori", test, constant(f, "i1", 1)) if f.chance(0.25) else test
 
 
 def step(f, value, other):
     """One more op on `value`."""
     rng, element = f.rng, value.element
     way = rng.choice(["binary"] * 5 + ["special", "special", "select", "round trip"])
+    if element == "i1" and way != "round trip":
+        way = "binary"
     if way == "select":
-        test = compare(f, *rng.sample([value, other], 2))
+        test = maybe_negated(f, compare(f, *rng.sample([value, other], 2)))
+        if f.chance(0.2):
+            value, other = rng.sample([constant(f, element, text) for text in zero_and_one(element)], 2)
         if not is_float(element) and f.chance(0.3):
             return binary(f, "addi", value, f.emit(element, f"arith.extui {test} : i1 to {element}"))
         return f.emit(element, f"arith.select {test}, {value}, {other} : {element}")
@@ -100,6 +116,9 @@ def step(f, value, other):
             size = binary(f, "addf", binary(f, "mulf", other, other), constant(f, element, "1.0"))
             return binary(f, "divf", value, size)
         return f.emit(element, f"{rng.choice(FLOAT_FUNCTIONS)} {value} : {element}")
+    if f.chance(0.1):  # Zero has no negative power.
+        base = binary(f, "ori", value, constant(f, element, 1))
+        return f.emit(element, f"math.ipowi {base}, {constant(f, element)} : {element}")
     small = constant(f, element, rng.randint(1, 7))
     if f.chance(0.4):
         small = binary(f, "ori", binary(f, "andi", other, small), constant(f, element, 1))

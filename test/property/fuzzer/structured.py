@@ -1,10 +1,10 @@
 """Recipes for linalg's structured ops."""
 
 from . import scalars
-from .function import chain, commas, declared, is_float, typed, types
+from .function import chain, commas, declared, fork, is_float, typed, types
 from .indices import empty
 
-NARROWER = {"f32": ["f32", "f32", "f16", "bf16"], "i32": ["i32", "i8", "i8"]}
+NARROWER = {"f32": ["f32", "f32", "f16", "bf16"], "i32": ["i32", "i8", "i8"], "f64": ["f64", "f32", "i8"]}
 PRODUCTS = [
     ("dot", "k", "k", ""),
     ("matvec", "mk", "k", "m"),
@@ -61,7 +61,7 @@ def fill(f, shape, element, value=None):
 def pointwise(f, shape, element):
     unary = ["copy", "abs", "negf", "tanh", "square"] if is_float(element) else ["copy"]
     binary = ["add", "sub", "mul", "max", "min", "elementwise kind=#linalg.elementwise_kind<add>"]
-    name = f.rng.choice(unary + binary)
+    name = f.rng.choice(unary + binary if element != "i1" else ["copy"])
     inputs = [f.tensor(shape, element) for _ in range(1 + (name in binary))]
     return named(f, name, inputs, destination(f, shape, element))
 
@@ -71,12 +71,14 @@ def product(f, shape, element):
     if not choices:
         return None
     name, left, right, out = f.rng.choice(choices)
-    sizes = {letter: f.size() for letter in left + right} | dict(zip(out, shape, strict=True))
+    sizes = {letter: f.extent() for letter in left + right} | dict(zip(out, shape, strict=True))
     loops = [letter for letter in "bmnk" if letter in sizes]
     if name in ("matmul", "batch_matmul") and f.chance(0.4):
         left, right = (side[:-2] + "".join(f.rng.sample(side[-2:], 2)) for side in (left, right))
         maps = affine_maps(len(loops), [[f"d{loops.index(each)}" for each in side] for side in (left, right, out)])
         name = f"{f.rng.choice([name, 'contract'])} indexing_maps = {maps}"
+    if name in ("matmul", "batch_matmul") and f.chance(0.1):
+        name += " {cast = #linalg.type_fn<cast_unsigned>}"
     narrow = f.rng.choice(NARROWER.get(element, [element]))
     inputs = [f.tensor([sizes[letter] for letter in side], narrow) for side in (left, right)]
     return named(f, name, inputs, accumulator(f, shape, element))
@@ -84,7 +86,7 @@ def product(f, shape, element):
 
 def window(f, shape, element):
     choices = [each for each in WINDOWS if len(each[3]) == len(shape)]
-    if not choices:
+    if not choices or element == "i1":
         return None
     name, image, kernel, out = f.rng.choice(choices)
     sizes = {letter: f.rng.randint(1, 3) for letter in image + kernel} | dict(zip(out, shape, strict=True))
@@ -132,7 +134,7 @@ def reduce(f, shape, element):
         return None
     rank = len(shape) + f.rng.choice([1, 1, 2])
     dims, sizes = sorted(f.rng.sample(range(rank), rank - len(shape))), iter(shape)
-    source = f.tensor([f.size() if dim in dims else next(sizes) for dim in range(rank)], element)
+    source = f.tensor([f.extent() if dim in dims else next(sizes) for dim in range(rank)], element)
     init = f.cast(accumulator(f, shape, element), without(source, dims))
     item, total = f.fresh(element), f.fresh(element)
     header = f"linalg.reduce ins({typed(source)}) outs({typed(init)}) dimensions = {dims}"
@@ -160,16 +162,17 @@ def softmax(f, shape, element):
 def access(f, loop, extents):
     """An expression that has the loop in it, and the size of a dimension that it can index."""
     size, other = extents[loop], f.rng.randrange(len(extents))
-    if f.chance(0.93):
+    if not f.chance(f.program.odd_index_share) or 0 in extents:
         return f"d{loop}", size
-    stride, shift = f.rng.choice([1, 2]), f.rng.choice([0, 0, 2])
+    stride, shift = f.rng.choice([1, 1, 2]), f.rng.choice([0, 0, 2])
     sliding = f"d{loop} * {stride} + d{other} + {shift}", (size - 1) * stride + extents[other] + shift
-    return f.rng.choice([sliding, ("0", 1), (f"d{loop} floordiv 2", size), (f"{size - 1} - d{loop}", size)])
+    text, reach = f.rng.choice([sliding, ("0", 1), (f"d{loop} floordiv 2", size), (f"{size - 1} - d{loop}", size)])
+    return text, reach + f.rng.randrange(2)
 
 
 def generic(f, shape, element, reduction_count=0):
     rng = f.rng
-    sizes = [*shape, *f.shape(reduction_count)]
+    sizes = [*shape, *(f.extent() for _ in range(reduction_count))]
     loops = list(range(len(sizes))) if f.chance(0.6) else rng.sample(range(len(sizes)), len(sizes))
     parallel, reductions = loops[: len(shape)], loops[len(shape) :]
     extents = [sizes[loops.index(loop)] for loop in range(len(loops))]
@@ -185,6 +188,7 @@ def generic(f, shape, element, reduction_count=0):
     maps, inputs = [], []
     for own in used:
         own = rng.sample(own, len(own)) if f.chance(0.25) else own
+        own = own + own[:1] if len(own) < 3 and f.chance(0.05) else own  # A diagonal.
         # The first input gives each reduction loop its extent.
         plain = reductions if not inputs else []
         found = [(f"d{loop}", extents[loop]) if loop in plain else access(f, loop, extents) for loop in own]
@@ -194,9 +198,10 @@ def generic(f, shape, element, reduction_count=0):
         inputs.append(scalars.scalar(f, kind) if is_scalar else f.tensor([size for _, size in found], kind))
     reads_outs = bool(reductions) or f.chance(0.2)
     orders = [range(len(shape))]
-    if not is_product and f.chance(0.15):
-        orders.append(rng.sample(range(len(shape)), len(shape)) if f.chance(0.3) else orders[0])
+    if not is_product and f.chance(0.2):
+        orders.append(rng.sample(range(len(shape)), len(shape)) if f.chance(0.5) else orders[0])
     inits = [(accumulator if reads_outs else destination)(f, pick(shape, order), element) for order in orders]
+    inits = [rng.choice(alike(inputs, init)) if f.chance(0.15) else init for init in inits]
     maps += [[f"d{loop}" for loop in pick(parallel, order)] for order in orders]
     captured = [scalars.scalar(f, element)] if f.chance(0.1) else []
     table = f.tensor([extents[0]], element) if loops and f.chance(0.05) else None
@@ -218,13 +223,25 @@ def generic(f, shape, element, reduction_count=0):
         if table:
             position = f.emit("index", "linalg.index 0 : index")
             items.append(f.emit(element, f"tensor.extract {table}[{position}] : {table.type}"))
-        yielded = [scalars.combine(f, rng.sample(items, len(items)), element) for _ in totals]
-        if reads_outs:
-            yielded = [scalars.accumulate(f, total, value) for total, value in zip(totals, yielded, strict=True)]
+        yielded = [yielded_value(f, items, totals if reads_outs else [], total) for total in totals]
     f.write(f"linalg.yield {typed(*yielded)}", f"}} -> ({types(inits)})")
     for extra in results[1:]:
         f.show(extra)
     return results[0]
+
+
+def alike(values, like):
+    return [value for value in values if (value.shape, value.element) == (like.shape, like.element)] or [like]
+
+
+def yielded_value(f, items, readable_totals, total):
+    if f.chance(0.15):
+        return f.rng.choice(alike(items + readable_totals, scalars.constant(f, total.element)))
+    used = f.rng.sample(items, len(items) if f.chance(0.85) else f.rng.randint(0, len(items)))
+    value = scalars.combine(f, used, total.element)
+    if not readable_totals:
+        return value
+    return scalars.accumulate(f, total if f.chance(0.9) else f.rng.choice(readable_totals), value)
 
 
 def elements(values):
@@ -235,6 +252,28 @@ def generic_reduction(f, shape, element):
     return generic(f, shape, element, f.rng.choice([1, 1, 2])) if len(shape) < 4 else None
 
 
-PRODUCT_RECIPES = [product, generic_reduction, chain(generic, product), chain(pointwise, generic, product)]
-ELEMENTWISE_RECIPES = [generic, generic, generic, generic, pointwise, mapped, transpose, broadcast]
+def difference(f, left, right):
+    name = "add" if left.element == "i1" else "sub"
+    return named(f, name, [left, right], destination(f, left.shape, left.element))
+
+
+PRODUCT_RECIPES = [
+    chain(fork(generic, generic, difference), product),
+    product,
+    generic_reduction,
+    chain(generic, product),
+    chain(pointwise, generic, product),
+]
+ELEMENTWISE_RECIPES = [
+    fork(generic, generic, difference),
+    generic,
+    generic,
+    generic,
+    generic,
+    pointwise,
+    mapped,
+    transpose,
+    broadcast,
+]
+RECIPES_FOR_NO_ELEMENTS = [generic, pointwise, product, transpose, broadcast, fill, reduce]
 OTHER_RECIPES = [fill, window, window, reduce, softmax, generic_reduction]

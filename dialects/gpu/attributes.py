@@ -19,9 +19,9 @@ AsyncToken = Annotated[AsyncTokenType, exactly(AsyncTokenType())]
 
 
 class AddressSpaceAttr(EnumAttr, name="gpu.address_space"):
-    """Who shares a buffer: every thread, one block, or no one."""
+    """Who shares a buffer: every thread, one block, or no one. iree-opt adds `constant`."""
 
-    cases = "global workgroup private"
+    cases = "global workgroup private constant"
 
 
 class DimensionAttr(EnumAttr, name="gpu.dim"):

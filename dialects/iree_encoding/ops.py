@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from pyopt.decl import Operand, Operands, Pure, Result, Size, field
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.iree_encoding.attributes import EncodingAttr
@@ -12,9 +14,11 @@ _HEADER = "attr-dict $source (`encoding_dims` `{` $encoding_dims^ `}`)? `:` type
 
 class EncodingCast(Pure):
     source: Operand[TensorType]
-    encoding_dims: Operands[IndexType] = field(default=())
-    """One value for each `?` in the encoding's `iteration_sizes`. Older files have none."""
     result: Result[TensorType]
+
+    if TYPE_CHECKING:  # Each op has it as its last operands.
+        encoding_dims: Operands[IndexType] = field(default=())
+        """One value for each `?` in the encoding's `iteration_sizes`. Older files have none."""
 
     def check(self, plain: TensorType, encoded: TensorType) -> None:
         if plain.encoding is not None:
@@ -32,6 +36,7 @@ class EncodingCast(Pure):
 class SetEncodingOp(EncodingCast, name="iree_encoding.set_encoding"):
     """Give a tensor an encoding."""
 
+    encoding_dims: Operands[IndexType] = field(default=())
     syntax = _HEADER
 
     def verify(self) -> None:
@@ -42,6 +47,7 @@ class UnsetEncodingOp(EncodingCast, name="iree_encoding.unset_encoding"):
     """Make an encoded tensor plain again. `result_dims` are its dynamic sizes."""
 
     result_dims: Operands[IndexType] = field(default=())
+    encoding_dims: Operands[IndexType] = field(default=())
     syntax = _HEADER + " (`` `{` $result_dims^ `}`)?"
 
     @property

@@ -12,12 +12,20 @@ from pyopt.decl import Op
 from pyopt.dialects.respellings.forms import FORMS, Form, paired_operands
 from pyopt.dialects.respellings.generic import update_properties
 from pyopt.dialects.respellings.names import KEYWORDS, REMOVED, RENAMED, TERMINATORS
-from pyopt.dialects.respellings.newer import NEWER_FORMS
+from pyopt.dialects.respellings.newer import NEWER_FORMS, drop_newer_defaults
 from pyopt.ir import Operation
 from pyopt.loader import Catalog
 from pyopt.text.respelling import Spelling
 
-__all__ = ["REMOVED", "rename_terminator", "renamed_keyword", "renamed_op", "spellings", "update_properties"]
+__all__ = [
+    "REMOVED",
+    "drop_newer_defaults",
+    "rename_terminator",
+    "renamed_keyword",
+    "renamed_op",
+    "spellings",
+    "update_properties",
+]
 
 
 def renamed_op(name: str) -> str:

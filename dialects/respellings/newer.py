@@ -7,7 +7,10 @@ from __future__ import annotations
 
 from functools import partial
 
+from pyopt.decl import Draft
+from pyopt.decl.definition import SEGMENT_SIZES
 from pyopt.dialects.respellings.forms import Form
+from pyopt.ir import DictionaryAttr
 
 _ALIGNMENT = "(`alignment` `=` $alignment^)?"
 _NONTEMPORAL = "(`nontemporal` `=` $nontemporal^)?"
@@ -37,3 +40,13 @@ NEWER_FORMS = {
     for names, clauses in _CLAUSES.items()
     for name in names.split()
 }
+
+_DEFAULTS = ("#arith.fastmath<none>", "#gpu.barrier_scope<workgroup>")
+
+
+def drop_newer_defaults(draft: Draft, properties: DictionaryAttr) -> None:
+    """A property that an op has gained since MLIR 22 is kept as an attribute, unless it says nothing."""
+    idle = [name for name, value in properties.items if str(value) in _DEFAULTS]
+    if SEGMENT_SIZES in properties or draft.definition.kind.name == "linalg.unpack":  # whose parser misplaces them
+        idle.append(SEGMENT_SIZES)
+    draft.attributes = draft.attributes.updated(dict.fromkeys(idle))

@@ -77,7 +77,10 @@ class BodyOnly(AsAttribute):
 
 
 class EnumAttr(DialectAttribute):
-    """One of the words in `cases`, written `<word>`, or bare if the class is not `bracketed`."""
+    """One of the words in `cases`, written `<word>`, or bare if the class is not `bracketed`.
+
+    Newer versions of MLIR bracket them all, so that is always read.
+    """
 
     value: str
     cases: ClassVar[str]
@@ -89,7 +92,7 @@ class EnumAttr(DialectAttribute):
     @classmethod
     def body_grammar(cls) -> str:
         choice = keyword_choice(cls.cases.split())
-        return f'"<" {choice} ">"' if cls.bracketed else choice
+        return f'"<" {choice} ">"' if cls.bracketed else f'({choice} | "<" {choice} ">")'
 
     def format_body(self, show: Formatter) -> str:
         return f"<{self.value}>" if self.bracketed else self.value

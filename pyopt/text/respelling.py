@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 from pyopt.decl import Draft, Op
-from pyopt.ir import Builder, Operation
+from pyopt.ir import Builder, DictionaryAttr, Operation
 from pyopt.loader import Catalog
 
 
@@ -35,6 +35,8 @@ class Respellings(Protocol):
     def rename_terminator(self, op: Op, last: Operation, today: type[Operation]) -> None: ...
 
     def update_properties(self, draft: Draft) -> None: ...
+
+    def drop_newer_defaults(self, draft: Draft, properties: DictionaryAttr) -> None: ...
 
 
 def respellings() -> Respellings:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyopt import ir
 from pyopt.decl import Argument, Draft, FunctionLike, Op, Use
-from pyopt.decl.definition import Parts
+from pyopt.decl.definition import SEGMENT_SIZES, Parts
 from pyopt.diagnostics import Invalid, Location, Position, Source
 from pyopt.ir import NO_ATTRIBUTES, Block, BlockArgument, DictionaryAttr, Operation, Region, Type
 from pyopt.ir.opaque import UNKNOWN_TYPE, OpaqueOp
@@ -144,6 +144,9 @@ class Structure(BuiltinSyntax):
         if draft is not None:
             draft.add_attributes(attributes)
             draft.add_attributes(properties)
+            is_declared = properties is None or properties.entries.keys() <= draft.definition.property_names
+            if not is_declared or SEGMENT_SIZES in draft.attributes:
+                respellings().drop_newer_defaults(draft, properties or NO_ATTRIBUTES)
             is_older = properties is None and attributes is not None and bool(draft.definition.property_names)
             if is_older or "operand_segment_sizes" in draft.attributes:
                 respellings().update_properties(draft)

@@ -38,3 +38,16 @@ func.func @values(%v: vector<4xf32>, %start: vector<f32>, %t: tensor<2xf32>) -> 
   %4 = bufferization.alloc_tensor() copy(%t) <{memory_space = 1}> : tensor<2xf32>
   return %3, %4 : vector<4xi1>, tensor<2xf32>
 }
+
+// In iree-opt's generic form, more enumerations have brackets and ops have more properties.
+// CHECK-LABEL: @generic
+// CHECK:       linalg.unpack %arg0 inner_dims_pos = [0] inner_tiles = [2] into %arg1 : tensor
+// CHECK-NEXT:  gpu.barrier{{$}}
+// CHECK-NEXT:  gpu.barrier {scope = #gpu.barrier_scope<subgroup>}
+func.func @generic(%tiles: tensor<2x2xf32>, %flat: tensor<4xf32>) -> tensor<4xf32> attributes {a.b = #gpu.dim<x>} {
+  %0 = "linalg.unpack"(%tiles, %flat) <{inner_dims_pos = array<i64: 0>, static_inner_tiles = array<i64: 2>}>
+      {operandSegmentSizes = array<i32: 1, 1, 0, 0>} : (tensor<2x2xf32>, tensor<4xf32>) -> tensor<4xf32>
+  "gpu.barrier"() <{scope = #gpu.barrier_scope<workgroup>}> : () -> ()
+  "gpu.barrier"() <{scope = #gpu.barrier_scope<subgroup>}> : () -> ()
+  return %0 : tensor<4xf32>
+}

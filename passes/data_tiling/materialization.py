@@ -18,6 +18,7 @@ from pyopt.ir import Attribute, Operation, TensorType, Type, Value
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, real_users
+from pyopt.passes.data_tiling.encoded_types import EncodedTypes
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
 from pyopt.passes.data_tiling.targets import Target
 from pyopt.passes.transforms.walks import known_ops
@@ -62,56 +63,17 @@ class _Materializer:
         self.editor = editor
         self.target = target
         self.ops = [editor.root, *known_ops(editor.root)]
-        casts = (op for op in self.ops if isinstance(op, iree_encoding.EncodingCast))
-        self.set_encodings = {each.type.encoding for op in casts for each in (op.source, op.result)} - {None}
-        self.layouts: dict[TensorType, Layout | str] = {}
-        """The layout of each type, or why it has none."""
+        self.types = EncodedTypes(target, self.ops)
         self.remarked: set[tuple[Location, str]] = set()
         """The operands of one product share a location, and one remark is enough."""
         self.tiled: dict[Value, _Before] = {}
         """The values that have become tiled in place."""
 
-    def is_encoded(self, type: Attribute | None) -> bool:
-        encoding = type.encoding if isinstance(type, TensorType) else None
-        is_opaque = isinstance(encoding, ir.OpaqueAttr) and encoding.text.startswith("#iree_encoding")
-        return isinstance(encoding, EncodingAttr) or is_opaque or encoding in self.set_encodings
-
-    def layout_of(self, type: TensorType) -> Layout | None:
-        if type not in self.layouts:
-            try:
-                self.layouts[type] = self._find_layout(type)
-            except Decline as reason:
-                self.layouts[type] = str(reason)
-        found = self.layouts[type]
-        return None if isinstance(found, str) else found
-
-    def _find_layout(self, type: TensorType) -> Layout:
-        encoding = type.encoding
-        if self.target is None or not isinstance(encoding, EncodingAttr) or encoding.op_type != "matmul":
-            raise Decline("it is not the encoding of a matmul")
-        if (loops := roles.loops_of([maps[0] for maps in encoding.user_indexing_maps])) is None:
-            raise Decline("expected maps with one M, one N and one K loop, and at most one batch loop")
-        map = encoding.tensor_map
-        fixed = (size for size, loop in zip(type.shape, map.dim_positions, strict=False) if loop is None)
-        if len(map.results) != type.rank or not map.is_projected_permutation(allow_zeros=True) or set(fixed) - {1}:
-            raise Decline(f"its map {map} does not fit '{type.replaced(encoding=None)}'")
-        if not roles.has_zero(type.element):
-            raise Decline(f"there is no constant zero of type '{type.element}' to pad with")
-        return self.target.layout(loops, encoding.element_types, encoding.operand).for_operand(map.dim_positions)
-
-    def converted(self, type: Type, *, tiled: bool = True) -> Type:
-        if isinstance(type, ir.FunctionType):
-            return ir.FunctionType(
-                *(tuple(self.converted(each) for each in part) for part in (type.inputs, type.results))
-            )
-        if not isinstance(type, TensorType) or not self.is_encoded(type):
-            return type
-        layout = self.layout_of(type) if tiled else None
-        return layout.tiled_type(type) if layout else type.replaced(encoding=None)
-
     def run(self) -> None:
         editor = self.editor
-        values = [value for op in self.ops for value in _defined_by(op) if self.converted(value.type) is not value.type]
+        values = [
+            value for op in self.ops for value in _defined_by(op) if self.types.converted(value.type) is not value.type
+        ]
         for value in values:
             editor.bypass_dims(value)
         known = {editor.root, *known_ops(editor.root)}
@@ -152,16 +114,16 @@ class _Materializer:
             for position, (axis, count) in enumerate(zip(before.layout.axes, _stored_shape(before), strict=True)):
                 if axis.size is None and sizes.is_opaque(value, axis.dim) and owner and _passes_values_on(owner):
                     sizes.declare(count, value, position)
-        self.editor.set_type(value, self.converted(value.type))
+        self.editor.set_type(value, self.types.converted(value.type))
 
     def _before(self, value: Value) -> _Before | None:
         if not isinstance(type := value.type, TensorType):
             return None
         shape = self.editor.sizes.shape(value)
-        if not self.is_encoded(type):
+        if not self.types.is_encoded(type):
             return _Before(type, shape, None)
-        if (layout := self.layout_of(type)) is None:
-            return _Before(type.replaced(encoding=None), shape, None, refusal=str(self.layouts[type]))
+        if (layout := self.types.layout_of(type)) is None:
+            return _Before(type.replaced(encoding=None), shape, None, refusal=self.types.refusal(type))
         is_factor = isinstance(type.encoding, EncodingAttr) and type.encoding.operand != roles.ACC
         return _Before(type.replaced(encoding=None), shape, layout, is_factor and layout.may_pad(type.shape))
 
@@ -169,9 +131,9 @@ class _Materializer:
         """Signatures become tiled. Globals and constants become plain, and are tiled where they are read."""
         for name, value in op.properties.items:
             if isinstance(value, Type):
-                new: Attribute = self.converted(value, tiled=False)
-            elif isinstance(type := getattr(value, "type", None), TensorType) and self.is_encoded(type):
-                new = value.replaced(type=self.converted(type, tiled=False))
+                new: Attribute = self.types.converted(value, tiled=False)
+            elif isinstance(type := getattr(value, "type", None), TensorType) and self.types.is_encoded(type):
+                new = value.replaced(type=self.types.converted(type, tiled=False))
             else:
                 continue
             if new is not value:

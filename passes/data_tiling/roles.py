@@ -134,16 +134,6 @@ def check_consumer(op: linalg.StructuredOp, product: int) -> None:
             raise Decline(f"its body has '{inner.name}', an op that pyopt does not know")
 
 
-def is_consumer(op: Operation, product: int) -> bool:
-    if not isinstance(op, linalg.StructuredOp) or not computes(op) or product not in read_tensors(op):
-        return False
-    try:
-        check_consumer(op, product)
-    except Decline:
-        return False
-    return True
-
-
 def check_paddable(op: linalg.StructuredOp) -> None:
     for position in read_tensors(op):
         if not has_zero(element := ir.element_type(op.operands[position].type)):

@@ -12,10 +12,10 @@ from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.memref import build as buffers
 from pyopt.dialects.scf import build as loops
 from pyopt.dialects.tensor import build as tensors
-from pyopt.index.affine import AffineExpr, Constant, Dim, Symbol
-from pyopt.index.simplify import linear_form
+from pyopt.index.affine import Constant
 from pyopt.ir import MemRefType, Operation, Value
 from pyopt.passes.transforms import unit_loops
+from pyopt.passes.transforms.nest_indices import NestIndices, Window
 from pyopt.passes.transforms.tiles import Box, Piece, Span, TilePlan
 from pyopt.rewrite import Rewriter
 
@@ -54,92 +54,11 @@ def _erase_unused(producers: Sequence[linalg.StructuredOp], rewriter: Rewriter) 
         rewriter.erase(result.producer)
 
 
-class _Window(NamedTuple):
-    """A box as the operands of a slice."""
-
-    offsets: tuple[Size, ...]
-    sizes: tuple[Size, ...]
-
-
 class _Update(NamedTuple):
     """What one step gives for an output: `value` goes into `window` of the carried tensor, or replaces it."""
 
     value: Value
-    window: _Window | None
-
-
-class _Indices:
-    """Emits each index of a plan once. Only code that the first use dominates may ask for it again."""
-
-    def __init__(self, plan: TilePlan, rewriter: Rewriter) -> None:
-        self.plan, self.rewriter = plan, rewriter
-        self.outermost: Operation = plan.root.op
-        """What does not depend on a counter goes before this op."""
-        self.known: dict[AffineExpr, Size] = {}
-        self._extents: dict[AffineExpr, Size] = {}
-        self._sizes: dict[object, Size] = {}
-        self._constants: dict[int, Value] = {}
-
-    def constant(self, size: Size) -> Value:
-        if isinstance(size, int) and size not in self._constants:
-            with self.rewriter.before(self.outermost):
-                self._constants[size] = index_value(self.rewriter, size)
-        return self._constants[size] if isinstance(size, int) else size
-
-    def size(self, value: Value, dim: int) -> Size:
-        """A number exactly if the type says so."""
-        if (static := linalg.operand_shape(value.type)[dim]) is not None:
-            return static
-        is_buffer = isinstance(value.type, MemRefType)
-        origin = (value, dim) if is_buffer else tensors.origin_of_size(tensors.ranked(value), dim)
-        if origin not in self._sizes:
-            with self.rewriter.before(self.outermost):
-                self._sizes[origin] = (buffers.size if is_buffer else tensors.size)(self.rewriter, value, dim)
-        return self._sizes[origin]
-
-    def enter(self, level: int, counter: Value, bound: Size) -> None:
-        """Call at the top of a loop's body."""
-        if level == 0:
-            self.outermost = counter.block.parent_op or self.outermost
-        self.known[Dim(level)] = counter
-        loop = self.plan.loops[level]
-        if loop.tile_extent is None:
-            self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [counter, bound])
-
-    def _compacted(self, expr: AffineExpr) -> tuple[AffineExpr, list[Size]]:
-        """The same sum over just the values that it needs."""
-        form = linear_form(expr)
-        for term in form.terms:
-            if isinstance(term, Symbol) and term not in self.known:
-                self.known[term] = self.size(*self.plan.dynamic_sizes[term.position - len(self.plan.loops)])
-        total = sum((Dim(at) * factor for at, factor in enumerate(form.terms.values())), Constant(form.constant))
-        return total, [self.known[term] for term in form.terms]
-
-    def offset(self, expr: AffineExpr) -> Size:
-        if expr not in self.known:
-            self.known[expr] = indices.apply(self.rewriter, *self._compacted(expr))
-        return self.known[expr]
-
-    def extent(self, expr: AffineExpr) -> Size:
-        """A number exactly if the plan says so, which keeps the types of producers and users in step."""
-        if isinstance(expr, Constant):
-            return expr.value
-        if expr not in self._extents:
-            if self.plan.may_be_negative(expr):
-                total, values = self._compacted(expr)
-                size = indices.maximum(self.rewriter, [total, 0], values)
-            else:
-                size = self.offset(expr)
-            self._extents[expr] = self.constant(size)
-        return self._extents[expr]
-
-    def window(self, value: Value, box: Box) -> _Window:
-        return _Window(
-            tuple([0 if span is None else self.offset(span.offset) for span in box]),
-            tuple(
-                [self.size(value, dim) if span is None else self.extent(span.extent) for dim, span in enumerate(box)]
-            ),
-        )
+    window: Window | None
 
 
 class _Nest:
@@ -148,7 +67,7 @@ class _Nest:
     def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool) -> None:
         self.plan, self.rewriter, self.compact = plan, rewriter, compact
         self.root = plan.root
-        self.indices = _Indices(plan, rewriter)
+        self.indices = NestIndices(plan, rewriter)
         self.outputs = range(len(self.root.op.results))
         self.first_output = len(self.root.op.inputs)
         self.bounds = [
@@ -214,7 +133,7 @@ class _Nest:
         if plan.parallel_levels == len(plan.loops):
             return self.root_step(carried, self.root.boxes, self.root.sources)
         starts = list(carried)
-        windows: dict[int, _Window] = {}
+        windows: dict[int, Window] = {}
         for output in self.outputs:
             producer = self.root.sources.get(self.first_output + output)
             if producer is not None or plan.use_forall:

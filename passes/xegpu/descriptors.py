@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects import scf, xegpu
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.units import carried_values
+from pyopt.passes.xegpu.carried import carried_values
 
 BlockAccess = xegpu.LoadNdOp | xegpu.StoreNdOp | xegpu.PrefetchNdOp
 _MAKERS = xegpu.CreateNdDescOp | xegpu.UpdateNdOffsetOp | scf.ForOp | scf.IfOp

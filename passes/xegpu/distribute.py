@@ -26,8 +26,14 @@ from pyopt.rewrite import Report, Rewriter
 class Distribute(Pass, name="xegpu-distribute", aliases=["xegpu-subgroup-distribute"]):
     """Turn subgroup-level XeGPU kernels and warp regions into the code that one lane runs."""
 
+    _launches: Launches | None = None
+
     def run(self, root: Operation, report: Report) -> None:
-        rewriter, launches = Rewriter(report), Launches(root)
+        # A nested pipeline comes here once for each `gpu.module`, so the file is searched only the first time.
+        top = [root, *root.ancestors()][-1]
+        if self._launches is None or self._launches.top is not top:
+            self._launches = Launches(top)
+        rewriter, launches = Rewriter(report), self._launches
         for function in functions_in(root):
             units = units_of(function)
             if units and units[0].root is not function:

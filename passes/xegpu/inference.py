@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
+from itertools import chain
 
-from pyopt.dialects import gpu, scf, vector, xegpu
+from pyopt.dialects import gpu, vector, xegpu
 from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import Operation, Value, element_type
 from pyopt.passes.xegpu import lanes
+from pyopt.passes.xegpu.carried import Handover, handovers
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family
 from pyopt.passes.xegpu.layout_rules import Scattered, backward, forward, is_chunked
@@ -30,31 +32,41 @@ def needs_of(op: Operation, layouts: Layouts) -> Iterator[tuple[int, DistributeL
                 yield position, lanes.padded(layout, len(shape))
 
 
-class _Sweep:
-    """The ops that a sweep must visit again. Visiting all of them each time would be quadratic."""
+_Step = Operation | Handover
+"""Loops and branches are taken value by value, since they may carry any number of them."""
 
-    def __init__(self, ops: list[Operation]) -> None:
-        self.ops = ops
-        self.places = {op: place for place, op in enumerate(ops)}
-        self.heap = list(range(len(ops)))
+
+class _Sweep:
+    """The steps that a sweep must take again. Taking all of them each time would be quadratic."""
+
+    def __init__(self, steps: Iterable[_Step]) -> None:
+        self.steps = list(steps)
+        self.places = {step: place for place, step in enumerate(self.steps)}
+        self.heap = list(range(len(self.steps)))
         self.waiting = set(self.heap)
 
-    def add(self, op: Operation) -> None:
-        if (place := self.places.get(op)) is not None and place not in self.waiting:
+    def add(self, step: _Step) -> None:
+        if (place := self.places[step]) not in self.waiting:
             self.waiting.add(place)
             heappush(self.heap, place)
 
-    def __iter__(self) -> Iterator[Operation]:
+    def __iter__(self) -> Iterator[_Step]:
         while self.heap:
             self.waiting.remove(place := heappop(self.heap))
-            yield self.ops[place]
+            yield self.steps[place]
 
 
 class _Solver:
     def __init__(self, layouts: Layouts) -> None:
         self.layouts = layouts
         self.lanes = layouts.unit.lanes
-        self.backward, self.forward = _Sweep(layouts.ops[::-1]), _Sweep(layouts.ops)
+        by_op: list[Sequence[_Step]] = [handovers(op) or [op] for op in layouts.ops]
+        self.backward, self.forward = _Sweep(chain(*reversed(by_op))), _Sweep(chain(*by_op))
+        self.readers: dict[Holder, list[_Step]] = {}
+        for step in self.forward.steps:
+            read = (step.source, step.result) if isinstance(step, Handover) else (step, *step.operands, *step.results)
+            for holder in read:
+                self.readers.setdefault(layouts.keeper(holder), []).append(step)
 
     def solve(self) -> None:
         layouts = self.layouts
@@ -106,25 +118,32 @@ class _Solver:
         self._wake()
         while self.backward.heap or self.forward.heap:
             for sweep, visit in ((self.backward, self._visit_backward), (self.forward, self._visit_forward)):
-                for op in sweep:
-                    visit(op)
+                for step in sweep:
+                    visit(step)
                     self._wake()
 
     def _wake(self) -> None:
         while self.layouts.changed:
-            for op in _concerned(self.layouts.changed.pop()):
-                self.backward.add(op)
-                self.forward.add(op)
+            holder = self.layouts.changed.pop()
+            for step in holder.accesses if isinstance(holder, Family) else self.readers.get(holder, ()):
+                self.backward.add(step)
+                self.forward.add(step)
 
-    def _visit_forward(self, op: Operation) -> None:
-        if rule := forward.find(op):
-            rule(op, self.layouts)
+    def _visit_forward(self, step: _Step) -> None:
+        if isinstance(step, Handover):
+            self.layouts.offer(step.result, self.layouts.get(step.source))
+        elif rule := forward.find(step):
+            rule(step, self.layouts)
 
-    def _visit_backward(self, op: Operation) -> None:
-        if isinstance(op, xegpu.StoreNdOp):
-            self.layouts.offer(op, self.layouts.of_block(op))
-        for position, layout in needs_of(op, self.layouts):
-            self._offer(op.operands[position], layout)
+    def _visit_backward(self, step: _Step) -> None:
+        if isinstance(step, Handover):
+            if layout := self.layouts.get(step.result):
+                self._offer(step.source, layout)
+            return
+        if isinstance(step, xegpu.StoreNdOp):
+            self.layouts.offer(step, self.layouts.of_block(step))
+        for position, layout in needs_of(step, self.layouts):
+            self._offer(step.operands[position], layout)
 
     def _offer(self, value: Value, layout: DistributeLayout) -> None:
         """Let the producer have its say first, where it cannot give just any layout, or not cheaply."""
@@ -135,19 +154,3 @@ class _Solver:
         elif isinstance(producer, vector.MultiDimReductionOp):
             self._visit_forward(producer)
         self.layouts.offer(value, layout)
-
-
-def _concerned(holder: Holder) -> Iterable[Operation]:
-    """The ops whose rules read the holder's layout."""
-    if isinstance(holder, Family):
-        return holder.accesses
-    if isinstance(holder, Operation):
-        return [holder]
-    producer = holder.producer
-    assert producer is not None
-    ops = [producer, *holder.users]
-    if isinstance(producer, scf.ForOp | scf.IfOp):
-        ops += [block.terminator for region in producer.regions for block in region.blocks]
-    if isinstance(producer, scf.ForOp):
-        ops += producer.carried[holder.position].users
-    return ops

@@ -12,11 +12,12 @@ from pyopt.ir import Operation
 
 
 class Launches:
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, top: Operation) -> None:
+        self.top = top
         self._called: set[str] = set()
         self._block_sizes: dict[Operation | None, list[int]] = {}
         symbols = Symbols()
-        for op in [root, *root.ancestors()][-1].walk():
+        for op in top.walk():
             if isinstance(op, Call):
                 self._called.add(op.callee)
             elif isinstance(op, gpu.LaunchFuncOp):

@@ -14,11 +14,12 @@ from pyopt.dialects.vector.shapes import bit_width
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
 from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
+from pyopt.passes.xegpu.carried import handovers
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
 from pyopt.passes.xegpu.lanes import axes_of
 from pyopt.passes.xegpu.layouts import Layouts, is_packed, moved_vector
 from pyopt.passes.xegpu.table import RuleTable
-from pyopt.passes.xegpu.units import Warp, carried_values, shape_of
+from pyopt.passes.xegpu.units import Warp, shape_of
 from pyopt.passes.xegpu.written import loaded_layout
 
 Needs = Iterator[tuple[int, DistributeLayout | None]]
@@ -43,21 +44,8 @@ def _same_as_source(op: Elementwise | vector.ExtractStridedSliceOp, layouts: Lay
 
 
 @backward.rule
-def _initial_values(op: scf.ForOp, layouts: Layouts) -> Needs:
-    return zip(op.operand_positions("inits"), map(layouts.get, op.results), strict=True)
-
-
-@backward.rule
-def _yielded_values(op: scf.YieldOp, layouts: Layouts) -> Needs:
-    if isinstance(parent := op.parent_op, scf.ForOp | scf.IfOp):
-        yield from enumerate(map(layouts.get, parent.results))
-
-
-@forward.rule
-def _carried_values(op: scf.ForOp | scf.IfOp | scf.YieldOp, layouts: Layouts) -> None:
-    owner = op.parent_op if isinstance(op, scf.YieldOp) else op
-    for result, *sources in carried_values(owner) if owner else ():
-        layouts.offer(result, next(filter(None, map(layouts.get, sources)), None))
+def _carried_values(op: scf.ForOp | scf.YieldOp, layouts: Layouts) -> Needs:
+    return ((handover.position, layouts.get(handover.result)) for handover in handovers(op))
 
 
 @backward.rule

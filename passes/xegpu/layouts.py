@@ -31,7 +31,6 @@ class Layouts:
         self._known: dict[Holder, DistributeLayout] = {}
         self._open: set[Value] = set()
         self._results: dict[Holder, Value] = {}
-        """For each argument of a loop, the result whose layout it shares."""
         for op in self.ops:
             with blaming(op):
                 if is_lane_level_op(op):
@@ -68,16 +67,20 @@ class Layouts:
             lanes.check_layout(layout, rank, self.unit.lanes)
             self._known[holder] = lanes.padded(layout, rank)
 
+    def keeper(self, holder: Holder) -> Holder:
+        """A loop's result keeps the layout of its argument. All else keeps its own."""
+        return self._results.get(holder, holder)
+
     def get(self, holder: Holder | None) -> DistributeLayout | None:
         """None also for a scalar, and for a vector from outside, which every lane holds whole."""
-        return None if holder is None else self._known.get(self._results.get(holder, holder))
+        return None if holder is None else self._known.get(self.keeper(holder))
 
     def is_given(self, holder: Holder) -> bool:
-        return self._results.get(holder, holder) in self.given
+        return self.keeper(holder) in self.given
 
     def offer(self, holder: Holder, layout: DistributeLayout | None) -> None:
         """Give the holder this layout, unless it has one, can have none, or is a vector that it does not fit."""
-        holder = self._results.get(holder, holder)
+        holder = self.keeper(holder)
         if layout is None or holder in self._known:
             return
         if isinstance(holder, Value):

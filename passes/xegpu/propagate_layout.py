@@ -96,9 +96,9 @@ def _write_layouts(op: Operation, layouts: Layouts, rewriter: Rewriter) -> None:
         if op.layout is None:
             rewriter.update(op, layout=layouts.get(op.results[0] if op.results else op))
     elif not isinstance(op, xegpu.ConvertLayoutOp):
-        for result in op.results:
-            if (layout := layouts.get(result)) is not None and not layouts.is_given(result):
-                rewriter.set_attributes(op, {result_layout_name(result.position): layout})
+        inferred = (result for result in op.results if layouts.get(result) and not layouts.is_given(result))
+        if written := {result_layout_name(result.position): layouts.get(result) for result in inferred}:
+            rewriter.set_attributes(op, written)
 
 
 def _layout_for_type(family: Family, layouts: Layouts) -> LayoutAttr | None:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.dialects import scf
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.units import Warp, carried_values, is_lane_level_op, is_private, ops_inside
+from pyopt.passes.xegpu.carried import carried_values
+from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, ops_inside
 
 
 def uniform_values(function: FunctionLike, *, is_called: bool) -> set[Value]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyopt.decl import FunctionLike, Op
 from pyopt.diagnostics import Decline
-from pyopt.dialects import gpu, memref, scf
+from pyopt.dialects import gpu, memref
 from pyopt.ir import IntegerAttr, Operation, Value, VectorType
 from pyopt.passes.xegpu.lanes import Shape
 from pyopt.rewrite import Report
@@ -114,13 +114,3 @@ def is_private(value: Value) -> bool:
 def shape_of(value: Value) -> Shape:
     """Empty for a scalar. A 0-D vector counts as one, since it has nothing to deal out."""
     return value.type.shape if isinstance(value.type, VectorType) else ()
-
-
-def carried_values(op: Operation) -> list[list[Value]]:
-    """For each result of an `scf.for` or `scf.if`: that result, and all the values that become it."""
-    if isinstance(op, scf.ForOp):
-        return list(map(list, zip(op.results, op.carried, op.inits, op.body.terminator.operands, strict=True)))
-    if isinstance(op, scf.IfOp) and op.else_block is not None:
-        yields = op.then_block.terminator, op.else_block.terminator
-        return list(map(list, zip(op.results, *(last.operands for last in yields), strict=True)))
-    return []

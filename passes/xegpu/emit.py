@@ -120,6 +120,8 @@ class LaneBuilder(Builder):
         if scalar.type is ir.index:
             moved = self.shuffle(mode, self.make(arith.IndexCastOp(source=scalar, result=ir.i64)), offset)
             return self.make(arith.IndexCastOp(source=moved, result=ir.index))
+        if signless(scalar.type) is not scalar.type:
+            return self.bitcast(self.shuffle(mode, self.bitcast(scalar, signless(scalar.type)), offset), scalar.type)
         if not isinstance(scalar.type, ir.IntegerType | ir.FloatType):
             raise Decline(f"unsupported op: a value of type {scalar.type} cannot be sent to another lane")
         width = self.constant(self.lanes, ir.i32)
@@ -139,6 +141,14 @@ class LaneBuilder(Builder):
         if shape_of(value) == shape:
             return value
         return self.make(vector.ShapeCastOp(source=value, result=VectorType(shape, scalar_of(value.type))))
+
+    def bitcast(self, value: Value, element: Type) -> Value:
+        """The same bits, as a scalar or vector of another element type of that width."""
+        if scalar_of(value.type) is element:
+            return value
+        if not isinstance(value.type, VectorType):
+            return self.extract(self.bitcast(self.from_scalars([value], (1,)), element), [0])
+        return self.make(vector.BitCastOp(source=value, result=VectorType(value.type.shape, element)))
 
     def flatten(self, value: Value) -> Value:
         return self.reshape(value, (prod(shape_of(value)),))
@@ -184,14 +194,20 @@ class LaneBuilder(Builder):
         first = next(iter(windows.values()))
         if len(windows) == 1:
             return self.reshape(first, shape)
-        element = scalar_of(first.type)
+        element = signless(scalar_of(first.type))
         assert isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType)
         zero = ir.FloatAttr(0, element) if isinstance(element, ir.FloatType) else ir.IntegerAttr(0, element)
         whole = self.make(arith.ConstantOp(value=ir.DenseElementsAttr.of(VectorType(shape, element), [zero])))
+        whole = self.bitcast(whole, scalar_of(first.type))
         for offsets, part in windows.items():
             strides = (1,) * len(shape_of(part))
             whole = self.make(vector.InsertStridedSliceOp(value=part, dest=whole, offsets=offsets, strides=strides))
         return whole
+
+
+def signless(element: Type) -> Type:
+    """`arith` and `gpu.shuffle` take no `si8` or `ui8`."""
+    return ir.IntegerType(element.width) if isinstance(element, ir.IntegerType) else element
 
 
 def _bit_fields(table: Table) -> list[tuple[int, int, int]] | None:

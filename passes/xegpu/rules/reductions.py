@@ -9,6 +9,7 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import vector
 from pyopt.dialects.arith.build import combiner_named
 from pyopt.ir import VectorType
+from pyopt.passes.xegpu.emit import signless
 from pyopt.passes.xegpu.exchange import Fragment, check_unrolled
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 
@@ -29,9 +30,10 @@ def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lower
         return [Fragment(builder.insert(local).result, result)]
 
     element = op.source.type.element
-    combiner = combiner_named(op.kind.value, element)
-    if combiner is None or (isinstance(element, ir.IntegerType) and element.signedness):
+    combiner = combiner_named(op.kind.value, signless(element))
+    if combiner is None:
         raise Decline(f"unsupported op: no arith op combines elements of type {element} by '{op.kind.value}'")
+    source, *acc = (builder.bitcast(value, signless(element)) for value in (source, *acc))
     count, length = prod(result.fragment_shape), prod(spread.select(reduced).fragment_shape)
     check_unrolled(count)
     # The lanes' partial results must not include the accumulator, and only `vector.reduction` can go without one.
@@ -48,4 +50,4 @@ def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lower
             total = combiner.build(builder, total, builder.shuffle("xor", total, builder.constant(distance, ir.i32)))
         totals.append(total)
     total = builder.from_scalars(totals, result.fragment_shape) if isinstance(op.result.type, VectorType) else totals[0]
-    return [Fragment(combiner.build(builder, total, *acc) if acc else total, result)]
+    return [Fragment(builder.bitcast(combiner.build(builder, total, *acc) if acc else total, element), result)]

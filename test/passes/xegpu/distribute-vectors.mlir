@@ -337,3 +337,25 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+// Shuffles and arith take signless integers only.
+// CHECK-LABEL: @unsigned_elements
+//       CHECK: gpu.shuffle xor {{.*}} : i16
+//       CHECK: arith.maxui
+//       CHECK: gpu.shuffle idx {{.*}} : i16
+gpu.module @m {
+  gpu.func @unsigned_elements(%in: memref<2x32xui16>, %out: memref<2xui16>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %block = xegpu.create_nd_tdesc %in : memref<2x32xui16> -> !xegpu.tensor_desc<2x32xui16>
+    %v = xegpu.load_nd %block[0, 0] : !xegpu.tensor_desc<2x32xui16> -> vector<2x32xui16>
+    %floor = memref.load %out[%c0] : memref<2xui16>
+    %peak = vector.multi_reduction <maxui>, %v, %floor [0, 1] : vector<2x32xui16> to ui16
+    memref.store %peak, %out[%c0] : memref<2xui16>
+    %one = vector.extract %v[1, 21] : ui16 from vector<2x32xui16>
+    memref.store %one, %out[%c1] : memref<2xui16>
+    gpu.return
+  }
+}

@@ -36,6 +36,10 @@ _Step = Operation | Handover
 """Loops and branches are taken value by value, since they may carry any number of them."""
 
 
+def _holders_at(step: _Step) -> Sequence[Holder]:
+    return (step.source, step.result) if isinstance(step, Handover) else (step, *step.operands, *step.results)
+
+
 class _Sweep:
     """The steps that a sweep must take again. Taking all of them each time would be quadratic."""
 
@@ -64,8 +68,7 @@ class _Solver:
         self.backward, self.forward = _Sweep(chain(*reversed(by_op))), _Sweep(chain(*by_op))
         self.readers: dict[Holder, list[_Step]] = {}
         for step in self.forward.steps:
-            read = (step.source, step.result) if isinstance(step, Handover) else (step, *step.operands, *step.results)
-            for holder in read:
+            for holder in _holders_at(step):
                 self.readers.setdefault(layouts.keeper(holder), []).append(step)
 
     def solve(self) -> None:

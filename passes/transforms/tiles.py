@@ -133,12 +133,12 @@ class TilePlan:
         extent: AffineExpr = Constant(form.constant + 1)
         for term, factor in form.terms.items():
             (loop,) = term.dims
-            span = steps[loop] or Span(Constant(0), self._whole_extent(op, loop))
+            span = steps[loop] or Span(Constant(0), self.whole_extent(op, loop))
             offset += span.offset * factor
             extent += (span.extent - 1) * factor
         return Span(simplify_expr(offset), simplify_expr(extent))
 
-    def _whole_extent(self, op: linalg.StructuredOp, loop: int) -> AffineExpr:
+    def whole_extent(self, op: linalg.StructuredOp, loop: int) -> AffineExpr:
         if (static := op.loop_sizes[loop]) is not None:
             return Constant(static)
         dimension = op.dims_of_loop(loop)[0]

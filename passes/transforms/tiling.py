@@ -183,16 +183,21 @@ class _Nest:
         lost = unit_loops.unit_loops(piece) if self.compact else []
         dropped = unit_loops.unit_dims(piece, lost)
         operands = []
-        for position, (value, box, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
-            if position in sources:
+        for position, (value, needed, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
+            is_input = position < len(op.inputs)
+            box = unit_loops.trimmed(self.plan, piece, position, lost) if lost and is_input else needed
+            if position in sources and box != needed:
+                tile, sizes = self.result_of(sources[position], ()), self.indices.window(value, box).sizes
+                operand: Value = tensors.extract_slice(rewriter, tile, [0] * len(sizes), sizes, None, gone)
+            elif position in sources:
                 operand = self.result_of(sources[position], gone)
             elif position in carried:
                 operand = tensors.extract_slice(
                     rewriter, carried[position], *self.indices.window(value, box), None, gone
                 )
-            elif self.compact and position >= len(op.inputs) and isinstance(value.producer, tensor.EmptyOp):
-                sizes = [size for dim, size in enumerate(self.indices.window(value, box).sizes) if dim not in gone]
-                operand = tensors.empty(rewriter, sizes, linalg.operand_element(value.type))
+            elif self.compact and not is_input and isinstance(value.producer, tensor.EmptyOp):
+                kept = [size for dim, size in enumerate(self.indices.window(value, box).sizes) if dim not in gone]
+                operand = tensors.empty(rewriter, kept, linalg.operand_element(value.type))
             else:
                 operand = self.slice(value, box, gone)
             operands.append(operand)

@@ -10,7 +10,7 @@ from pyopt.dialects import linalg
 from pyopt.dialects.linalg import build
 from pyopt.index.affine import AffineMap, Constant, Dim
 from pyopt.ir import Block, Builder, Value
-from pyopt.passes.transforms.tiles import Piece, Span
+from pyopt.passes.transforms.tiles import Box, Piece, Span, TilePlan
 
 _LONGEST_NAMED_BODY = 8
 
@@ -20,23 +20,23 @@ def _is_one(span: Span | None, whole: int | None) -> bool:
 
 
 def unit_loops(piece: Piece) -> list[int]:
-    """Those that can go."""
-    lost = {loop for loop, size in enumerate(piece.op.loop_sizes) if _is_one(piece.steps[loop], size)}
-    while needed := _needed_by_windows(piece, lost):
-        lost -= needed
-    return sorted(lost)
+    """Those that can go. One that is part of a sum in an output stays, since an output cannot be `trimmed`."""
+    op = piece.op
+    written = (index for map in op.indexing_maps[len(op.inputs) :] for index in map.results)
+    summed = {loop for index in written if not isinstance(index, Dim) for loop in index.dims}
+    return [loop for loop, size in enumerate(op.loop_sizes) if _is_one(piece.steps[loop], size) and loop not in summed]
 
 
-def _needed_by_windows(piece: Piece, lost: set[int]) -> set[int]:
-    """`i + j` may leave the end of an operand unread, but `i` alone must span it. So `j` stays, unless it does."""
-    op, needed = piece.op, set[int]()
-    zeroed = [Constant(0) if loop in lost else Dim(loop) for loop in range(op.loop_count)]
-    for operand, map, box in zip(op.operands, op.indexing_maps, piece.boxes, strict=True):
-        for index, size, span in zip(map.results, linalg.operand_shape(operand.type), box, strict=True):
-            rest = index.substitute(zeroed)
-            if span is None and isinstance(rest, Dim) and (size is None or size != op.loop_sizes[rest.position]):
-                needed |= index.dims & lost
-    return needed
+def trimmed(plan: TilePlan, piece: Piece, position: int, lost: Collection[int]) -> Box:
+    """The box of an input. `i + j` may leave the end of a dimension unread, but once `j` is lost, `i` must span it."""
+    op, box = piece.op, list(piece.boxes[position])
+    shape = linalg.operand_shape(op.operands[position].type)
+    for dim, index in enumerate(op.indexing_maps[position].results):
+        if box[dim] is None and not index.dims.isdisjoint(lost):
+            rest = index.substitute([Constant(0) if loop in lost else Dim(loop) for loop in range(op.loop_count)])
+            if isinstance(rest, Dim) and (shape[dim] is None or shape[dim] != op.loop_sizes[rest.position]):
+                box[dim] = Span(Constant(0), plan.whole_extent(op, rest.position))
+    return tuple(box)
 
 
 def unit_dims(piece: Piece, lost: Collection[int]) -> list[tuple[int, ...]]:

@@ -28,7 +28,7 @@ def interrupt(signal_number, frame):
 
 def judge_in_time(case):
     signal.signal(signal.SIGPROF, interrupt)
-    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_CASE)
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_CASE, 1)  # Again and again, in case a finalizer swallows it.
     try:
         return judge(case)
     finally:

@@ -185,14 +185,19 @@ class _Rewriting:
         if is_unchanged and edge.view.reshape_count <= len(route):
             self.reshaped.setdefault((root, _Shape(static_part(want), _scales(want, have))), old)
             return old
-        value, extents = root, have
-        for stop in route:
-            # A stop with merged dynamic sizes is only ever collapsed to, so it needs no scales.
-            shape = _Shape(static_part(stop), _scales(stop, have) if _keeps_dynamic_dims(stop, have) else ())
-            if (root, shape) not in self.reshaped:
-                self.reshaped[root, shape] = self.reshape(value, extents, stop, root, shape)
-            value, extents = self.reshaped[root, shape], stop
-        return value
+        return self.along(route, root, have)
+
+    def along(self, route: list[Extents], root: Value, have: Extents) -> Value:
+        """`root` in the last shape of a route. Only the reshapes that are missing are made."""
+        if not route:
+            return root
+        *earlier, want = route
+        # A stop with merged dynamic sizes is only ever collapsed to, so it needs no scales.
+        shape = _Shape(static_part(want), _scales(want, have) if _keeps_dynamic_dims(want, have) else ())
+        if (root, shape) not in self.reshaped:
+            source = self.along(earlier, root, have)
+            self.reshaped[root, shape] = self.reshape(source, earlier[-1] if earlier else have, want, root, shape)
+        return self.reshaped[root, shape]
 
     def reshape(self, value: Value, have: Extents, want: Extents, root: Value, shape: _Shape) -> Value:
         self.rewriter.report.count("reshapes made")

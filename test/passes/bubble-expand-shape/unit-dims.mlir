@@ -59,3 +59,25 @@ func.func @zero_in_a_map(%x: !row) -> tensor<4x2x3xi32> {
   %r = tensor.expand_shape %t [[0], [1, 2]] output_shape [4, 2, 3] : tensor<4x6xi32> into tensor<4x2x3xi32>
   return %r : tensor<4x2x3xi32>
 }
+
+// The way from 1x6 to 2x3 takes two reshapes. The split op shares the pair that is there.
+// CHECK-LABEL: func @shared_pair
+// CHECK-NEXT:    %[[FLAT:.+]] = tensor.collapse_shape %arg0
+// CHECK-NEXT:    %[[GRID:.+]] = tensor.expand_shape %[[FLAT]]
+// CHECK-NEXT:    %[[FIRST:.+]] = linalg.generic
+// CHECK-NOT:     _shape
+// CHECK:         linalg.generic {{.*}} ins(%[[GRID]] : tensor<2x3xi32>) outs(%[[FIRST]] :
+func.func @shared_pair(%x: !row) -> tensor<6xi32> {
+  %flat = tensor.collapse_shape %x [[0, 1]] : !row into tensor<6xi32>
+  %grid = tensor.expand_shape %flat [[0, 1]] output_shape [2, 3] : tensor<6xi32> into tensor<2x3xi32>
+  %first = linalg.generic #grid ins(%grid : tensor<2x3xi32>) outs(%grid : tensor<2x3xi32>) {
+  ^bb0(%a: i32, %o: i32):
+    linalg.yield %a : i32
+  } -> tensor<2x3xi32>
+  %init = tensor.collapse_shape %first [[0, 1]] : tensor<2x3xi32> into tensor<6xi32>
+  %r = linalg.generic #flat ins(%flat : tensor<6xi32>) outs(%init : tensor<6xi32>) {
+  ^bb0(%a: i32, %o: i32):
+    linalg.yield %a : i32
+  } -> tensor<6xi32>
+  return %r : tensor<6xi32>
+}

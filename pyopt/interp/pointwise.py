@@ -38,7 +38,7 @@ def elementwise_rule(
     """
     operands = tuple(op.operands)
     if isinstance(operands[0].type, ir.MemRefType):
-        raise Trap(f"'{op.name}' of a memref cannot be run")
+        raise Trap("a cast of a memref cannot be run")
     sources = [ir.element_type(operand.type) for operand in operands]
     targets = [ir.element_type(result.type) for result in op.results]
     read = dtypes.unsigned if unsigned else dtypes.signed

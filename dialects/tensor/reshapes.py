@@ -61,6 +61,8 @@ class GroupingOp(Pure):
     def has_one_dynamic_piece_per_group(self) -> bool:
         """Whether the coarse sizes determine the fine ones."""
         shape = self.fine.shape
+        if not self.reassociation:
+            return None not in shape
         groups = ([shape[dim] for dim in group] for group in self.reassociation)
         return all(None not in sizes or (sizes.count(None) == 1 and 0 not in sizes) for sizes in groups)
 

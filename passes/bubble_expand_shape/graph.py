@@ -135,7 +135,7 @@ class Graph:
         for op in reshapes:
             if op not in followed and is_plain(op.coarse):
                 is_ambiguous = not op.has_one_dynamic_piece_per_group
-                detail = "a group has several dynamic pieces" if is_ambiguous else "their ratios contradict each other"
+                detail = "the expanded type has more of them" if is_ambiguous else "their ratios contradict each other"
                 self.remark(op, f"dynamic sizes: {detail}")
         return extents
 

@@ -215,10 +215,11 @@ class _Rewriting:
         if (root, shape) not in self.reshaped:
             self.left_behind.add(maker)
             new: Value = tensors.empty(self.rewriter, self.sizes(root, shape), type.element)
+            empty = maker.inits[0].producer if isinstance(maker, linalg.FillOp) else maker
+            if isinstance(empty, tensor.EmptyOp) and new.producer is not None:
+                new.producer.attributes, new.producer.location = empty.attributes, empty.location
             if isinstance(maker, linalg.FillOp):
                 new = self.rewriter.insert(maker.on_operands([maker.value], [new])).results[0]
-            elif new.producer is not None:
-                new.producer.attributes, new.producer.location = maker.attributes, maker.location
             self.reshaped[root, shape] = new
         return self.reshaped[root, shape]
 

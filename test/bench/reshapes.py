@@ -1,4 +1,4 @@
-"""Measures --bubble-expand-shape: the reshapes that it leaves beside iree-opt, and its time on chains of diamonds.
+"""Measures how the time of bubbling and of fusion grows, and the reshapes that bubbling leaves beside iree-opt.
 
 From the root of the repository, with iree-opt on PATH: python test/bench/reshapes.py
 """
@@ -8,15 +8,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from property.reshape_graphs import RandomGraph, diamonds
+from property.reshape_graphs import RandomGraph, diamonds, fan_in, fan_out, reused_inits
 
 from pyopt.diagnostics import Source
 from pyopt.dialects import linalg, tensor
 from pyopt.loader import Catalog
 from pyopt.passes.bubble_expand_shape import BubbleExpandShape
+from pyopt.passes.fuse_elementwise import FuseElementwise
 from pyopt.rewrite import Report
 from pyopt.text.parser import parse_module
 
@@ -61,21 +63,27 @@ def compare_with_iree():
     print(f"{len(graphs)} graphs: {before} reshapes before, iree-opt {theirs}, pyopt {ours} ({ours / theirs:.0%})")
 
 
-def seconds(count):
-    """Processor time of the pass alone, the best of five runs. As in the command, the cycle collector is off."""
-    text, times = diamonds(count), []
-    for _ in range(5):
-        (function,) = read(text).regions[0].blocks[0].ops
-        gc.collect()
-        gc.disable()
-        start = time.process_time()
-        BubbleExpandShape().run(function, Report())
-        times.append(time.process_time() - start)
-        gc.enable()
-    return min(times)
+def seconds(kind, text):
+    """Processor time of the pass alone. As in the command, the cycle collector is off."""
+    (function,) = read(text).regions[0].blocks[0].ops
+    gc.collect()
+    gc.disable()
+    start = time.process_time()
+    kind().run(function, Report())
+    end = time.process_time()
+    gc.enable()
+    return end - start
+
+
+def show_growth(kind, graph):
+    """The median of three runs of each size, taken in turns."""
+    texts = graph(200), graph(2000)
+    short, long = map(median, zip(*([seconds(kind, text) for text in texts] for _ in range(3)), strict=True))
+    print(f"{kind.name}, {graph.__name__}: 200 take {short:.3f} s, 2000 take {long:.3f} s ({long / short:.1f} times)")
 
 
 if __name__ == "__main__":
-    short, long = seconds(200), seconds(2000)
-    print(f"200 diamonds: {short:.3f} s, 2000 diamonds: {long:.3f} s ({long / short:.1f} times as long)")
+    show_growth(BubbleExpandShape, diamonds)
+    for graph in (diamonds, fan_in, fan_out, reused_inits):
+        show_growth(FuseElementwise, graph)
     compare_with_iree()

@@ -295,14 +295,50 @@ class RandomGraph:
         return self.emit(f"{header} {{ {body} }}", source.shape)
 
 
+class RegularGraph(RandomGraph):
+    """Elementwise ops on one argument, connected by hand."""
+
+    def __init__(self):
+        super().__init__(0, steps=0)
+        self.lines, self.arguments = [], []
+        self.input = self.argument((5, 24))
+
+    def combine(self, *inputs, inits=()):
+        return self.generic([(input, [0, 1]) for input in inputs], [0, 1], inits=inits)
+
+    def returning(self, *results):
+        """The text of the function, with an expand_shape on each result."""
+        text = "tensor.expand_shape {0.name} [[0], [1, 2]] output_shape [5, 4, 6] : {0.type} into RESULT"
+        self.tensors = [self.input, *(self.emit(text.format(result), (5, 4, 6)) for result in results)]
+        return str(self)
+
+
 def diamonds(count):
-    """A chain of `count` diamonds that ends in an expand_shape."""
-    graph = RandomGraph(0, steps=0)
-    graph.lines, graph.arguments = [], []
-    last = graph.argument((5, 24))
+    graph = RegularGraph()
+    last = graph.input
     for _ in range(count):
-        sides = [graph.generic([(last, [0, 1])], [0, 1]) for _ in range(2)]
-        last = graph.generic([(side, [0, 1]) for side in sides], [0, 1])
-    text = f"tensor.expand_shape {last.name} [[0], [1, 2]] output_shape [5, 4, 6] : {last.type} into RESULT"
-    graph.tensors = [last, graph.emit(text, (5, 4, 6))]
-    return str(graph)
+        last = graph.combine(graph.combine(last), graph.combine(last))
+    return graph.returning(last)
+
+
+def fan_in(count):
+    """One op reads all users of one producer."""
+    graph = RegularGraph()
+    top = graph.combine(graph.input)
+    return graph.returning(graph.combine(*(graph.combine(top) for _ in range(count))))
+
+
+def fan_out(count):
+    """One producer starts many short chains."""
+    graph = RegularGraph()
+    top = graph.combine(graph.input)
+    return graph.returning(*(graph.combine(graph.combine(top)) for _ in range(count)))
+
+
+def reused_inits(count):
+    """Each producer is the init of the next, and can fuse only after that one has."""
+    graph = RegularGraph()
+    producers = [graph.combine(graph.input)]
+    for _ in range(count):
+        producers.append(graph.combine(graph.input, inits=producers[-1:]))
+    return graph.returning(*map(graph.combine, reversed(producers)))

@@ -76,7 +76,7 @@ func.func @only_source_of_a_loop(%x: !flat) -> !flat {
 
 func.func @two_dynamic_pieces(%x: !any, %n: index) -> tensor<?x?xi32> {
   %t = linalg.generic #flat ins(%x : !any) outs(%x : !any) { ^bb0(%a: i32, %o: i32): linalg.yield %a : i32 } -> !any
-  // expected-remark @+1 {{reshape not moved: dynamic sizes: a group has several dynamic pieces}}
+  // expected-remark @+1 {{reshape not moved: dynamic sizes: the expanded type has more of them}}
   %r = tensor.expand_shape %t [[0, 1]] output_shape [%n, %n] : !any into tensor<?x?xi32>
   return %r : tensor<?x?xi32>
 }
@@ -101,4 +101,12 @@ func.func @silent(%x: !encoded, %none: !none, %grid: !grid) -> (tensor<3x4xi32, 
   %flat = tensor.collapse_shape %grid [[0, 1]] : !grid into !flat
   %c = call @only_source_of_a_loop(%flat) : (!flat) -> !flat
   return %a, %b, %c : tensor<3x4xi32, "packed">, tensor<0x4xi32>, !flat
+}
+
+func.func @dynamic_unit_dimension(%x: tensor<i32>, %one: index) -> tensor<i32> {
+  // expected-remark @+1 {{reshape not moved: dynamic sizes}}
+  %any = tensor.expand_shape %x [] output_shape [%one] : tensor<i32> into !any
+  // expected-remark @+1 {{reshape not moved: dynamic sizes}}
+  %r = tensor.collapse_shape %any [] : !any into tensor<i32>
+  return %r : tensor<i32>
 }

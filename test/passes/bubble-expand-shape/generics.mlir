@@ -93,13 +93,13 @@ func.func @scalars_and_two_results(%s: i32, %t: tensor<i32>, %x: !flat) -> (!fla
 // A shared fill does not tie its users together.
 // CHECK-LABEL: func @fills_are_made_anew
 // CHECK:         %[[FLAT:.+]] = linalg.fill {{.*}} -> tensor<36xi32>
-// CHECK-NEXT:    tensor.empty() : tensor<4x9xi32>
+// CHECK-NEXT:    tensor.empty() {scratch} : tensor<4x9xi32>
 // CHECK-NEXT:    %[[WIDE:.+]] = linalg.fill {zeros} {{.*}} -> tensor<4x9xi32>
-// CHECK-NEXT:    tensor.empty() : tensor<9x4xi32>
+// CHECK-NEXT:    tensor.empty() {scratch} : tensor<9x4xi32>
 // CHECK-NEXT:    %[[TALL:.+]] = linalg.fill {zeros} {{.*}} -> tensor<9x4xi32>
 // CHECK-NEXT:    return %[[FLAT]], %[[WIDE]], %[[TALL]]
 func.func @fills_are_made_anew(%s: i32) -> (!flat, tensor<4x9xi32>, tensor<9x4xi32>) {
-  %e = tensor.empty() : !flat
+  %e = tensor.empty() {scratch} : !flat
   %f = linalg.fill {zeros} ins(%s : i32) outs(%e : !flat) -> !flat
   %a = tensor.expand_shape %f [[0, 1]] output_shape [4, 9] : !flat into tensor<4x9xi32>
   %b = tensor.expand_shape %f [[0, 1]] output_shape [9, 4] : !flat into tensor<9x4xi32>

@@ -61,3 +61,21 @@ func.func @later_block(%x: !flat) -> (!flat, !grid) {
 ^next:
   return %t, %grid : !flat, !grid
 }
+
+// CHECK-LABEL: func @parallel_insert
+// CHECK:         scf.forall
+// CHECK:           %[[T:.+]] = linalg.generic {{.*}} ins(%arg0 : tensor<3x4xi32>)
+// CHECK:           %[[FLAT:.+]] = tensor.collapse_shape %[[T]]
+// CHECK-NEXT:      scf.forall.in_parallel
+// CHECK-NEXT:        tensor.parallel_insert_slice %[[FLAT]]
+func.func @parallel_insert(%x: !grid, %init: tensor<2x12xi32>) -> tensor<2x12xi32> {
+  %r = scf.forall (%i) in (2) shared_outs(%out = %init) -> tensor<2x12xi32> {
+    %flat = tensor.collapse_shape %x [[0, 1]] : !grid into !flat
+    %row = tensor.extract_slice %out[%i, 0] [1, 12] [1, 1] : tensor<2x12xi32> to !flat
+    %t = linalg.generic #flat ins(%flat : !flat) outs(%row : !flat) { ^bb0(%a: i32, %o: i32): linalg.yield %a : i32 } -> !flat
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %t into %out[%i, 0] [1, 12] [1, 1] : !flat into tensor<2x12xi32>
+    }
+  }
+  return %r : tensor<2x12xi32>
+}

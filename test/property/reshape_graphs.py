@@ -40,6 +40,9 @@ def index_text(index):
 class RandomGraph:
     """Each op reads recent tensors, so many have several users. Integers make every comparison exact."""
 
+    reads_init = 0.5
+    """The chance that a body reads an init that is not an empty tensor."""
+
     def __init__(self, seed, kinds=BASIC, dynamic=False, steps=14):
         self.random = random.Random(seed)
         self.name, self.lines, self.arguments, self.used, self.count = f"graph{seed}", [], [], set(), 0
@@ -99,7 +102,7 @@ class RandomGraph:
         sources = {loop: (tensor, dim) for tensor, loops in reads for dim, loop in enumerate(loops)}
         loops = sorted(loop for loop in sources if isinstance(loop, int))
         shape = [sources[loop][0].shape[sources[loop][1]] for loop in written]
-        total = "%out0" if reduced or (inits and self.random.random() < 0.5) else "%in0"
+        total = "%out0" if reduced or (inits and self.random.random() < self.reads_init) else "%in0"
         if not inits:
             init = self.empty(shape, [self.size(*sources[loop]) for loop in written])
             inits = [self.filled(init) if reduced else init]
@@ -296,7 +299,9 @@ class RandomGraph:
 
 
 class RegularGraph(RandomGraph):
-    """Elementwise ops on one argument, connected by hand."""
+    """Elementwise ops on one argument, connected in a fixed pattern."""
+
+    reads_init = 0
 
     def __init__(self):
         super().__init__(0, steps=0)

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from itertools import count
+from typing import Literal
+
+from pyopt.diagnostics import error_at
 from pyopt.ir import Operation
 from pyopt.loader import dialect_of, dialect_part
 from pyopt.passes.transforms.blocks import simplify_blocks
 from pyopt.passes.transforms.fold import Folder
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Pattern, Report, rewrite_greedily
-
-_MOST_ROUNDS = 10
-"""Joining blocks can decide further branches. Each round walks all the IR, so their number is bounded."""
 
 
 class Canonicalizer(Pass, name="canonicalize"):
     """Fold constants, erase dead code, and apply each dialect's clean-ups."""
+
+    max_iterations: int = option(default=10, least=-1, help="Most rounds of rewriting and joining blocks; -1 for any.")
+    region_simplify: Literal["disabled", "normal", "aggressive"] = option(
+        default="normal", help="Unless disabled, erase blocks that never run and join those that run in a row."
+    )
+    test_convergence: bool = option(default=False, help="Fail if the last round still changed something.")
+    top_down: bool = option(default=True, help="For RUN lines of mlir-opt; the order is always top down.")
 
     def run(self, root: Operation, report: Report) -> None:
         folder = Folder(root)
@@ -23,7 +31,10 @@ class Canonicalizer(Pass, name="canonicalize"):
             canonical = dialect_part(dialect_of(getattr(kind, "declared_as", "")), "canonical")
             return [*folder.patterns_for(kind), *(canonical.PATTERNS if canonical else ())]
 
-        for _ in range(_MOST_ROUNDS):
+        # Joining blocks can decide further branches. Each round walks all the IR, so their number is bounded.
+        for _ in count() if self.max_iterations < 0 else range(self.max_iterations):
             rewrite_greedily(root, patterns_for, report)
-            if not simplify_blocks(root):
-                break
+            if self.region_simplify == "disabled" or not simplify_blocks(root):
+                return
+        if self.test_convergence:
+            raise error_at(root.location, f"canonicalize did not converge with max-iterations={self.max_iterations}")

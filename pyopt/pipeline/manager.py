@@ -55,6 +55,9 @@ class PassManager:
         """Run on verified IR. The pipeline for the top-level op itself may be written or left out."""
         if len(items) == 1 and isinstance(items[0], Pipeline) and items[0].anchor in (root.name, "any"):
             items = items[0].items
+        elif len(items) == 1 and isinstance(items[0], Pipeline) and items[0].anchor == "builtin.module":
+            message = f"a pipeline for 'builtin.module' cannot run on the top-level '{root.name}'"
+            raise Error(Diagnostic("error", message, root.location))
         for observer in self.observers:
             observer.before_pipeline(root)
         self._run_items(items, root)

@@ -94,6 +94,7 @@ def test_version_and_dialects():
 
 def test_no_implicit_module():
     assert run("--no-implicit-module --cse").stdout.startswith("func.func @f")
+    assert "cannot run on the top-level 'func.func'" in run("--no-implicit-module -p builtin.module(cse)").stderr
     assert "single top-level operation" in run("--no-implicit-module", SQUARES * 2).stderr
 
 

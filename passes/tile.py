@@ -44,7 +44,7 @@ class Tile(Pass, name="tile"):
         plan = TilePlan(op, self.tile_sizes[: op.loop_count], self.interchange, use_forall=self.use_for_all)
         if self.fuse_producers:
             fuse_producers(plan)
-        build_nest(plan, rewriter)
+        build_nest(plan, rewriter, reduce_in_tiles=self.fuse_producers)
         rewriter.report.count("ops tiled")
         if fused := len(plan.pieces) - 1:
             rewriter.report.count("producers fused", fused)

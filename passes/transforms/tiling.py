@@ -20,12 +20,15 @@ from pyopt.passes.transforms.tiles import Box, Piece, Span, TilePlan
 from pyopt.rewrite import Rewriter
 
 
-def build_nest(plan: TilePlan, rewriter: Rewriter, *, compact: bool = False) -> dict[Piece, linalg.StructuredOp]:
+def build_nest(
+    plan: TilePlan, rewriter: Rewriter, *, compact: bool = False, reduce_in_tiles: bool = False
+) -> dict[Piece, linalg.StructuredOp]:
     """Replace the root, and erase the fused producers that nothing else uses. Return the op of each piece.
 
     A `compact` nest has no loops of extent 1 in its pieces, and no slices of a `tensor.empty` for their `outs`.
+    With `reduce_in_tiles`, reduction loops carry only a tile of each output, also of one with no fused producer.
     """
-    nest = _Nest(plan, rewriter, compact)
+    nest = _Nest(plan, rewriter, compact, reduce_in_tiles or plan.use_forall)
     with rewriter.before(plan.root.op):
         results = nest.build()
     originals = list(dict.fromkeys(piece.op for piece in plan.pieces))
@@ -64,8 +67,8 @@ class _Update(NamedTuple):
 class _Nest:
     """The loops outside the first reduction loop come first. There, an output may be narrowed to its tile."""
 
-    def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool) -> None:
-        self.plan, self.rewriter, self.compact = plan, rewriter, compact
+    def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool, reduce_in_tiles: bool) -> None:
+        self.plan, self.rewriter, self.compact, self.reduce_in_tiles = plan, rewriter, compact, reduce_in_tiles
         self.root = plan.root
         self.indices = NestIndices(plan, rewriter)
         self.outputs = range(len(self.root.op.results))
@@ -136,7 +139,7 @@ class _Nest:
         windows: dict[int, Window] = {}
         for output in self.outputs:
             producer = self.root.sources.get(self.first_output + output)
-            if producer is not None or plan.use_forall:
+            if producer is not None or self.reduce_in_tiles:
                 window = windows[output] = self.indices.window(self.root.op.inits[output], plan.outer_boxes[output])
                 if producer is None:
                     starts[output] = tensors.extract_slice(self.rewriter, carried[output], *window)

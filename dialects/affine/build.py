@@ -29,11 +29,6 @@ def apply(builder: Builder, expr: AffineExpr, dims: Sequence[Size], symbols: Seq
     return emit(builder, ApplyOp, compose(_map([expr], dims, symbols), [*dims, *symbols]))
 
 
-def apply_map(builder: Builder, map: AffineMap, operands: Sequence[Size]) -> list[Size]:
-    """Each result of a map."""
-    return [apply(builder, result, operands[: map.dim_count], operands[map.dim_count :]) for result in map.results]
-
-
 def minimum(
     builder: Builder, exprs: Sequence[AffineExpr | int], dims: Sequence[Size], symbols: Sequence[Size] = ()
 ) -> Size:

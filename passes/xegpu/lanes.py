@@ -180,12 +180,6 @@ def dropped_dims(layout: DistributeLayout) -> Shape:
     return tuple(dim for dim in range(layout.root.rank) if dim not in kept)
 
 
-def is_slice_of(part: DistributeLayout, whole: DistributeLayout) -> bool:
-    if not isinstance(part, SliceAttr) or part.root is not whole.root:
-        return False
-    return set(dropped_dims(whole)) <= set(dropped_dims(part))
-
-
 def sliced(layout: DistributeLayout, dims: Collection[int]) -> DistributeLayout:
     return SliceAttr(layout, tuple(sorted(dims))) if dims else layout
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir.core import Block, Operation, Region, Value
+from pyopt.ir.core import Block, Region
 
 
 def successors(block: Block) -> tuple[Block, ...]:
@@ -50,15 +50,3 @@ def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     for number in range(1, len(order)):
         children[order[parent[number]]].append(order[number])
     return children
-
-
-def is_available(value: Value, op: Operation) -> bool:
-    """Whether `op` can surely use `value`: it is defined earlier in a block around `op`, or an entry block."""
-    block = value.block
-    user = block.ancestor_of(op)
-    if user is not None:
-        return value.producer is None or value.producer.is_before(user)
-    region = block.parent
-    if region is None or region.blocks[0] is not block:
-        return False
-    return any(inner.parent is not None and inner.parent.parent is region for inner in (op, *op.ancestors()))

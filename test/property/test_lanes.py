@@ -76,8 +76,6 @@ def test_derived_layouts_leave_elements_in_their_lanes(tile, data):
     gone = data.draw(st.sampled_from(dims))
     part, rest = lanes.sliced(layout, [gone]), shape[:gone] + shape[gone + 1 :]
     assert holdings(part, rest) == [h[:gone] + h[gone + 1 :] for h in held]
-    assert lanes.is_slice_of(part, layout)
-    assert not lanes.is_slice_of(layout, part)
     assert lanes.widened(part, [gone]) is layout
 
     new = data.draw(st.integers(0, len(shape)))

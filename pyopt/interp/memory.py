@@ -99,6 +99,13 @@ class MemRef:
             place = lowest if lowest < 0 else highest
             raise Trap(f"element {place} is out of bounds for the buffer, which has {len(self.buffer.data)}")
 
+    def overlaps(self, other: MemRef) -> bool:
+        flat = self.buffer.data
+        return self.buffer is other.buffer and np.shares_memory(self._view(flat), other._view(flat))
+
+    def is_same_view(self, other: MemRef) -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in self.__slots__)
+
     def read(self) -> Array:
         """A copy of all the elements."""
         self.check_access()

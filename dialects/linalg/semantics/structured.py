@@ -2,7 +2,8 @@
 
 Each operand is viewed with one axis per loop, and the body runs once on that batch. Where several points meet in one
 element, a body that only combines a term with that element becomes a reduction or a contraction. Any other body runs
-step by step along those loops, and at once along the rest.
+step by step along those loops, and at once along the rest. An op whose inputs overlap its outputs in memory runs
+point by point.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from functools import partial, reduce
 from itertools import islice, product
 from math import prod
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -121,6 +123,26 @@ class _Nest:
                 self._search(frame, operands, piece, self.searched)
         return [result.share() for result in results]
 
+    def reads_what_it_writes(self, given: Sequence[Any], maps: Sequence[AffineMap]) -> bool:
+        """Whether a point may read, through an input, memory that another point writes."""
+        outputs = zip(given[self.input_count :], maps[self.input_count :], self.repeats, strict=True)
+        return any(
+            source.overlaps(target) and not (source.is_same_view(target) and source_map is map and not repeats)
+            for target, map, repeats in outputs
+            for source, source_map in zip(given[: self.input_count], maps, strict=False)
+            if isinstance(source, MemRef) and isinstance(target, MemRef)
+        )
+
+    def run_in_order(self, frame: Frame, given: Sequence[Any]) -> None:
+        """One point at a time, as the loops that the op stands for would."""
+        ones = (1,) * len(self.sizes)
+        for starts in control.grid(frame, (0,) * len(ones), self.sizes, ones):
+            piece, operands = Piece(starts, ones), _contents(given)
+            results = operands[self.input_count :]
+            self._store(results, piece, self._compute(frame, operands, piece))
+            for target, result in zip(given[self.input_count :], results, strict=True):
+                target.write(result)
+
     def _store(self, results: list[Array], piece: Piece, computed: list[Array]) -> None:
         if len(results) > 1:  # One may be a view of another's old elements.
             computed = [values.copy() for values in computed]
@@ -163,6 +185,10 @@ class _Nest:
         ]
 
 
+def _contents(given: Sequence[Any]) -> list[Array]:
+    return [operand.read() if isinstance(operand, MemRef) else operand for operand in given]
+
+
 def _changes(old: Array, new: Array) -> Data:
     """Bit for bit, so that a NaN can stay the same and a zero can change its sign."""
     size = old.data.dtype.itemsize
@@ -196,7 +222,7 @@ def structured(op: linalg.StructuredOp) -> Action:
 
     def run(frame: Frame) -> list[Array]:
         given = frame.all(values)
-        operands = [operand.read() if isinstance(operand, MemRef) else operand for operand in given]
+        operands = _contents(given)
         shapes = tuple([operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)])
         if shapes not in nests:
             sizes = _loop_sizes(maps, shapes)
@@ -205,6 +231,9 @@ def structured(op: linalg.StructuredOp) -> Action:
         for init, shape in zip(inits, shapes[first_init:], strict=True):
             frame.reserve(shape, ir.element_type(init.type))
         nest = nests[shapes]
+        if nest is not None and not op.results and nest.reads_what_it_writes(given, maps):
+            nest.run_in_order(frame, given)
+            return []
         results = operands[first_init:] if nest is None else nest.run(frame, operands)
         for target, result in zip(given[first_init:], results, strict=True):
             if isinstance(target, MemRef) and nest is not None:

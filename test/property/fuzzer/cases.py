@@ -27,7 +27,7 @@ class Theme(NamedTuple):
 KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distribute", "canonicalize"])
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
-    Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("elementwise", "products", "other linalg")),
+    Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),
     Theme(["tile-and-fuse", "tile", "pad-tiles", "canonicalize"], ("products",)),
     Theme(["bubble-expand-shape", "canonicalize", "linalg-fuse-elementwise-ops"], ("elementwise", "reshapes")),
     Theme(["linalg-generalize-named-ops", "bubble-expand-shape", "linalg-fuse-elementwise-ops"], ("reshapes",)),

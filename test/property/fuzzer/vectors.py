@@ -142,7 +142,7 @@ WAYS = [
 
 
 def in_vectors(f, shape, element):
-    if prod(shape) > 64:
+    if prod(shape) > 64 or element == "i1":  # LLVM packs a vector of those into bits, so other judges would differ.
         return None
     value, init = vector(f, shape, element, depth=4), destination(f, shape, element)
     if not shape:

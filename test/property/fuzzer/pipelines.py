@@ -12,8 +12,9 @@ from pyopt.pipeline.parse import find_pass
 
 OP_NAMES = ["linalg.matmul", "linalg.generic", "linalg.fill"]
 TILE_SIZES = [0, 0, 1, 2, 2, 2, 3, 3, 4, 4, 5]
-SHARE_GIVEN = {"op": 0.15, "interchange": 0.3, "max_depth": 0.2, "num_iters": 0.2}
-"""How often an option is given. Most nearly always are, since the default tiles are far larger than these programs."""
+SHARE_GIVEN = {"op": 0.15, "interchange": 0.3, "max_depth": 0.2, "num_iters": 0.2, "max_iterations": 0}
+"""How often an option is given. Most nearly always are, since the default tiles are far larger than these programs.
+`--canonicalize` keeps its own limit, within which it must converge."""
 PASS_NAMES = [name for name in PASSES if find_pass(name, Catalog()).name == name]
 
 

@@ -58,6 +58,8 @@ class Command(click.Command):
     def __call__(self, *arguments: Any, **settings: Any) -> NoReturn:
         stdin = sys.stdin.buffer if sys.stdin else io.BytesIO()
         session = Session(str(self.name), stdin, _as_utf8(sys.stdout), _as_utf8(sys.stderr))
+        if isinstance(session.stdout, io.TextIOWrapper):
+            session.stdout.reconfigure(write_through=False)  # PYTHONUNBUFFERED would make each piece a system call
         try:
             status = self._status(session, sys.argv[1:])
         except BrokenPipeError:

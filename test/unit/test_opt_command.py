@@ -1,6 +1,7 @@
 """The conventions of the `pyopt` command, mostly run in-process."""
 
 import codecs
+import io
 import os
 import shlex
 import signal
@@ -288,3 +289,19 @@ def test_colour_needs_a_terminal_and_no_objection(no_color, is_coloured):
     assert (b"\x1b[" in os.read(screen, 4096)) == is_coloured
     os.close(screen)
     os.close(terminal)
+
+
+def test_output_is_written_in_bulk_under_pythonunbuffered(monkeypatch):
+    writes = []
+
+    class Recorder(io.BytesIO):
+        def write(self, data):
+            writes.append(data)
+            return len(data)
+
+    monkeypatch.setattr(sys, "argv", ["pyopt"])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SQUARES.encode())))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Recorder(), write_through=True))
+    with pytest.raises(SystemExit):
+        main()
+    assert writes == [run().stdout.encode()]

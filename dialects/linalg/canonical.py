@@ -142,8 +142,9 @@ def _keep_inputs(op: linalg.GenericOp, kept: list[tuple[Value, AffineMap]], rewr
 
 
 def erase_empty_loops(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
-    if 0 in op.loop_sizes:
-        rewriter.replace(op, op.inits if op.results else [])
+    for operand in op.operands:
+        if 0 in operand_shape(operand.type) and 0 in op.loop_sizes:
+            return rewriter.replace(op, op.inits if op.results else [])
 
 
 def move_fill_down(op: linalg.FillOp, rewriter: Rewriter) -> None:

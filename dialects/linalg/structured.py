@@ -150,30 +150,34 @@ def _loop_sizes(maps: tuple[AffineMap, ...], types: tuple[Type, ...]) -> Shape:
 def _check_loops(op: StructuredOp) -> None:
     types, maps, loop_count = types_of(op.operands), op.indexing_maps, op.loop_count
     check_destinations(types_of(op.inits), types_of(op.results))
-    if types and any(isinstance(type, TensorType) for type in types) == any(
-        isinstance(type, MemRefType) for type in types
-    ):
+    kinds = {type(each) for each in types}
+    if kinds and (TensorType in kinds) == (MemRefType in kinds):
         raise Invalid("expected to have pure tensor or buffer semantics: either tensors or memrefs, and not both")
     if len(maps) != len(types):
         raise Invalid(f"expected {len(types)} indexing maps, one for each operand, but found {len(maps)}")
     first_sizes: dict[int | None, int | None] = {}
-    for position, (map, type) in enumerate(zip(maps, types, strict=True)):
-        shape = operand_shape(type)
+    needs_bounds_check = False
+    for position, (map, operand_type) in enumerate(zip(maps, types, strict=True)):
+        shape = operand_shape(operand_type)
         if map.symbol_count:
             raise Invalid(f"unexpected symbols in indexing map #{position}: {map}")
         if map.dim_count != loop_count:
             raise Invalid(f"expected indexing map #{position} to take the {loop_count} loops, but it is {map}")
         if len(map.results) != len(shape):
-            raise Invalid(f"expected operand #{position} to have rank {len(map.results)}, but its type is '{type}'")
+            rank = len(map.results)
+            raise Invalid(f"expected operand #{position} to have rank {rank}, but its type is '{operand_type}'")
         for loop, size in zip(map.dim_positions, shape, strict=True):
-            first_sizes.setdefault(loop, size)
+            if first_sizes.setdefault(loop, size) != size or loop is None:
+                needs_bounds_check = True
     for loop in range(loop_count):
         if loop not in first_sizes:
             raise Invalid(f"has no size for loop d{loop}: expected it alone as a result of some indexing map")
+    if not needs_bounds_check:
+        return
     last = [size - 1 for loop in range(loop_count) if (size := first_sizes[loop]) is not None]
     if len(last) == loop_count:
-        for position, (map, type) in enumerate(zip(maps, types, strict=True)):
-            _check_bounds(position, operand_shape(type), map, last)
+        for position, (map, operand_type) in enumerate(zip(maps, types, strict=True)):
+            _check_bounds(position, operand_shape(operand_type), map, last)
 
 
 def _check_bounds(position: int, shape: Shape, map: AffineMap, last: Sequence[int]) -> None:
@@ -206,7 +210,10 @@ class YieldOp(Terminator, name="linalg.yield"):
     syntax = "($values^ attr-dict `:` type($values)) : (attr-dict)?"
 
     def verify(self) -> None:
-        elements = [operand_element(init.type) for init in _structured_parent(self).inits]
+        inits = _structured_parent(self).inits
+        if len(inits) == 1 == len(self.operands) and self.operands[0].type is operand_element(inits[0].type):
+            return
+        elements = [operand_element(init.type) for init in inits]
         check_same_types("yielded values", types_of(self.operands), "elements of outs", elements)
 
 

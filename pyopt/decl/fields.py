@@ -154,7 +154,7 @@ class Operands(OperandField, Generic[TypeT]):
     arity = "many"
 
     def __get__(self, op: Operation, owner: type | None = None) -> tuple[Value[TypeT], ...]:
-        return tuple(self.values(op))
+        return tuple(op.operands[self.definition.operand_slices(op)[self.position]])
 
     if TYPE_CHECKING:
 

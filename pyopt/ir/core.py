@@ -160,7 +160,8 @@ class Operation:
 
     @property
     def parent_op(self) -> Operation | None:
-        return None if self.parent is None else self.parent.parent_op
+        region = self.parent and self.parent.parent
+        return None if region is None else region.parent
 
     def ancestors(self) -> Iterator[Operation]:
         """The ops around this one, innermost first."""

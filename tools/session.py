@@ -11,7 +11,7 @@ from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, er
 from pyopt.loader import Catalog
 from pyopt.text.printer import describe_op
 from pyopt.text.source import decode_source
-from pyopt.tools.files import write_atomically
+from pyopt.tools.files import read_whole, write_atomically
 from pyopt.tools.flags import CommandLine
 from pyopt.tools.reporter import Reporter
 
@@ -37,12 +37,11 @@ class Session:
         source = self.inputs[path] = self.reporter.sources[name] = decode_source(name, self._bytes_of(path))
         return source
 
-    def _bytes_of(self, path: str) -> bytes:
+    def _bytes_of(self, path: str) -> bytes | memoryview:
         try:
             if path == "-":
                 return self.stdin.read()
-            with open(path, "rb") as file:
-                return file.read()
+            return read_whole(path)
         except OSError as fault:
             raise error_at(NOWHERE, f"cannot read '{path}': {fault.strerror}") from None
 

@@ -18,22 +18,23 @@ _ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff\udca0"
 """The last is the no-break space of a file in Latin-1 or Windows-1252."""
 
 
-def decode_source(name: str, content: bytes) -> Source:
+def decode_source(name: str, content: bytes | memoryview) -> Source:
     """Bytes that are not UTF-8 become surrogate escapes, which are harmless in comments and strings."""
-    if content.startswith(_BYTECODE_MAGIC):
+    head = bytes(content[:4])
+    if head == _BYTECODE_MAGIC:
         advice = "convert it to text first, with `mlir-opt FILE -o FILE.mlir`"
         raise error_at(Position(Source(name, ""), 0), f"this is MLIR bytecode; {advice}")
-    encoding = _wide_encoding(content)
-    text = content.decode(encoding, "replace") if encoding else content.decode(errors="surrogateescape")
+    encoding = _wide_encoding(head)
+    text = str(content, encoding, "replace") if encoding else str(content, "utf-8", "surrogateescape")
     return clean_source(name, text)
 
 
-def _wide_encoding(content: bytes) -> str | None:
+def _wide_encoding(head: bytes) -> str | None:
     for mark, encoding in _MARKED_ENCODINGS.items():
-        if content.startswith(mark):
+        if head.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows in that every other byte of ASCII text is zero.
-    zeros = "".join("x" if byte else "0" for byte in content[:4])
+    zeros = "".join("x" if byte else "0" for byte in head)
     return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros)
 
 

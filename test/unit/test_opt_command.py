@@ -305,3 +305,10 @@ def test_output_is_written_in_bulk_under_pythonunbuffered(monkeypatch):
     with pytest.raises(SystemExit):
         main()
     assert writes == [run().stdout.encode()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_large_enough_to_be_mapped_can_be_rewritten_in_place(encoding, tmp_path):
+    (path := tmp_path / "large.mlir").write_text(f"// {'x' * (8 << 20)}\n{SQUARES}", encoding=encoding)
+    assert main.run([str(path), "--cse", "-o", str(path)], b"").status == 0
+    assert path.read_text(encoding="utf-8") == run("--cse").stdout

@@ -154,7 +154,8 @@ class Operands(OperandField, Generic[TypeT]):
     arity = "many"
 
     def __get__(self, op: Operation, owner: type | None = None) -> tuple[Value[TypeT], ...]:
-        return tuple(op.operands[self.definition.operand_slices(op)[self.position]])
+        values: list[Value[Any]] = op.operands[self.definition.operand_slices(op)[self.position]]
+        return tuple(values)
 
     if TYPE_CHECKING:
 

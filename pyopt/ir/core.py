@@ -160,7 +160,7 @@ class Operation:
 
     @property
     def parent_op(self) -> Operation | None:
-        region = self.parent and self.parent.parent
+        region = None if self.parent is None else self.parent.parent
         return None if region is None else region.parent
 
     def ancestors(self) -> Iterator[Operation]:

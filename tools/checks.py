@@ -15,7 +15,7 @@ from pyopt.text.chunks import SPLIT_MARKER
 from pyopt.tools import opt
 from pyopt.tools.command import Command
 from pyopt.tools.files import write_atomically
-from pyopt.tools.flags import Flag, options_by_name, read_command_line
+from pyopt.tools.flags import Flag, option, options_by_name, read_command_line
 from pyopt.tools.session import Session
 
 _FLAGS_THAT_WRITE = ("o", "report", "mlir-print-ir-tree-dir")
@@ -23,7 +23,7 @@ _FLAGS_THAT_WRITE = ("o", "report", "mlir-print-ir-tree-dir")
 
 @click.command("pyopt-checks", cls=Command)
 @click.argument("tests", nargs=-1, required=True, metavar="TEST...")
-@click.option("--check", is_flag=True, help="Change nothing; list the stale tests, with status 1 if there are any.")
+@option("--check", is_flag=True, help="Change nothing; list the stale tests, with status 1 if there are any.")
 @click.pass_obj
 def main(session: Session, tests: tuple[str, ...], check: bool) -> int:
     """Write or refresh the CHECK lines of lit tests, in place, from what their RUN lines print.

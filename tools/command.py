@@ -23,7 +23,7 @@ from pyopt import __version__
 from pyopt.diagnostics import Diagnostic, UsageError
 from pyopt.pipeline.base import Pass
 from pyopt.text.suggestions import suggestion
-from pyopt.tools.flags import options_by_name, read_command_line
+from pyopt.tools.flags import Option, options_by_name, read_command_line
 from pyopt.tools.session import Session
 
 
@@ -48,7 +48,7 @@ class Command(click.Command):
             (["--version"], {"is_flag": True, "help": "Print the version."}),
             (["--help", "-h"], {"is_flag": True, "help": "Print this help."}),
         ]
-        self.params += [click.Option(names, expose_value=False, **details) for names, details in shared]
+        self.params += [Option(names, expose_value=False, **details) for names, details in shared]
 
     def run(self, arguments: Sequence[str], stdin: bytes = b"") -> Outcome:
         stdout, stderr = io.StringIO(), io.StringIO()

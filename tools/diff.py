@@ -12,6 +12,7 @@ from pyopt.diagnostics import NOWHERE, Source, UsageError, error_at
 from pyopt.review.diff import unified
 from pyopt.review.files import FileComparison
 from pyopt.tools.command import Command
+from pyopt.tools.flags import option
 from pyopt.tools.reporter import wants_colour
 from pyopt.tools.review import diff_colours
 from pyopt.tools.session import Session
@@ -21,7 +22,7 @@ _ABSENT = "/dev/null"
 
 @click.command("pyopt-diff", cls=Command, failure_status=2)
 @click.argument("files", nargs=-1, metavar="A B")
-@click.option(
+@option(
     "--color",
     type=click.Choice(["auto", "always", "never"]),
     default="auto",

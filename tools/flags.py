@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import click
@@ -12,7 +13,18 @@ from pyopt.diagnostics import UsageError
 from pyopt.pipeline.parse import parse_boolean
 
 
-class OptionalValue(click.Option):
+class Option(click.Option):
+    """Its help stays as given: click would tidy it with `inspect`, which is slow to import."""
+
+    def __init__(self, *arguments: Any, help: str | None = None, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.help = help
+
+
+option = partial(click.option, cls=Option)
+
+
+class OptionalValue(Option):
     """`--flag[=VALUE]`, which never takes the next word. Alone it means `bare`; left out, None."""
 
     def __init__(self, *arguments: Any, bare: str, **settings: Any) -> None:

@@ -7,27 +7,30 @@ from importlib.util import find_spec, module_from_spec
 
 _RECURSION_LIMIT = 10_000
 _INTERRUPTED = 130
+_SELDOM_USED = ("lark", "inspect", "traceback")
+"""Running a cached table needs less than half of Lark. It and click import the other two, but rarely call them."""
 
 
-def _defer_package(name: str) -> None:
-    """Let a package's modules be imported on their own; its `__init__` runs when a name of its own is asked for."""
+def _defer(name: str) -> None:
+    """Run a module only when one of its names is asked for. A package's modules can be imported without it."""
     spec = None if name in sys.modules else find_spec(name)
     if spec is None or (loader := spec.loader) is None:
         return
-    package = sys.modules[name] = module_from_spec(spec)
+    module = sys.modules[name] = module_from_spec(spec)
 
     def load_and_get(attribute: str) -> object:
-        del package.__getattr__
-        loader.exec_module(package)
-        return getattr(package, attribute)
+        del module.__getattr__
+        loader.exec_module(module)
+        return getattr(module, attribute)
 
-    vars(package)["__getattr__"] = load_and_get
+    vars(module)["__getattr__"] = load_and_get
 
 
 def _launch(tool: str) -> None:
     gc.disable()
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    _defer_package("lark")  # running a cached table needs less than half of it
+    for name in _SELDOM_USED:
+        _defer(name)
     try:
         import_module(f"pyopt.tools.{tool}").main()
     except KeyboardInterrupt:

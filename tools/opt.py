@@ -22,7 +22,7 @@ from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_pieces
 from pyopt.tools.command import Command
 from pyopt.tools.files import is_same_file
-from pyopt.tools.flags import OptionalValue
+from pyopt.tools.flags import OptionalValue, option
 from pyopt.tools.reporter import wants_colour
 from pyopt.tools.run_options import run_options
 from pyopt.tools.session import Session
@@ -62,16 +62,14 @@ class Settings(NamedTuple):
 
 
 def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    return click.option(*names, is_flag=True, help=help)
+    return option(*names, is_flag=True, help=help)
 
 
 @click.command("pyopt", cls=Command, takes_passes=True, options_metavar="[OPTIONS] [PASSES]")
 @click.argument("file", default="-")
-@click.option("-o", "--output", default="-", metavar="FILE", help="Write here, and only if the run succeeds.")
-@click.option(
-    "--pass-pipeline", "-p", metavar="TEXT", help="Such as 'builtin.module(func.func(cse,tile{tile-sizes=4}))'."
-)
-@click.option(
+@option("-o", "--output", default="-", metavar="FILE", help="Write here, and only if the run succeeds.")
+@option("--pass-pipeline", "-p", metavar="TEXT", help="Such as 'builtin.module(func.func(cse,tile{tile-sizes=4}))'.")
+@option(
     "--verify-numerics",
     cls=OptionalValue,
     bare="warn",
@@ -81,7 +79,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 )
 @run_options
 @_switch("--remarks", help="Say why a pass declined a rewrite.")
-@click.option(
+@option(
     "--split-input-file",
     "split_marker",
     cls=OptionalValue,
@@ -89,7 +87,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     metavar="MARKER",
     help=f"Treat each part between '{SPLIT_MARKER}' lines as a file.",
 )
-@click.option(
+@option(
     "--verify-diagnostics",
     cls=OptionalValue,
     bare="all",
@@ -102,14 +100,14 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @_switch("--mlir-print-op-generic", "generic", help="Print ops in generic form.")
 @_switch("--mlir-print-local-scope", "local_scope", help="Print no aliases and no resources.")
 @_switch("--mlir-print-debuginfo", "debug_info", help="Print locations.")
-@click.option(
+@option(
     "--mlir-elide-elementsattrs-if-larger",
     "elide_larger_than",
     type=click.IntRange(min=0),
     metavar="N",
     help="Leave out constants of more than N elements.",
 )
-@click.option(
+@option(
     "--mlir-elide-resource-strings-if-larger",
     "elide_blobs_longer_than",
     type=click.IntRange(min=0),
@@ -117,19 +115,19 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     help="Leave out resources of more than N characters.",
 )
 @_switch("--print-ir-diff", help="Show what each pass changed, on stderr.")
-@click.option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
+@option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
 @_switch("--mlir-print-ir-before-all", "dump_before_all", help="Dump the IR before each pass, on stderr.")
 @_switch("--mlir-print-ir-after-all", "dump_after_all", help="Dump it after each pass.")
-@click.option("--mlir-print-ir-before", "dump_before", multiple=True, metavar="PASSES", help="Dump it before these.")
-@click.option("--mlir-print-ir-after", "dump_after", multiple=True, metavar="PASSES", help="Dump it after these.")
+@option("--mlir-print-ir-before", "dump_before", multiple=True, metavar="PASSES", help="Dump it before these.")
+@option("--mlir-print-ir-after", "dump_after", multiple=True, metavar="PASSES", help="Dump it after these.")
 @_switch("--mlir-print-ir-after-change", "dump_after_change", help="Skip the dump after a pass that changed nothing.")
 @_switch("--mlir-print-ir-after-failure", "dump_after_failure", help="Dump only after a pass that failed.")
 @_switch("--mlir-print-ir-module-scope", "dump_module_scope", help="Dump the whole module each time.")
-@click.option("--mlir-print-ir-tree-dir", "dump_folder", metavar="DIR", help="Write each dump to a file under DIR.")
+@option("--mlir-print-ir-tree-dir", "dump_folder", metavar="DIR", help="Write each dump to a file under DIR.")
 @_switch("--mlir-timing", "timing", help="Report the time of each pass.")
 @_switch("--mlir-pass-statistics", "statistics", help="Report what each pass counted.")
 @_switch("--show-dialects", help="List the dialects.")
-@click.option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
+@option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
 def main(session: Session, /, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""

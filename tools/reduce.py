@@ -18,6 +18,7 @@ from pyopt.text.chunks import split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import print_op
 from pyopt.tools.command import Command
+from pyopt.tools.flags import option
 from pyopt.tools.judges import CommandSucceeds, Judge, PyoptFails
 from pyopt.tools.session import Session
 
@@ -26,10 +27,10 @@ _SECONDS_BETWEEN_LOG_LINES = 5
 
 @click.command("pyopt-reduce", cls=Command)
 @click.argument("file")
-@click.option("--test", metavar="'CMD {}'", help="Keep what makes this shell command end with status 0.")
-@click.option("--fails", metavar="FLAGS", help="Keep what makes `pyopt FLAGS` fail in the same way.")
-@click.option("-o", "output", default="-", metavar="FILE", help="Keep the best result so far here.")
-@click.option(
+@option("--test", metavar="'CMD {}'", help="Keep what makes this shell command end with status 0.")
+@option("--fails", metavar="FLAGS", help="Keep what makes `pyopt FLAGS` fail in the same way.")
+@option("-o", "output", default="-", metavar="FILE", help="Keep the best result so far here.")
+@option(
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),
     default=60,

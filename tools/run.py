@@ -22,6 +22,7 @@ from pyopt.interp.machine import Linker, OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
 from pyopt.tools.command import Command
+from pyopt.tools.flags import option
 from pyopt.tools.run_options import Extent, run_options
 from pyopt.tools.running import progress, read_npy, settings_of, write_npy
 from pyopt.tools.session import Session
@@ -48,12 +49,12 @@ class _Request(NamedTuple):
 
 @click.command("pyopt-run", cls=_Command)
 @click.argument("file")
-@click.option("--entry", metavar="NAME", help="The function to run; by default the only public one, or main.")
-@click.option("--input", "inputs", multiple=True, metavar="X.npy", help="An argument, in order: a file or a number.")
-@click.option("--output-dir", metavar="DIR", help="Write result<i>.npy, and arg<i>.npy for each memref argument.")
-@click.option("--compare", metavar="OTHER", help="Run both files on the same inputs, and compare.")
+@option("--entry", metavar="NAME", help="The function to run; by default the only public one, or main.")
+@option("--input", "inputs", multiple=True, metavar="X.npy", help="An argument, in order: a file or a number.")
+@option("--output-dir", metavar="DIR", help="Write result<i>.npy, and arg<i>.npy for each memref argument.")
+@option("--compare", metavar="OTHER", help="Run both files on the same inputs, and compare.")
 @run_options
-@click.option("--allow-unregistered-dialect", is_flag=True, hidden=True, expose_value=False)
+@option("--allow-unregistered-dialect", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
 def main(
     session: Session,

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import click
 
+from pyopt.tools.flags import option
+
 CommandT = TypeVar("CommandT", bound=Callable[..., object])
 Extent = tuple[int, int, int]
 
@@ -34,15 +36,13 @@ def run_options(command: CommandT) -> CommandT:
     """Add the flags to a click command. Each is None if it is not given, but for `seed`."""
     natural = click.IntRange(min=0)
     options = [
-        click.option("--seed", type=natural, default=0, metavar="N", help="Seed of the generated inputs."),
-        click.option(
-            "--dynamic-size", type=natural, metavar="N", help="Size of each `?` that the program leaves free."
-        ),
-        click.option("--grid", callback=_extent, metavar="X,Y,Z", help="Blocks that a kernel is launched with."),
-        click.option("--block", callback=_extent, metavar="X,Y,Z", help="Threads in each block of a kernel."),
-        click.option("--max-steps", type=natural, metavar="N", help="Stop a run after N ops (default 10^8)."),
-        click.option("--max-memory", callback=_bytes, metavar="SIZE", help="Stop a run that needs more (default 4GB)."),
+        option("--seed", type=natural, default=0, metavar="N", help="Seed of the generated inputs."),
+        option("--dynamic-size", type=natural, metavar="N", help="Size of each `?` that the program leaves free."),
+        option("--grid", callback=_extent, metavar="X,Y,Z", help="Blocks that a kernel is launched with."),
+        option("--block", callback=_extent, metavar="X,Y,Z", help="Threads in each block of a kernel."),
+        option("--max-steps", type=natural, metavar="N", help="Stop a run after N ops (default 10^8)."),
+        option("--max-memory", callback=_bytes, metavar="SIZE", help="Stop a run that needs more (default 4GB)."),
     ]
-    for option in reversed(options):
-        command = option(command)
+    for add_to in reversed(options):
+        command = add_to(command)
     return command

@@ -144,7 +144,8 @@ def _keep_inputs(op: linalg.GenericOp, kept: list[tuple[Value, AffineMap]], rewr
 def erase_empty_loops(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
     for operand in op.operands:
         if 0 in operand_shape(operand.type) and 0 in op.loop_sizes:
-            return rewriter.replace(op, op.inits if op.results else [])
+            rewriter.replace(op, op.inits if op.results else [])
+            return
 
 
 def move_fill_down(op: linalg.FillOp, rewriter: Rewriter) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
@@ -261,6 +260,8 @@ class _Job:
                 self.has_failed = True
                 session.show_failure(fault)
         for recorder in self.recorders:
+            import shlex
+
             line = session.command_line
             command = shlex.join([session.program, *line.operands, *map(str, line.flags)])
             session.write(str(settings.report), [recorder.page(source.name, command, session.reporter.shown)])

@@ -9,25 +9,33 @@ from typing import Any
 from pyopt import ir
 from pyopt.decl.verify import InvalidOp, verify
 from pyopt.diagnostics import Invalid
-from pyopt.dialects import arith, math
+from pyopt.dialects import arith
 from pyopt.dialects.linalg.structured import YieldOp
 from pyopt.ir import Block, ComplexType, FloatType, IntegerType, Operation, Type, Value
 
 _Kind = Callable[..., Operation]
 
-_UNARY: dict[str, _Kind] = {
-    "exp": math.ExpOp,
-    "log": math.LogOp,
-    "abs": math.AbsFOp,
-    "ceil": math.CeilOp,
-    "floor": math.FloorOp,
-    "negf": arith.NegFOp,
-    "round": math.RoundOp,
-    "sqrt": math.SqrtOp,
-    "rsqrt": math.RsqrtOp,
-    "tanh": math.TanhOp,
-    "erf": math.ErfOp,
-}
+
+@cache
+def _float_functions() -> dict[str, _Kind]:
+    from pyopt.dialects import math  # most files never need it, and it takes time to import
+
+    return {
+        "exp": math.ExpOp,
+        "log": math.LogOp,
+        "abs": math.AbsFOp,
+        "ceil": math.CeilOp,
+        "floor": math.FloorOp,
+        "negf": arith.NegFOp,
+        "round": math.RoundOp,
+        "sqrt": math.SqrtOp,
+        "rsqrt": math.RsqrtOp,
+        "tanh": math.TanhOp,
+        "erf": math.ErfOp,
+        "powf": math.PowFOp,
+    }
+
+
 _BINARY: dict[str, tuple[_Kind | None, _Kind | None, _Kind | None]] = {
     # on floats, on integers, on i1
     "add": (arith.AddFOp, arith.AddIOp, arith.OrIOp),
@@ -39,7 +47,7 @@ _BINARY: dict[str, tuple[_Kind | None, _Kind | None, _Kind | None]] = {
     "min_signed": (arith.MinimumFOp, arith.MinSIOp, arith.MinSIOp),
     "max_unsigned": (None, arith.MaxUIOp, None),
     "min_unsigned": (None, arith.MinUIOp, None),
-    "powf": (math.PowFOp, None, None),
+    "powf": (lambda **operands: _float_functions()["powf"](**operands), None, None),
 }
 
 
@@ -101,7 +109,9 @@ class _Body:
             raise Invalid(f"expected floats for '{function}', but found '{value.type}'")
         if function == "reciprocal":
             return self.binary("div", self.emit(arith.ConstantOp(value=ir.FloatAttr.of(1, value.type))), value)
-        return self.binary("mul", value, value) if function == "square" else self.emit(_UNARY[function](operand=value))
+        if function == "square":
+            return self.binary("mul", value, value)
+        return self.emit(_float_functions()[function](operand=value))
 
     def binary(self, function: str, lhs: Value, rhs: Value) -> Value:
         type = lhs.type

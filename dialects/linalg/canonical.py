@@ -9,7 +9,6 @@ from pyopt.decl import Effect, Op, constant_of, effects_of
 from pyopt.decl.slices import shape_of, with_constants
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import linalg, tensor
-from pyopt.dialects.linalg import build
 from pyopt.dialects.linalg.structured import operand_shape
 from pyopt.dialects.tensor import build as tensors
 from pyopt.dialects.tensor.build import before_cast
@@ -125,6 +124,8 @@ def drop_spare_inputs(op: linalg.GenericOp, rewriter: Rewriter) -> None:
 
 
 def _keep_inputs(op: linalg.GenericOp, kept: list[tuple[Value, AffineMap]], rewriter: Rewriter) -> None:
+    from pyopt.dialects.linalg import build  # most files never need it, and it takes time to import
+
     count = len(op.inputs)
     uses = list(zip(op.inputs, op.indexing_maps, strict=False))
 

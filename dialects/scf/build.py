@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pyopt import ir
-from pyopt.decl import Size
+from pyopt.decl import ParallelUpdate, Size
 from pyopt.dialects import scf
 from pyopt.dialects.arith.build import index_values
 from pyopt.ir import Block, Builder, Type, Value, types_of
@@ -41,7 +41,7 @@ def forall(
     builder: Builder,
     ranges: Sequence[Range],
     inits: Sequence[Value],
-    body: Callable[[Sequence[Value], Sequence[Value]], Sequence[scf.ParallelUpdate]],
+    body: Callable[[Sequence[Value], Sequence[Value]], Sequence[ParallelUpdate]],
     mapping: ir.ArrayAttr | None = None,
 ) -> scf.ForallOp:
     """`body` gets the counters and the shared tensors, and returns the updates without inserting them."""

@@ -14,6 +14,7 @@ from pyopt.decl import (
     Op,
     Operand,
     Operands,
+    ParallelUpdate,
     Property,
     Pure,
     Results,
@@ -30,25 +31,10 @@ from pyopt.decl.control import ResultArrow, check_arguments
 from pyopt.decl.directives import ASSIGNMENTS, RESULT_TYPES, as_types, format_assignments
 from pyopt.decl.elements import RegionBody
 from pyopt.diagnostics import Invalid
-from pyopt.ir import Block, BlockArgument, Builder, IndexType, Region, TensorType, Type, Value, types_of
+from pyopt.ir import Block, BlockArgument, IndexType, Region, TensorType, Type, Value, types_of
 
 _VALUES = '"(" commas{VALUE} ")"'
 _SIZES = '"(" commas{(VALUE | INTEGER)} ")"'
-
-
-class ParallelUpdate(Pure):
-    """An op inside `scf.forall.in_parallel`. It writes one iteration's part of a shared tensor."""
-
-    parents = ("scf.forall.in_parallel",)
-
-    @property
-    def updated(self) -> Value:
-        """The argument of the loop that it writes into."""
-        raise NotImplementedError
-
-    def build_sequential(self, builder: Builder, destination: Value) -> Value:
-        """Insert the ordinary op that makes the same update to `destination`, and return the new tensor."""
-        raise NotImplementedError
 
 
 class InParallelOp(Terminator, name="scf.forall.in_parallel"):

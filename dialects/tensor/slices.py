@@ -13,6 +13,7 @@ from pyopt.decl import (
     MixedSizes,
     Op,
     Operand,
+    ParallelUpdate,
     Property,
     Pure,
     Result,
@@ -26,7 +27,6 @@ from pyopt.decl import (
 )
 from pyopt.decl.slices import check_slice, dropped_dims, same_sizes, shape_of, shape_text
 from pyopt.diagnostics import Invalid
-from pyopt.dialects import scf
 from pyopt.dialects.tensor.ops import YieldOp, check_element_body, check_same_element, splat_element, splat_of
 from pyopt.ir import Builder, Shape, TensorType, Value
 
@@ -145,7 +145,7 @@ class InsertSliceOp(InsertingSliceOp, Pure, DestinationStyle, name="tensor.inser
         return self.dest if puts_back or 0 in map(constant_int, self.sizes) else None
 
 
-class ParallelInsertSliceOp(InsertingSliceOp, scf.ParallelUpdate, name="tensor.parallel_insert_slice"):
+class ParallelInsertSliceOp(InsertingSliceOp, ParallelUpdate, name="tensor.parallel_insert_slice"):
     """Write one step's part of a result of `scf.forall`."""
 
     @property

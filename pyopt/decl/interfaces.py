@@ -18,6 +18,21 @@ class Pure(Op):
     effects = Effect.NONE
 
 
+class ParallelUpdate(Pure):
+    """An op inside `scf.forall.in_parallel`. It writes one iteration's part of a shared tensor."""
+
+    parents = ("scf.forall.in_parallel",)
+
+    @property
+    def updated(self) -> Value:
+        """The argument of the loop that it writes into."""
+        raise NotImplementedError
+
+    def build_sequential(self, builder: ir.Builder, destination: Value) -> Value:
+        """Insert the ordinary op that makes the same update to `destination`, and return the new tensor."""
+        raise NotImplementedError
+
+
 class Terminator(Pure):
     is_terminator = True
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
+from pyopt.interned import Interned
 from pyopt.ir.attributes import OpaqueAttr
 from pyopt.ir.base import Attribute, Formatter, Type
 from pyopt.ir.core import Region, UnregisteredOp, Value
@@ -21,22 +22,22 @@ class UnknownType(Type):
 UNKNOWN_TYPE = UnknownType()
 
 
-class OperandHole(NamedTuple):
+class OperandHole(Interned):
     position: int
 
 
-class SuccessorHole(NamedTuple):
+class SuccessorHole(Interned):
     position: int
 
 
-class ArgumentHole(NamedTuple):
+class ArgumentHole(Interned):
     """A name that the op's header gives to an argument of one of its regions."""
 
     region: int
     position: int
 
 
-class RegionHole(NamedTuple):
+class RegionHole(Interned):
     position: int
     named_with: int | None
     """The region whose header names this one's arguments: itself, an earlier one, or none."""

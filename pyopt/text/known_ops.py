@@ -27,6 +27,7 @@ _match_line = re.compile(rf"([^\n]{{1,1000}}+)(?=\n){SKIPPED}(%|[\w.]++|.)", re.
 _match_region = re.compile(r"(\s*+\^[^\n{}/]{1,1000}+)?+\s*+((?:[^\n{}^]{1,300}+\n\s*+){1,200}+)(?=\})").match
 _split_at_names = re.compile(f"({VALUE_NAME})", re.ASCII).split
 _split_at_types = re.compile(r" ((?:tensor|memref|vector)<(?:[^<>%]++|<[^<>%]*+>)*+>)").split
+_find_type = re.compile(r"(?:tensor|memref|vector)\s*+<").search
 _match_final_number = re.compile(r"([^{]*) (-?[\d.]++(?:e[-+]?\d++)?+)( : \w++)", re.ASCII).fullmatch
 
 Slot = tuple[int, Type | int]
@@ -149,7 +150,8 @@ class KnownOps:
             return
 
         types = [value.type for value in (*op.operands, *arguments, *op.results)]
-        key: Hashable = self._key_without_types(text) if syntax.passes_types_on else None
+        has_free_types = syntax.passes_types_on and _splits_at_every_type(text.key[2])
+        key: Hashable = self._key_without_types(text) if has_free_types else None
         sources: Sequence[Type | int] = types
         if key and not _holds_shaped_type((op.properties, op.attributes, *set(types).difference(text.types))):
             sources = [text.types.index(each) if each in text.types else each for each in types]
@@ -230,6 +232,11 @@ class KnownOps:
         op = kind.create(operands, types, properties, attributes, regions, (), location)
         scopes.define(name, text.start, op.results[0])
         block.append(op)
+
+
+def _splits_at_every_type(written: str) -> bool:
+    """A type that stays in a key, as one right after `(` does, could be taken for an equal one that may vary."""
+    return not any(map(_find_type, _split_at_types(written)[::2]))
 
 
 def _holds_shaped_type(parameters: tuple[object, ...]) -> bool:

@@ -36,6 +36,14 @@ def with_slip(text, rng):
     return text[: spot.start()] + new + text[spot.end() :]
 
 
+def with_some_types_unspaced(text, rng):
+    return re.sub(rf"(?<={rng.choice(':,>')}) (?=(tensor|memref|vector)<)", "", text)
+
+
+def with_spaced_types_changed(text):
+    return re.sub(r" (tensor|memref|vector)<", r"\g<0>2x", text)
+
+
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_second_copy_reads_as_if_it_came_first(path, monkeypatch):
     rng, source = random.Random(0), Source("a.mlir", re.sub(r"(?m)^ *//(?! -----).*\n", "", path.read_text()))
@@ -44,6 +52,8 @@ def test_a_second_copy_reads_as_if_it_came_first(path, monkeypatch):
     for chunk in rng.sample(chunks, min(len(chunks), 4)):
         second = re.sub(r"(?m)^[#!]\w+ = .*\n", "", chunk)
         texts += [chunk + second, chunk + with_slip(second, rng), chunk + with_slip(second, rng)]
+        tight = with_some_types_unspaced(chunk + second, rng)
+        texts.append(tight + with_spaced_types_changed(re.sub(r"(?m)^[#!]\w+ = .*\n", "", tight)))
     remembering = list(map(outcome, texts))
     monkeypatch.setattr(KnownOps, "remember", lambda *arguments: None)
     assert remembering == list(map(outcome, texts))

@@ -13,10 +13,10 @@ from pyopt.checks.run_lines import Invocation, RunLine, read_run_lines
 from pyopt.diagnostics import Diagnostic, Error, Position, Source, UsageError, error_at
 from pyopt.text.chunks import SPLIT_MARKER
 from pyopt.tools import opt
-from pyopt.tools.command import Command
-from pyopt.tools.files import write_atomically
-from pyopt.tools.flags import Flag, option, options_by_name, read_command_line
-from pyopt.tools.session import Session
+from pyopt.tools.common.command import Command
+from pyopt.tools.common.files import write_atomically
+from pyopt.tools.common.flags import Flag, option, options_by_name, read_command_line
+from pyopt.tools.common.session import Session
 
 _FLAGS_THAT_WRITE = ("o", "report", "mlir-print-ir-tree-dir")
 

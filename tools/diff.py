@@ -10,12 +10,12 @@ import click
 
 from pyopt.diagnostics import NOWHERE, Source, UsageError, error_at
 from pyopt.review.diff import unified
+from pyopt.review.diff_printer import diff_colours
 from pyopt.review.files import FileComparison
-from pyopt.tools.command import Command
-from pyopt.tools.flags import option
-from pyopt.tools.reporter import wants_colour
-from pyopt.tools.review import diff_colours
-from pyopt.tools.session import Session
+from pyopt.tools.common.command import Command
+from pyopt.tools.common.flags import option
+from pyopt.tools.common.session import Session
+from pyopt.tools.common.terminal import wants_colour
 
 _ABSENT = "/dev/null"
 

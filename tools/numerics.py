@@ -24,9 +24,9 @@ from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer
 from pyopt.rewrite import Report
 from pyopt.text.printer import print_pieces
-from pyopt.tools.files import write_atomically
-from pyopt.tools.run_options import Extent
-from pyopt.tools.running import progress, settings_of, write_npy
+from pyopt.tools.common.files import write_atomically
+from pyopt.tools.common.interpreting import progress, settings_of, write_npy
+from pyopt.tools.common.run_flags import Extent
 
 Verdict = Literal["same", "differs", "not checked"]
 

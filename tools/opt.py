@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import click
@@ -19,15 +20,16 @@ from pyopt.rewrite import Report
 from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_pieces
-from pyopt.tools.command import Command
-from pyopt.tools.files import is_same_file
-from pyopt.tools.flags import OptionalValue, option
-from pyopt.tools.reporter import wants_colour
-from pyopt.tools.run_options import run_options
-from pyopt.tools.session import Session
+from pyopt.tools.common.command import Command
+from pyopt.tools.common.files import is_same_file
+from pyopt.tools.common.flags import OptionalValue, option
+from pyopt.tools.common.run_flags import run_options
+from pyopt.tools.common.session import Session
+from pyopt.tools.common.terminal import wants_colour
 
 if TYPE_CHECKING:
-    from pyopt.tools.report import Recorder
+    from pyopt.review.page import LaneGrid
+    from pyopt.review.recorder import Recorder
 
 
 class Settings(NamedTuple):
@@ -147,6 +149,14 @@ class _Printed(Observer):
         self.stream.writelines(report.printed)
 
 
+def _lane_grids(root: Operation) -> Iterable[LaneGrid]:
+    if "pyopt.dialects.xegpu" not in sys.modules:  # Then the IR cannot hold a layout.
+        return ()
+    from pyopt.passes.xegpu.lane_grids import lane_grids
+
+    return lane_grids(root)
+
+
 class _Job:
     def __init__(self, session: Session, settings: Settings, run_settings: dict[str, Any]) -> None:
         self.session = session
@@ -189,14 +199,14 @@ class _Job:
         for role, other in (("the input", self.settings.file), ("the output", self.settings.output)):
             if is_same_file(path, other) and (other != "-" or role == "the output"):
                 raise UsageError(f"'--report={path}' would overwrite {role}")
-        from pyopt.tools.report import Recorder
+        from pyopt.review.recorder import Recorder
 
-        return [Recorder()]
+        return [Recorder(_lane_grids)]
 
     def _diffs(self) -> list[Observer]:
         if not self.settings.print_ir_diff:
             return []
-        from pyopt.tools.review import DiffPrinter
+        from pyopt.review.diff_printer import DiffPrinter
 
         return [DiffPrinter(self.session.stderr.write, wants_colour(self.session.stderr))]
 

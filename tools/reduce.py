@@ -17,10 +17,10 @@ from pyopt.shrink.search import shrink_ir, shrink_list
 from pyopt.text.chunks import split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import print_op
-from pyopt.tools.command import Command
-from pyopt.tools.flags import option
-from pyopt.tools.judges import CommandSucceeds, Judge, PyoptFails
-from pyopt.tools.session import Session
+from pyopt.tools.common.command import Command
+from pyopt.tools.common.flags import option
+from pyopt.tools.common.judges import CommandSucceeds, Judge, PyoptFails
+from pyopt.tools.common.session import Session
 
 _SECONDS_BETWEEN_LOG_LINES = 5
 

@@ -21,11 +21,11 @@ from pyopt.interp.inputs import Inputs, InputsLine, choose_arguments, inputs_lin
 from pyopt.interp.machine import Linker, OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
-from pyopt.tools.command import Command
-from pyopt.tools.flags import option
-from pyopt.tools.run_options import Extent, run_options
-from pyopt.tools.running import progress, read_npy, settings_of, write_npy
-from pyopt.tools.session import Session
+from pyopt.tools.common.command import Command
+from pyopt.tools.common.flags import option
+from pyopt.tools.common.interpreting import progress, read_npy, settings_of, write_npy
+from pyopt.tools.common.run_flags import Extent, run_options
+from pyopt.tools.common.session import Session
 
 _MOST_ELEMENTS_SHOWN = 32
 _SAME, _DIFFERENT, _TROUBLE = range(3)

@@ -11,9 +11,9 @@ from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, er
 from pyopt.loader import Catalog
 from pyopt.text.printer import describe_op
 from pyopt.text.source import decode_source
-from pyopt.tools.files import read_whole, write_atomically
-from pyopt.tools.flags import CommandLine
-from pyopt.tools.reporter import Reporter
+from pyopt.tools.common.files import read_whole, write_atomically
+from pyopt.tools.common.flags import CommandLine
+from pyopt.tools.common.terminal import Reporter
 
 
 class Session:
@@ -78,6 +78,6 @@ class Session:
             return [Diagnostic("error", "out of memory")]
         if (blamed := self.catalog.blame(fault)) is not None:
             return [blamed]
-        from pyopt.tools.crash import internal_error
+        from pyopt.tools.common.crash import internal_error
 
         return [internal_error(self, fault)]

@@ -18,8 +18,8 @@ from pyopt.loader import Catalog
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.parse import Pipeline, make_pass, parse_pipeline
 from pyopt.tools import opt
-from pyopt.tools.files import write_atomically
-from pyopt.tools.flags import Flag, options_by_name, read_command_line
+from pyopt.tools.common.files import write_atomically
+from pyopt.tools.common.flags import Flag, options_by_name, read_command_line
 
 _FIRST_ERROR = re.compile(r"^\S.*?: error: (.*)", re.MULTILINE)
 _VARYING_PARTS = re.compile(r"[%@][\w$.#-]+|\w+<[^ ]*>|\[[^][]*\]|(?<![\w.])-?\d[\w.+-]*")

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from pyopt import __version__
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.pipeline.manager import PassCrash
-from pyopt.tools.files import write_atomically
+from pyopt.tools.common.files import write_atomically
 
 if TYPE_CHECKING:
-    from pyopt.tools.session import Session
+    from pyopt.tools.common.session import Session
 
 
 def internal_error(session: Session, fault: Exception) -> Diagnostic:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 
 from pyopt.diagnostics import Diagnostic, Error
@@ -20,7 +19,8 @@ from pyopt.rewrite import Report
 class Recorder(Observer):
     """It belongs among the innermost observers, so that it has a pass's change before another rejects that."""
 
-    def __init__(self) -> None:
+    def __init__(self, lane_grids: Callable[[Operation], Iterable[LaneGrid]]) -> None:
+        self._lane_grids = lane_grids
         self._inputs: list[str] = []
         self._stages: list[list[tuple[Stage, Report]]] = []
         self._grids: dict[str, LaneGrid] = {}
@@ -62,10 +62,7 @@ class Recorder(Observer):
         return Stage(str(current) + describe_target(op), seconds, self._ops_before, self._ops_before, 0, "")
 
     def _note_layouts(self, root: Operation) -> None:
-        if "pyopt.dialects.xegpu" in sys.modules:  # otherwise the IR cannot hold a layout
-            from pyopt.tools.lane_grids import lane_grids
-
-            self._grids.update((grid.caption, grid) for grid in lane_grids(root))
+        self._grids.update((grid.caption, grid) for grid in self._lane_grids(root))
 
     def page(self, title: str, command: str, shown: Sequence[Diagnostic]) -> str:
         parts = [

@@ -15,8 +15,8 @@ from pyopt.diagnostics import NOWHERE, error_at
 from pyopt.interp import Array, Data, Machine, Settings
 from pyopt.interp.calling import exported
 from pyopt.ir.base import bare_or_quoted
-from pyopt.tools.files import write_atomically
-from pyopt.tools.run_options import Extent
+from pyopt.tools.common.files import write_atomically
+from pyopt.tools.common.run_flags import Extent
 
 _QUIET_SECONDS = 2.0
 _REFRESH_SECONDS = 0.25

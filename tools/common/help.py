@@ -15,7 +15,7 @@ from pyopt.decl.fields import REQUIRED
 from pyopt.loader import Catalog
 from pyopt.pipeline.base import Option, Pass, format_value, spelled
 from pyopt.pipeline.parse import find_pass
-from pyopt.tools.session import Session
+from pyopt.tools.common.session import Session
 
 _NARROWEST, _WIDEST = 80, 140
 _FLAG_COLUMN = 30

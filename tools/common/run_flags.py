@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import click
 
-from pyopt.tools.flags import option
+from pyopt.tools.common.flags import option
 
 CommandT = TypeVar("CommandT", bound=Callable[..., object])
 Extent = tuple[int, int, int]

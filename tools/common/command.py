@@ -23,8 +23,8 @@ from pyopt import __version__
 from pyopt.diagnostics import Diagnostic, UsageError
 from pyopt.pipeline.base import Pass
 from pyopt.text.suggestions import suggestion
-from pyopt.tools.flags import Option, options_by_name, read_command_line
-from pyopt.tools.session import Session
+from pyopt.tools.common.flags import Option, options_by_name, read_command_line
+from pyopt.tools.common.session import Session
 
 
 class Outcome(NamedTuple):
@@ -95,7 +95,7 @@ class Command(click.Command):
                 hint = suggestion(flag.name, known, "--") or f"; see '{self.name} --help'"
                 raise UsageError(f"unknown flag '{flag._replace(value=None)}'{hint}")
         if line.values_of("help"):
-            from pyopt.tools.help import help_text
+            from pyopt.tools.common.help import help_text
 
             session.write("-", [help_text(self, session, with_passes=self.takes_passes)])
             return 0

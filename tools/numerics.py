@@ -14,9 +14,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
 from pyopt.diagnostics import Diagnostic, Error, Source
 from pyopt.interp import Array, Settings
-from pyopt.interp.baseline import Baseline, Difference, Unchecked, Version
 from pyopt.interp.calling import has_body, members
-from pyopt.interp.inputs import inputs_lines, lines_for
 from pyopt.interp.machine import Linker
 from pyopt.ir import Operation
 from pyopt.ir.equivalence import fingerprint
@@ -27,6 +25,8 @@ from pyopt.text.printer import print_pieces
 from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.interpreting import progress, settings_of, write_npy
 from pyopt.tools.common.run_flags import Extent
+from pyopt.validate.baseline import Baseline, Difference, Unchecked, Version
+from pyopt.validate.inputs import inputs_lines, lines_for
 
 Verdict = Literal["same", "differs", "not checked"]
 

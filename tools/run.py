@@ -14,10 +14,7 @@ from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import NOWHERE, Diagnostic, Error, UsageError, error_at
 from pyopt.interp import Array, Machine, Settings, calling
-from pyopt.interp.baseline import Baseline, Unchecked, Version
 from pyopt.interp.calling import Outputs
-from pyopt.interp.compare import format_element
-from pyopt.interp.inputs import Inputs, InputsLine, choose_arguments, inputs_lines, lines_for, read_number
 from pyopt.interp.machine import Linker, OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
@@ -26,6 +23,9 @@ from pyopt.tools.common.flags import option
 from pyopt.tools.common.interpreting import progress, read_npy, settings_of, write_npy
 from pyopt.tools.common.run_flags import Extent, run_options
 from pyopt.tools.common.session import Session
+from pyopt.validate.baseline import Baseline, Unchecked, Version
+from pyopt.validate.compare import format_element
+from pyopt.validate.inputs import Inputs, InputsLine, choose_arguments, inputs_lines, lines_for, read_number
 
 _MOST_ELEMENTS_SHOWN = 32
 _SAME, _DIFFERENT, _TROUBLE = range(3)

@@ -18,7 +18,6 @@ from pyopt.interp import (
     Array,
     Data,
     Frame,
-    Ties,
     Trap,
     control,
     dtypes,
@@ -26,10 +25,9 @@ from pyopt.interp import (
     prepared,
     semantics,
     sums,
-    ties,
 )
-from pyopt.interp.sizes import last_step
 from pyopt.ir import Value
+from pyopt.validate.sizes import Ties, last_step, ties
 
 
 def _evaluate(expr: AffineExpr, dims: Sequence[Any], symbols: Sequence[Any], frame: Frame) -> Any:

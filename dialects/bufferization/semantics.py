@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pyopt import ir
 from pyopt.dialects import bufferization
-from pyopt.interp import Array, Frame, MemRef, Ties, dtypes, semantics, shapes, ties
+from pyopt.interp import Array, Frame, MemRef, dtypes, semantics, shapes
 from pyopt.interp.array import check_same_shape
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

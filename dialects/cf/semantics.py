@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pyopt.decl import Branch
 from pyopt.dialects.cf.ops import AssertOp, BranchOp, CondBranchOp, SwitchOp
-from pyopt.interp import Frame, Jump, Ties, Trap, semantics, ties
+from pyopt.interp import Frame, Jump, Trap, semantics
 from pyopt.ir.base import quote
+from pyopt.validate.sizes import Ties, ties
 
 
 def _jump(op: Branch, position: int, frame: Frame) -> Jump:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pyopt.dialects import flow
-from pyopt.interp import Frame, Ties, semantics, ties
+from pyopt.interp import Frame, semantics
 from pyopt.interp.array import check_same_shape
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pyopt.dialects.func.base import Call
 from pyopt.dialects.func.ops import CallIndirectOp, ConstantOp
-from pyopt.interp import Frame, Ties, semantics, ties
+from pyopt.interp import Frame, semantics
 from pyopt.ir import Operation
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics(lanes="together")

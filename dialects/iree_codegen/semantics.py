@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from pyopt.dialects.iree_codegen.ops import TiledProduct, TileKind
-from pyopt.interp import Array, Frame, Ties, Trap, dtypes, semantics, sums, ties
+from pyopt.interp import Array, Frame, Trap, dtypes, semantics, sums
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

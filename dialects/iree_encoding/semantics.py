@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pyopt.dialects import iree_encoding
-from pyopt.interp import Array, Frame, Ties, semantics, ties
+from pyopt.interp import Array, Frame, semantics
 from pyopt.interp.array import check_same_shape, check_static_sizes
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -11,9 +11,10 @@ from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
-from pyopt.interp import Array, Frame, Global, MemRef, Ties, Trap, dtypes, semantics, shapes, simt, sums, ties
+from pyopt.interp import Array, Frame, Global, MemRef, Trap, dtypes, semantics, shapes, simt, sums
 from pyopt.interp.memory import Buffer, row_major
 from pyopt.ir.dense import element_size
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -10,9 +10,10 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import scf
-from pyopt.interp import Action, Array, Frame, MemRef, Ties, Trap, control, dtypes, prepared, semantics, ties
+from pyopt.interp import Action, Array, Frame, MemRef, Trap, control, dtypes, prepared, semantics
 from pyopt.interp.machine import located
 from pyopt.interp.races import Steps, Writers
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics(lanes="together", tensors="moved")

@@ -11,9 +11,10 @@ from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import tensor
 from pyopt.dialects.scf.semantics import Update
-from pyopt.interp import Action, Array, Diverged, Frame, Ties, Trap, control, dtypes, prepared, semantics, shapes, ties
+from pyopt.interp import Action, Array, Diverged, Frame, Trap, control, dtypes, prepared, semantics, shapes
 from pyopt.interp.array import Sizes, check_same_shape, checked_indices, checked_slices
 from pyopt.ir import Block, Value
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pyopt import ir
 from pyopt.dialects import util
-from pyopt.interp import Frame, Global, Ties, Trap, dtypes, semantics, ties
+from pyopt.interp import Frame, Global, Trap, dtypes, semantics
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -6,7 +6,6 @@ from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.pointwise import elementwise, elementwise_rule
 from pyopt.interp.rules import Action, launcher, prepared, semantics
-from pyopt.interp.sizes import Ties, ties
 
 __all__ = [
     "Action",
@@ -20,7 +19,6 @@ __all__ = [
     "MemRef",
     "Routine",
     "Settings",
-    "Ties",
     "Trap",
     "Varying",
     "dtypes",
@@ -32,5 +30,4 @@ __all__ = [
     "prepared",
     "semantics",
     "simt",
-    "ties",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
 from pyopt.diagnostics import error_at
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Trap, format_sizes
-from pyopt.interp.inputs import array_shape, fits, scalar_of
 from pyopt.interp.machine import Frame, Machine, Settings, located
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
@@ -70,6 +70,25 @@ def find_entry(root: Operation, wanted: str | None) -> tuple[str, FunctionLike]:
     names = [f"@{name}" for name in choices or functions]
     listed = ", ".join(names[:_MOST_NAMES_LISTED]) + (", ..." if len(names) > _MOST_NAMES_LISTED else "")
     raise error_at(next(iter(functions.values())).location, f"{problem}; the choices are {listed}")
+
+
+def scalar_of(type: ir.Type) -> ir.Type:
+    """A memref may hold vectors."""
+    return ir.element_type(ir.element_type(type))
+
+
+def array_shape(type: ir.Type) -> ir.Shape | None:
+    """The shape of the array that stands for a value of the type; None if it is unranked."""
+    if isinstance(type, ir.UnrankedType):
+        return None
+    return type.shape + (array_shape(type.element) or ()) if isinstance(type, ir.ShapedType) else ()
+
+
+def fits(number: float, element: ir.Type) -> bool:
+    """An integer type takes the numbers of both its signed and its unsigned reading."""
+    if isinstance(element, ir.IntegerType | ir.IndexType):
+        return isinstance(number, int) and -(1 << element.width) // 2 <= number < 1 << element.width
+    return isinstance(number, float) or abs(number) <= sys.float_info.max
 
 
 def as_arguments(function: FunctionLike, given: Sequence[object]) -> list[Array]:

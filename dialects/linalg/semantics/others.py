@@ -8,8 +8,9 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import linalg
-from pyopt.interp import Array, Frame, MemRef, Ties, Trap, dtypes, semantics, sums, ties
+from pyopt.interp import Array, Frame, MemRef, Trap, dtypes, semantics, sums
 from pyopt.interp.array import Sizes, check_same_shape, format_sizes
+from pyopt.validate.sizes import Ties, ties
 
 
 @semantics

@@ -29,16 +29,15 @@ from pyopt.interp import (
     Data,
     Frame,
     MemRef,
-    Ties,
     Trap,
     control,
     dtypes,
     prepared,
     semantics,
     sums,
-    ties,
 )
 from pyopt.interp.array import Sizes
+from pyopt.validate.sizes import Ties, ties
 
 PIECE_ELEMENTS = 1 << 21
 """No value in a body grows beyond this, or beyond the op's largest operand."""

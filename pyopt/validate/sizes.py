@@ -18,8 +18,8 @@ from pyopt.interp import dtypes
 from pyopt.interp.array import Array
 from pyopt.interp.machine import Frame, Machine
 from pyopt.interp.rules import RULES, FunctionT, Table
-from pyopt.interp.solver import Formula, System, Variable
 from pyopt.ir import Block, Operation, Region, Value
+from pyopt.validate.solver import Formula, System, Variable
 
 _MOST_CALLS = 1000
 _TIES: Table[Callable[[Any, Ties], object]] = Table()

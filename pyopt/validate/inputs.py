@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import compress, cycle
@@ -17,9 +16,10 @@ from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Position, Source, error_at
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Sizes, Trap, check_rank, format_sizes
+from pyopt.interp.calling import array_shape, fits, scalar_of
 from pyopt.interp.machine import Frame, Machine, located
-from pyopt.interp.sizes import Ties, is_integer
-from pyopt.interp.solver import System, Variable
+from pyopt.validate.sizes import Ties, is_integer
+from pyopt.validate.solver import System, Variable
 
 _PRIMES = ((7, 11, 5, 13, 17, 3, 19, 23, 29, 31), (5, 3, 7, 2), (2, 3))
 """Free sizes come from the first list that keeps every argument within `_MOST_ELEMENTS`."""
@@ -118,18 +118,6 @@ class Inputs(NamedTuple):
 def _shuffled(random: np.random.Generator, choices: Sequence[int], shape: Sizes) -> Data:
     """Each choice equally often, so that even a tiny array varies."""
     return random.permutation(np.resize(random.permutation(np.array(choices, np.int8)), prod(shape))).reshape(shape)
-
-
-def scalar_of(type: ir.Type) -> ir.Type:
-    """A memref may hold vectors."""
-    return ir.element_type(ir.element_type(type))
-
-
-def array_shape(type: ir.Type) -> ir.Shape | None:
-    """The shape of the array that stands for a value of the type; None if it is unranked."""
-    if isinstance(type, ir.UnrankedType):
-        return None
-    return type.shape + (array_shape(type.element) or ()) if isinstance(type, ir.ShapedType) else ()
 
 
 def variations(function: FunctionLike, arguments: Sequence[Argument], seed: int) -> Iterator[list[Inputs]]:
@@ -266,13 +254,6 @@ def _read_word(word: str, type: ir.Type) -> Argument | None:
         return None
     shape = tuple(map(int, word.split("x")))
     return Argument(shape) if declared is None or ir.shapes_compatible(shape, declared) else None
-
-
-def fits(number: float, element: ir.Type) -> bool:
-    """An integer type takes the numbers of both its signed and its unsigned reading."""
-    if isinstance(element, ir.IntegerType | ir.IndexType):
-        return isinstance(number, int) and -(1 << element.width) // 2 <= number < 1 << element.width
-    return isinstance(number, float) or abs(number) <= sys.float_info.max
 
 
 def read_number(word: str) -> int | float | None:

@@ -12,12 +12,12 @@ from pyopt.decl import FunctionLike, Symbols, symbol_name
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.interp import calling, simt
 from pyopt.interp.array import Array, Trap
-from pyopt.interp.calling import Output, Outputs
-from pyopt.interp.compare import Mismatch, mismatch
-from pyopt.interp.inputs import Inputs, InputsLine, choose_arguments, describe, scalar_of, variations
+from pyopt.interp.calling import Output, Outputs, scalar_of
 from pyopt.interp.machine import Linker, Machine, OutOfSteps, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
+from pyopt.validate.compare import Mismatch, mismatch
+from pyopt.validate.inputs import Inputs, InputsLine, choose_arguments, describe, variations
 
 _NOISY_RUNS = 24
 

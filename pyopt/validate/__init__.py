@@ -1,0 +1,1 @@
+"""Judges a change to IR by running it. Each dialect imports `sizes` from here, so this file imports nothing."""

@@ -14,7 +14,7 @@ from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, TensorType, Type
 from pyopt.passes.transforms.relayout import is_relayout
-from pyopt.passes.transforms.tileable import body_ops
+from pyopt.passes.transforms.traps import body_ops
 
 LHS, RHS, ACC = range(3)
 

@@ -6,10 +6,13 @@ from pyopt import ir
 from pyopt.decl import Effect, Op, constant_int
 from pyopt.dialects import affine, arith, linalg, math, memref, scf, tensor
 from pyopt.index.affine import Binary, Constant
-from pyopt.passes.transforms.tileable import body_ops
 
 _DIVISIONS = (arith.DivSIOp, arith.DivUIOp, arith.CeilDivSIOp, arith.CeilDivUIOp, arith.FloorDivSIOp, arith.RemainderOp)
 _CONTAINERS = (ir.TensorType, ir.MemRefType, ir.UnrankedType)
+
+
+def body_ops(op: linalg.StructuredOp) -> list[ir.Operation]:
+    return [inner for outer in op.body.ops for inner in outer.walk()]
 
 
 def hazard_on_padding(op: linalg.StructuredOp, *, trust_constant_divisors: bool = True) -> str | None:

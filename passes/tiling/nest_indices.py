@@ -13,11 +13,11 @@ from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, Constant, Dim, Symbol
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, Value
-from pyopt.passes.transforms.tiles import Box, TilePlan
+from pyopt.passes.tiling.plan import Box, TilePlan
 from pyopt.rewrite import Rewriter
 
 
-class Window(NamedTuple):
+class SliceOperands(NamedTuple):
     """A box as the operands of a slice."""
 
     offsets: tuple[Size, ...]
@@ -30,7 +30,7 @@ class NestIndices:
     def __init__(self, plan: TilePlan, rewriter: Rewriter) -> None:
         self.plan, self.rewriter = plan, rewriter
         self.outermost: Operation = plan.root.op
-        """What does not depend on a counter goes before this op."""
+        """What does not depend on an induction variable goes before this op."""
         self.known: dict[AffineExpr, Size] = {}
         self._extents: dict[AffineExpr, Size] = {}
         self._sizes: dict[object, Size] = {}
@@ -53,14 +53,14 @@ class NestIndices:
                 self._sizes[origin] = (buffers.size if is_buffer else tensors.size)(self.rewriter, value, dim)
         return self._sizes[origin]
 
-    def enter(self, level: int, counter: Value, bound: Size) -> None:
+    def enter(self, level: int, iv: Value, bound: Size) -> None:
         """Call at the top of a loop's body."""
         if level == 0:
-            self.outermost = counter.block.parent_op or self.outermost
-        self.known[Dim(level)] = counter
+            self.outermost = iv.block.parent_op or self.outermost
+        self.known[Dim(level)] = iv
         loop = self.plan.loops[level]
         if loop.tile_extent is None:
-            self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [counter, bound])
+            self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [iv, bound])
 
     def _compacted(self, expr: AffineExpr) -> tuple[AffineExpr, list[Size]]:
         """The same sum over just the values that it needs."""
@@ -89,8 +89,8 @@ class NestIndices:
             self._extents[expr] = self.constant(size)
         return self._extents[expr]
 
-    def window(self, value: Value, box: Box) -> Window:
-        return Window(
+    def window(self, value: Value, box: Box) -> SliceOperands:
+        return SliceOperands(
             tuple([0 if span is None else self.offset(span.offset) for span in box]),
             tuple(
                 [self.size(value, dim) if span is None else self.extent(span.extent) for dim, span in enumerate(box)]

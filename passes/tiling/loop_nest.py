@@ -14,24 +14,24 @@ from pyopt.dialects.scf import build as loops
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import Constant
 from pyopt.ir import MemRefType, Operation, Value
-from pyopt.passes.transforms import unit_loops
-from pyopt.passes.transforms.nest_indices import NestIndices, Window
-from pyopt.passes.transforms.tiles import Box, Piece, Span, TilePlan
+from pyopt.passes.tiling import unit_loops
+from pyopt.passes.tiling.nest_indices import NestIndices, SliceOperands
+from pyopt.passes.tiling.plan import Box, Span, TiledOp, TilePlan
 from pyopt.rewrite import Rewriter
 
 
 def build_nest(
     plan: TilePlan, rewriter: Rewriter, *, compact: bool = False, reduce_in_tiles: bool = False
-) -> dict[Piece, linalg.StructuredOp]:
-    """Replace the root, and erase the fused producers that nothing else uses. Return the op of each piece.
+) -> dict[TiledOp, linalg.StructuredOp]:
+    """Replace the root, and erase the fused producers that nothing else uses. Return the op of each tiled op.
 
-    A `compact` nest has no loops of extent 1 in its pieces, and no slices of a `tensor.empty` for their `outs`.
+    A `compact` nest has no loops of extent 1 in its tiled ops, and no slices of a `tensor.empty` for their `outs`.
     With `reduce_in_tiles`, reduction loops carry only a tile of each output, also of one with no fused producer.
     """
-    nest = _Nest(plan, rewriter, compact, reduce_in_tiles or plan.use_forall)
+    nest = _NestBuilder(plan, rewriter, compact, reduce_in_tiles or plan.use_forall)
     with rewriter.before(plan.root.op):
         results = nest.build()
-    originals = list(dict.fromkeys(piece.op for piece in plan.pieces))
+    originals = list(dict.fromkeys(tiled_op.op for tiled_op in plan.tiled_ops))
     inits = [init.producer for op in originals for init in op.inits]
     rewriter.replace(plan.root.op, results)
     _erase_unused(originals[1:], rewriter)
@@ -58,13 +58,13 @@ def _erase_unused(producers: Sequence[linalg.StructuredOp], rewriter: Rewriter) 
 
 
 class _Update(NamedTuple):
-    """What one step gives for an output: `value` goes into `window` of the carried tensor, or replaces it."""
+    """What one step gives for an output: `value` goes into `window` of the iter_arg, or replaces it."""
 
     value: Value
-    window: Window | None
+    window: SliceOperands | None
 
 
-class _Nest:
+class _NestBuilder:
     """The loops outside the first reduction loop come first. There, an output may be narrowed to its tile."""
 
     def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool, reduce_in_tiles: bool) -> None:
@@ -76,9 +76,9 @@ class _Nest:
         self.bounds = [
             loop.extent or self.indices.size(*self.root.op.dims_of_loop(loop.tiled)[0]) for loop in plan.loops
         ]
-        self.copies: dict[Piece, linalg.StructuredOp] = {}
-        self.dropped: dict[Piece, Sequence[int]] = {}
-        """The dimensions that the result of a piece leaves out."""
+        self.copies: dict[TiledOp, linalg.StructuredOp] = {}
+        self.dropped: dict[TiledOp, Sequence[int]] = {}
+        """The dimensions that the result of a tiled op leaves out."""
         self.slices: dict[tuple[Value, Box, Sequence[int]], Value] = {}
 
     def build(self) -> Sequence[Value]:
@@ -90,16 +90,16 @@ class _Nest:
 
     def initial_value(self, output: int) -> Value:
         """The `outs` of the earliest fused op that writes this output."""
-        piece, position = self.root, self.first_output + output
-        while position in piece.sources:
-            piece = piece.sources[position]
-            position = len(piece.op.inputs)
-        return piece.op.operands[position]
+        tiled_op, position = self.root, self.first_output + output
+        while position in tiled_op.sources:
+            tiled_op = tiled_op.sources[position]
+            position = len(tiled_op.op.inputs)
+        return tiled_op.op.operands[position]
 
     def forall(self, levels: range, inits: Sequence[Value]) -> Sequence[Value]:
-        def body(counters: Sequence[Value], shared: Sequence[Value]) -> list[tensor.ParallelInsertSliceOp]:
-            for level, counter in zip(levels, counters, strict=True):
-                self.indices.enter(level, counter, self.bounds[level])
+        def body(ivs: Sequence[Value], shared: Sequence[Value]) -> list[tensor.ParallelInsertSliceOp]:
+            for level, iv in zip(levels, ivs, strict=True):
+                self.indices.enter(level, iv, self.bounds[level])
             inserts = []
             for (value, window), dest in zip(self.parallel_step(shared), shared, strict=True):
                 assert window is not None
@@ -122,27 +122,27 @@ class _Nest:
             ]
         level = levels[0]
 
-        def body(counters: Sequence[Value], carried: Sequence[Value]) -> Sequence[Value]:
-            self.indices.enter(level, counters[0], self.bounds[level])
-            return self.for_loops(levels[1:], carried, step)
+        def body(ivs: Sequence[Value], iter_args: Sequence[Value]) -> Sequence[Value]:
+            self.indices.enter(level, ivs[0], self.bounds[level])
+            return self.for_loops(levels[1:], iter_args, step)
 
         lower, upper, stride = map(self.indices.constant, (0, self.bounds[level], self.plan.loops[level].step))
         return loops.for_nest(self.rewriter, [(lower, upper, stride)], inits, body)
 
-    def parallel_step(self, carried: Sequence[Value]) -> Sequence[_Update]:
+    def parallel_step(self, iter_args: Sequence[Value]) -> Sequence[_Update]:
         """The body of the last loop outside the first reduction loop."""
         plan = self.plan
-        self.emit_producers(plan.parallel_levels, carried)
+        self.emit_producers(plan.parallel_levels, iter_args)
         if plan.parallel_levels == len(plan.loops):
-            return self.root_step(carried, self.root.boxes, self.root.sources)
-        starts = list(carried)
-        windows: dict[int, Window] = {}
+            return self.root_step(iter_args, self.root.boxes, self.root.sources)
+        starts = list(iter_args)
+        windows: dict[int, SliceOperands] = {}
         for output in self.outputs:
             producer = self.root.sources.get(self.first_output + output)
             if producer is not None or self.reduce_in_tiles:
                 window = windows[output] = self.indices.window(self.root.op.inits[output], plan.outer_boxes[output])
                 if producer is None:
-                    starts[output] = tensors.extract_slice(self.rewriter, carried[output], *window)
+                    starts[output] = tensors.extract_slice(self.rewriter, iter_args[output], *window)
                 else:
                     starts[output] = self.copies[producer].results[0]
         results = self.reduction_loops(starts, set(windows))
@@ -156,47 +156,47 @@ class _Nest:
             boxes[self.first_output + output] = tuple(
                 Span(Constant(0), cut.extent) if cut else own for cut, own in pairs
             )
-        sources = {at: piece for at, piece in self.root.sources.items() if at < self.first_output}
+        sources = {at: tiled_op for at, tiled_op in self.root.sources.items() if at < self.first_output}
 
-        def step(carried: Sequence[Value]) -> Sequence[_Update]:
-            self.emit_producers(len(plan.loops), carried)
-            return self.root_step(carried, boxes, sources)
+        def step(iter_args: Sequence[Value]) -> Sequence[_Update]:
+            self.emit_producers(len(plan.loops), iter_args)
+            return self.root_step(iter_args, boxes, sources)
 
         return self.for_loops(range(plan.parallel_levels, len(plan.loops)), inits, step)
 
-    def root_step(self, carried: Sequence[Value], boxes: Sequence[Box], sources: dict[int, Piece]) -> list[_Update]:
-        copy = self.emit(self.root, boxes, sources, dict(enumerate(carried, self.first_output)))
+    def root_step(self, iter_args: Sequence[Value], boxes: Sequence[Box], sources: dict[int, TiledOp]) -> list[_Update]:
+        copy = self.emit(self.root, boxes, sources, dict(enumerate(iter_args, self.first_output)))
         return [
             _Update(result, self.indices.window(init, box))
             for result, init, box in zip(copy.results, self.root.op.inits, boxes[self.first_output :], strict=False)
         ]
 
-    def emit_producers(self, level: int, carried: Sequence[Value]) -> None:
-        for piece in reversed(self.plan.pieces[1:]):
-            if piece.level == level:
-                written = {} if piece.carried is None else {len(piece.op.inputs): carried[piece.carried]}
-                self.emit(piece, piece.boxes, piece.sources, written)
+    def emit_producers(self, level: int, iter_args: Sequence[Value]) -> None:
+        for tiled_op in reversed(self.plan.tiled_ops[1:]):
+            if tiled_op.level == level:
+                written = {} if tiled_op.iter_arg is None else {len(tiled_op.op.inputs): iter_args[tiled_op.iter_arg]}
+                self.emit(tiled_op, tiled_op.boxes, tiled_op.sources, written)
 
     def emit(
-        self, piece: Piece, boxes: Sequence[Box], sources: dict[int, Piece], carried: dict[int, Value]
+        self, tiled_op: TiledOp, boxes: Sequence[Box], sources: dict[int, TiledOp], iter_args: dict[int, Value]
     ) -> linalg.StructuredOp:
-        """Each operand is the result of one of `sources`, or else a slice of one of `carried` or of the original."""
-        op, rewriter = piece.op, self.rewriter
+        """Each operand is the result of one of `sources`, or else a slice of one of `iter_args` or of the original."""
+        op, rewriter = tiled_op.op, self.rewriter
         outer_location, rewriter.location = rewriter.location, op.location
-        lost = unit_loops.unit_loops(piece) if self.compact else []
-        dropped = unit_loops.unit_dims(piece, lost)
+        lost = unit_loops.unit_loops(tiled_op) if self.compact else []
+        dropped = unit_loops.unit_dims(tiled_op, lost)
         operands = []
         for position, (value, needed, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
             is_input = position < len(op.inputs)
-            box = unit_loops.trimmed(self.plan, piece, position, lost) if lost and is_input else needed
+            box = unit_loops.trimmed(self.plan, tiled_op, position, lost) if lost and is_input else needed
             if position in sources and box != needed:
                 tile, sizes = self.result_of(sources[position], ()), self.indices.window(value, box).sizes
                 operand: Value = tensors.extract_slice(rewriter, tile, [0] * len(sizes), sizes, None, gone)
             elif position in sources:
                 operand = self.result_of(sources[position], gone)
-            elif position in carried:
+            elif position in iter_args:
                 operand = tensors.extract_slice(
-                    rewriter, carried[position], *self.indices.window(value, box), None, gone
+                    rewriter, iter_args[position], *self.indices.window(value, box), None, gone
                 )
             elif self.compact and not is_input and isinstance(value.producer, tensor.EmptyOp):
                 kept = [size for dim, size in enumerate(self.indices.window(value, box).sizes) if dim not in gone]
@@ -204,14 +204,14 @@ class _Nest:
             else:
                 operand = self.slice(value, box, gone)
             operands.append(operand)
-        offsets = {index.dim: span for index in op.index_ops if (span := piece.steps[index.dim])}
+        offsets = {index.dim: span for index in op.index_ops if (span := tiled_op.steps[index.dim])}
         shifts = {loop: self.indices.offset(span.offset) for loop, span in offsets.items()}
         if lost:
             copy = unit_loops.without_loops(rewriter, op, operands, lost, dropped)
         else:
             copy = rewriter.insert(op.on_operands(operands[: len(op.inputs)], operands[len(op.inputs) :]))
         self.mend_indices(copy, shifts, lost)
-        self.copies[piece], self.dropped[piece] = copy, dropped[-1]
+        self.copies[tiled_op], self.dropped[tiled_op] = copy, dropped[-1]
         rewriter.location = outer_location
         return copy
 
@@ -223,14 +223,14 @@ class _Nest:
             self.slices[key] = take(self.rewriter, value, *self.indices.window(value, box), None, dropped)
         return self.slices[key]
 
-    def result_of(self, piece: Piece, dropped: Sequence[int]) -> Value:
-        """The tile that a piece computes, without the unit dimensions `dropped`, which may differ from its own."""
-        tile = self.copies[piece].results[0]
-        if dropped == self.dropped[piece]:
+    def result_of(self, tiled_op: TiledOp, dropped: Sequence[int]) -> Value:
+        """The tile that a tiled op computes, without the unit dimensions `dropped`, which may differ from its own."""
+        tile = self.copies[tiled_op].results[0]
+        if dropped == self.dropped[tiled_op]:
             return tile
-        sizes = self.indices.window(piece.op.inits[0], piece.boxes[-1]).sizes
+        sizes = self.indices.window(tiled_op.op.inits[0], tiled_op.boxes[-1]).sizes
         zeros = [0] * len(sizes)
-        if self.dropped[piece]:
+        if self.dropped[tiled_op]:
             full = tensors.empty(self.rewriter, sizes, linalg.operand_element(tile.type))
             tile = tensors.insert_slice(self.rewriter, tile, full, zeros, sizes)
         return tensors.extract_slice(self.rewriter, tile, zeros, sizes, None, dropped) if dropped else tile

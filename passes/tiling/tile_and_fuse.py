@@ -11,10 +11,10 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.ir import OpaqueAttr, Operation
-from pyopt.passes.transforms import tileable
-from pyopt.passes.transforms.fusion import Candidate, check_fusable, fuse_producers
-from pyopt.passes.transforms.tiles import TilePlan
-from pyopt.passes.transforms.tiling import build_nest
+from pyopt.passes.tiling import legality
+from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.plan import TilePlan
+from pyopt.passes.tiling.producers import Candidate, check_fusable, fuse_producers
 from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
@@ -60,7 +60,7 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
     def tile(self, anchor: Anchor, shrunk: list[Anchor], op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         """Add to `shrunk` the anchors of the new nest that have lost a loop."""
         report = rewriter.report
-        tileable.check_supported(op)
+        legality.check_supported(op)
         sizes = self.checked_sizes(anchor)
         plan = TilePlan(op, sizes, use_forall=self.use_for_all)
         if op.is_on_tensors:
@@ -68,20 +68,20 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
             fuse_producers(
                 plan, partial(self.admit, plan), lambda producer, why: report.remark(producer, f"not fused: {why}")
             )
-        loop_counts = {piece: piece.op.loop_count for piece in plan.pieces if as_anchor(piece.op)}
+        loop_counts = {tiled_op: tiled_op.op.loop_count for tiled_op in plan.tiled_ops if as_anchor(tiled_op.op)}
         copies = build_nest(plan, rewriter, compact=op.is_on_tensors)
-        for piece, before in loop_counts.items():
-            if copies[piece].loop_count < before and (smaller := as_anchor(copies[piece])):
+        for tiled_op, before in loop_counts.items():
+            if copies[tiled_op].loop_count < before and (smaller := as_anchor(copies[tiled_op])):
                 shrunk.append(smaller)
         report.count("loop nests")
-        report.count("ops in loop nests", len(plan.pieces))
+        report.count("ops in loop nests", len(plan.tiled_ops))
 
     def checked_sizes(self, anchor: Anchor) -> list[int]:
         """A size for each loop, if they pass the factor rule."""
         op, given = anchor.op, self.tile_sizes
         if len(given) > op.loop_count:
             raise Decline(f"too many tile sizes: {len(given)} for {op.loop_count} loops")
-        tileable.check_not_empty(op)
+        legality.check_not_empty(op)
         sizes = [*given, *[0] * (op.loop_count - len(given))] if given else default_sizes(anchor)
         if not any(sizes) and not given:
             why = (
@@ -138,7 +138,7 @@ def as_anchor(op: Operation) -> Anchor | None:
     if not isinstance(op, linalg.StructuredOp) or len(op.inputs) != 2 or not has_contraction_body(op):
         return None
     first, second, _ = (map.used_dims for map in op.indexing_maps)
-    reductions = tileable.reduction_loops(op)
+    reductions = legality.reduction_loops(op)
     parallel = [loop for loop in range(op.loop_count) if loop not in reductions]
     m, n = ([loop for loop in parallel if loop not in other] for other in (second, first))
     is_product = m and n and (first | second).issuperset(parallel) and (first & second).intersection(reductions)
@@ -180,7 +180,7 @@ def _elementwise_user(op: linalg.StructuredOp) -> tuple[linalg.StructuredOp, Seq
     if user.parent is not op.parent or not op.is_before(user) or len(user.results) != 1:
         return None
     maps = user.indexing_maps
-    if tileable.reduction_loops(user) or not all(map.is_projected_permutation(allow_zeros=True) for map in maps):
+    if legality.reduction_loops(user) or not all(map.is_projected_permutation(allow_zeros=True) for map in maps):
         return None
     read = maps[uses[0][1]]
     is_uniform = read.is_permutation and all(maps[position] is read for _, position in uses)

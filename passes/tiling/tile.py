@@ -5,9 +5,9 @@ from __future__ import annotations
 from pyopt.diagnostics import Decline, UsageError
 from pyopt.dialects import linalg
 from pyopt.ir import Operation
-from pyopt.passes.transforms.fusion import fuse_producers
-from pyopt.passes.transforms.tiles import TilePlan
-from pyopt.passes.transforms.tiling import build_nest
+from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.plan import TilePlan
+from pyopt.passes.tiling.producers import fuse_producers
 from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
@@ -46,5 +46,5 @@ class Tile(Pass, name="tile"):
             fuse_producers(plan)
         build_nest(plan, rewriter, reduce_in_tiles=self.fuse_producers)
         rewriter.report.count("ops tiled")
-        if fused := len(plan.pieces) - 1:
+        if fused := len(plan.tiled_ops) - 1:
             rewriter.report.count("producers fused", fused)

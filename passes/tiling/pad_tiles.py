@@ -16,8 +16,8 @@ from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.ir import Builder, Operation, Value
-from pyopt.passes.transforms import tileable
-from pyopt.passes.transforms.size_bounds import SizeBounds
+from pyopt.passes.tiling import legality
+from pyopt.passes.tiling.size_bounds import SizeBounds
 from pyopt.passes.transforms.traps import hazard_on_padding
 from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass
@@ -53,7 +53,7 @@ def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
     extents = [_loop_bound(op, loop, bounds) if size is None else size for loop, size in enumerate(op.loop_sizes)]
     if hazard := hazard_on_padding(op, trust_constant_divisors=False):
         raise Decline(f"its body may trap on the padding: {hazard}")
-    tileable.check_supported(op)
+    legality.check_supported(op)
     shapes = []
     for operand, map in zip(op.operands, op.indexing_maps, strict=True):
         shape = tuple(_padded_size(op, (operand, dim), index, extents, bounds) for dim, index in enumerate(map.results))
@@ -63,7 +63,7 @@ def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
             raise Decline(f"nothing to pad: an operand of type {operand.type} has no elements")
         shapes.append(shape)
     # An extra step is harmless if it writes only to padding: its loop is parallel, and alone in every output.
-    reductions, output_maps = tileable.reduction_loops(op), op.indexing_maps[len(op.inputs) :]
+    reductions, output_maps = legality.reduction_loops(op), op.indexing_maps[len(op.inputs) :]
     accumulating = [
         loop
         for loop, size in enumerate(op.loop_sizes)
@@ -92,7 +92,7 @@ def _padded_size(
         raise Decline(f"no static bound on dimension {dim} of operand #{op.operands.index(operand)}")
     if all(op.loop_sizes[loop] is not None for loop in index.dims):
         return max(own, 0)
-    if not tileable.is_growing_sum(index):
+    if not legality.is_growing_sum(index):
         raise Decline(f"no static bound on the index {index} once its loops are padded")
     return max(own, index.evaluate([extent - 1 for extent in extents]) + 1, 0)
 
@@ -106,7 +106,7 @@ def _neutral_input(op: linalg.StructuredOp, loops: Sequence[int]) -> int | float
     if len(op.inputs) == 2 and structured.has_contraction_body(op):
         return 0 if all(isinstance(index, Dim) or index.dims.isdisjoint(loops) for index in reads) else None
     if len(op.inputs) == len(op.inits) == 1 and all(isinstance(index, Dim) or not index.dims for index in reads):
-        element, found = op.body.arguments[0], tileable.accumulation(op, 0)
+        element, found = op.body.arguments[0], legality.accumulation(op, 0)
         if found is not None and found[1] is element:
             return found[0].neutral(element.type)
     return None
@@ -146,9 +146,9 @@ def _masked(
 
     def body(builder: Builder, elements: Sequence[Value]) -> list[Value]:
         updated = structured.copy_body(builder, op.body, elements)
-        counters = {loop: builder.insert(linalg.IndexOp(dim=loop)).result for loop in limits}
+        ivs = {loop: builder.insert(linalg.IndexOp(dim=loop)).result for loop in limits}
         inside, *others = (
-            builder.insert(arith.CmpIOp(predicate="ult", lhs=counters[loop], rhs=limit)).result
+            builder.insert(arith.CmpIOp(predicate="ult", lhs=ivs[loop], rhs=limit)).result
             for loop, limit in limits.items()
         )
         for other in others:

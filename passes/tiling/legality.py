@@ -11,7 +11,8 @@ from pyopt.dialects.arith.build import Combiner, combiner_of
 from pyopt.dialects.memref.build import base_buffer
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.index.simplify import linear_form
-from pyopt.ir import MemRefType, Operation, TensorType, Value
+from pyopt.ir import MemRefType, TensorType, Value
+from pyopt.passes.transforms.traps import body_ops
 
 
 def reduction_loops(op: linalg.StructuredOp) -> list[int]:
@@ -28,10 +29,6 @@ def is_growing_sum(index: AffineExpr) -> bool:
     """Whether it is `c + a1 * d1 + a2 * d2 + ...` with `c >= 0` and every `a > 0`."""
     form = linear_form(index)
     return form.constant >= 0 and all(isinstance(term, Dim) and factor > 0 for term, factor in form.terms.items())
-
-
-def body_ops(op: linalg.StructuredOp) -> list[Operation]:
-    return [inner for outer in op.body.ops for inner in outer.walk()]
 
 
 def check_supported(op: linalg.StructuredOp) -> None:

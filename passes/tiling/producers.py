@@ -12,18 +12,19 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
 from pyopt.index.affine import Constant
 from pyopt.ir import Operation
-from pyopt.passes.transforms import tileable
-from pyopt.passes.transforms.tiles import Box, Piece, TilePlan
+from pyopt.passes.tiling import legality
+from pyopt.passes.tiling.plan import Box, TiledOp, TilePlan
+from pyopt.passes.transforms.traps import body_ops
 
 
 class Need(NamedTuple):
     """Operand `position` of `user` is this box of a producer's result, inside the first `level` loops."""
 
-    user: Piece
+    user: TiledOp
     position: int
     box: Box
     level: int
-    carried: int | None
+    iter_arg: int | None
     """The output of the root that the operand initializes, directly or along a chain of `outs`."""
 
 
@@ -45,10 +46,10 @@ def check_fusable(op: linalg.StructuredOp) -> None:
     zeros_fit = all(loop is not None or size == 1 for loop, size in zip(map.dim_positions, shape, strict=True))
     if not zeros_fit or not map.is_projected_permutation(allow_zeros=True):
         raise Decline(f"its result map {map} is not a list of distinct loops")
-    tileable.check_supported(op)
-    if op.regions and any(effects_of(inner) is Effect.READ for inner in tileable.body_ops(op)):
+    legality.check_supported(op)
+    if op.regions and any(effects_of(inner) is Effect.READ for inner in body_ops(op)):
         raise Decline("it reads memory, which may have changed by the time that its user runs")
-    tileable.check_not_empty(op)
+    legality.check_not_empty(op)
 
 
 def fuse_producers(
@@ -58,7 +59,7 @@ def fuse_producers(
 ) -> None:
     """Offer each producer to `admit`, which may raise `Decline`; `left_out` hears of each that does not join.
 
-    Producers are taken last to first, so each is seen once, after its users. It gets a piece for each distinct box.
+    Producers are taken last to first, so each is seen once, after its users. It gets a tiled op for each distinct box.
     """
     _Fuser(plan, admit, left_out).run()
 
@@ -87,8 +88,8 @@ class _Fuser:
             except Decline as reason:
                 self.left_out(op, str(reason))
 
-    def request_operands(self, piece: Piece) -> None:
-        plan, user = self.plan, piece.op
+    def request_operands(self, tiled_op: TiledOp) -> None:
+        plan, user = self.plan, tiled_op.op
         for position, operand in enumerate(user.operands):
             producer = operand.producer
             if not isinstance(producer, linalg.StructuredOp) or producer.parent is not user.parent:
@@ -96,11 +97,17 @@ class _Fuser:
             if not producer.is_before(user):
                 continue  # a graph region has no order
             output = position - len(user.inputs)
-            if output >= 0 and piece is plan.root:
+            if output >= 0 and tiled_op is plan.root:
                 # An output's producer runs once per element, so it stays outside every reduction loop.
-                need = Need(piece, position, plan.outer_boxes[output], plan.parallel_levels, output)
+                need = Need(tiled_op, position, plan.outer_boxes[output], plan.parallel_levels, output)
             else:
-                need = Need(piece, position, piece.boxes[position], piece.level, piece.carried if output >= 0 else None)
+                need = Need(
+                    tiled_op,
+                    position,
+                    tiled_op.boxes[position],
+                    tiled_op.level,
+                    tiled_op.iter_arg if output >= 0 else None,
+                )
             if producer not in self.needs:
                 heapq.heappush(self.pending, (-producer.order, next(self.serial), producer))
             self.needs.setdefault(producer, []).append(need)
@@ -113,32 +120,32 @@ class _Fuser:
 
     def fuse(self, candidate: Candidate) -> None:
         """Meet the needs that can be met, and raise `Decline` if any cannot."""
-        pieces: dict[tuple[Box, int], Piece] = {}
+        tiled_ops: dict[tuple[Box, int], TiledOp] = {}
         refusal = None
-        # A piece that writes a carried value serves readers too, but two outputs cannot share one.
-        for need in sorted(candidate.needs, key=lambda need: need.carried is None):
-            piece = pieces.get((need.box, need.level)) if need.carried is None else None
-            if piece is None:
+        # A tiled op that writes a carried value serves readers too, but two outputs cannot share one.
+        for need in sorted(candidate.needs, key=lambda need: need.iter_arg is None):
+            tiled_op = tiled_ops.get((need.box, need.level)) if need.iter_arg is None else None
+            if tiled_op is None:
                 try:
-                    piece = pieces[need.box, need.level] = self.piece_for(candidate.op, need)
+                    tiled_op = tiled_ops[need.box, need.level] = self.tiled_op_for(candidate.op, need)
                 except Decline as reason:
                     refusal = reason
                     continue
-                piece.depth, piece.carried = candidate.depth, need.carried
-                self.plan.pieces.append(piece)
-                self.request_operands(piece)
-            need.user.sources[need.position] = piece
+                tiled_op.depth, tiled_op.iter_arg = candidate.depth, need.iter_arg
+                self.plan.tiled_ops.append(tiled_op)
+                self.request_operands(tiled_op)
+            need.user.sources[need.position] = tiled_op
         if refusal is not None:
             raise refusal
         if candidate.other_user is None:
             self.superseded.add(candidate.op)
 
-    def piece_for(self, op: linalg.StructuredOp, need: Need) -> Piece:
+    def tiled_op_for(self, op: linalg.StructuredOp, need: Need) -> TiledOp:
         if not any(need.box):
             raise Decline("repeated work: every tile needs all of it")
         spans = list(zip(op.indexing_maps[-1].dim_positions, need.box, strict=True))
         if any(loop is None and span and span.extent is not Constant(1) for loop, span in spans):
             raise Decline("cannot slice its result along a constant index")
-        piece = self.plan.piece(op, tuple(map(dict(spans).get, range(op.loop_count))), need.level)
-        piece.boxes[-1] = need.box
-        return piece
+        tiled_op = self.plan.tiled_op(op, tuple(map(dict(spans).get, range(op.loop_count))), need.level)
+        tiled_op.boxes[-1] = need.box
+        return tiled_op

@@ -1,7 +1,8 @@
 """What a loop nest will compute, worked out before any IR is built.
 
 Offsets and extents are affine expressions, so two slices can be compared without emitting them. `Dim(p)` is the
-counter of the nest's loop `p`, and `Symbol(p)` the extent of its current tile; later symbols are dynamic sizes.
+induction variable of the nest's loop `p`, and `Symbol(p)` the extent of its current tile; later symbols are dynamic
+sizes.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from pyopt.dialects import linalg
 from pyopt.index.affine import AffineExpr, AffineMap, Constant, Dim, Symbol
 from pyopt.index.simplify import linear_form, simplify_expr
 from pyopt.ir import Value
-from pyopt.passes.transforms import tileable
+from pyopt.passes.tiling import legality
 
 
 class Span(NamedTuple):
@@ -47,7 +48,7 @@ class Loop(NamedTuple):
         return self.step if self.step == 1 or (self.extent is not None and self.extent % self.step == 0) else None
 
 
-class Piece:
+class TiledOp:
     """A copy of `op` that runs the `steps` of its loops, inside the first `level` loops of the nest."""
 
     def __init__(self, op: linalg.StructuredOp, steps: Box, boxes: Sequence[Box], level: int) -> None:
@@ -58,9 +59,9 @@ class Piece:
         self.level = level
         self.depth = 0
         """How many producers lie between it and the root, itself included."""
-        self.sources: dict[int, Piece] = {}
-        """By operand position, the pieces whose results it takes in place of slices."""
-        self.carried: int | None = None
+        self.sources: dict[int, TiledOp] = {}
+        """By operand position, the tiled ops whose results it takes in place of slices."""
+        self.iter_arg: int | None = None
         """If set, it writes into the value that the loops carry for this output of the root."""
 
 
@@ -74,12 +75,12 @@ class TilePlan:
     def __init__(
         self, op: linalg.StructuredOp, sizes: Sequence[int], order: Sequence[int] = (), *, use_forall: bool = False
     ) -> None:
-        tileable.check_supported(op)
-        tileable.check_not_empty(op)
+        legality.check_supported(op)
+        legality.check_not_empty(op)
         tiled = [loop for loop in dict.fromkeys([*order, *range(op.loop_count)]) if loop < len(sizes) and sizes[loop]]
         if not tiled:
             raise Decline(f"nothing to tile: none of its {op.loop_count} loops has a size above 0")
-        reductions = tileable.reduction_loops(op)
+        reductions = legality.reduction_loops(op)
         if use_forall:
             tiled.sort(key=reductions.__contains__)
         self.loops = [Loop(loop, sizes[loop], op.loop_sizes[loop]) for loop in tiled]
@@ -89,12 +90,12 @@ class TilePlan:
         self.dynamic_sizes: list[tuple[Value, int]] = []
         """The dimensions that the symbols after those of the loops stand for."""
         self._symbols: dict[tuple[Value, int], Symbol] = {}
-        self.root = self.piece(op, self._root_steps(op, len(tiled)), len(tiled))
-        tileable.check_no_aliasing(op)
+        self.root = self.tiled_op(op, self._root_steps(op, len(tiled)), len(tiled))
+        legality.check_no_aliasing(op)
         outer_steps = self._root_steps(op, self.parallel_levels)
         self.outer_boxes = [self._box(op, map, outer_steps) for map in op.indexing_maps[len(op.inputs) :]]
         """Each output, cut only by the loops outside the first reduction loop."""
-        self.pieces = [self.root]
+        self.tiled_ops = [self.root]
         """Users before their producers."""
 
     def span(self, level: int) -> Span:
@@ -106,7 +107,7 @@ class TilePlan:
         spans = {loop.tiled: self.span(level) for level, loop in enumerate(self.loops[:levels])}
         return tuple(map(spans.get, range(op.loop_count)))
 
-    def piece(self, op: linalg.StructuredOp, steps: Box, level: int) -> Piece:
+    def tiled_op(self, op: linalg.StructuredOp, steps: Box, level: int) -> TiledOp:
         """Raises `Decline` if those steps cannot run on slices, or apart from the others."""
         tiled = {loop for loop, span in enumerate(steps) if span}
         boxes = [self._box(op, map, steps) for map in op.indexing_maps]
@@ -114,8 +115,8 @@ class TilePlan:
             for dim, index in enumerate(map.results):
                 if index.dims & tiled and (not isinstance(index, Dim) or index in map.results[:dim]):
                     raise Decline(f"cannot slice an output along {index}: a tiled loop must stand alone, and only once")
-        tileable.check_reduction_order(op, tiled)
-        return Piece(op, steps, boxes, level)
+        legality.check_reduction_order(op, tiled)
+        return TiledOp(op, steps, boxes, level)
 
     def _box(self, op: linalg.StructuredOp, map: AffineMap, steps: Box) -> Box:
         return tuple([self._reach(op, index, steps) for index in map.results])
@@ -126,7 +127,7 @@ class TilePlan:
             return steps[index.position]
         if not any(steps[loop] for loop in index.dims):
             return None
-        if not tileable.is_growing_sum(index):
+        if not legality.is_growing_sum(index):
             raise Decline(f"cannot slice an operand along {index}: it is not a sum of loops with positive factors")
         form = linear_form(index)
         offset: AffineExpr = Constant(0)

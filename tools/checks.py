@@ -9,7 +9,7 @@ import tempfile
 import click
 
 from pyopt.checks.rewriting import CheckedRun, with_fresh_checks
-from pyopt.checks.run_lines import Invocation, RunLine, read_run_lines
+from pyopt.checks.run_lines import Invocation, RunLine, read_run_lines, substitutions
 from pyopt.diagnostics import Diagnostic, Error, Position, Source, UsageError, error_at
 from pyopt.text.chunks import SPLIT_MARKER
 from pyopt.tools import opt
@@ -18,7 +18,7 @@ from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.flags import Flag, option, options_by_name, read_command_line
 from pyopt.tools.common.session import Session
 
-_FLAGS_THAT_WRITE = ("o", "report", "mlir-print-ir-tree-dir")
+_FLAGS_THAT_WRITE = ("o", "output", "report", "mlir-print-ir-tree-dir")
 
 
 @click.command("pyopt-checks", cls=Command)
@@ -45,14 +45,16 @@ def _refresh(session: Session, path: str, *, only_report: bool) -> bool:
     if path == "-":
         raise UsageError("a test is changed in place, so it cannot come from the standard input")
     source = session.read(path)
-    with open(path, "rb") as file:
-        text = file.read().decode(errors="surrogateescape")
+    with open(path, encoding="utf-8", errors="surrogateescape") as file:
+        text = file.read()
+        # lit ends a line only at a line feed, so lone carriage returns and mixed ends are not kept.
+        line_break = "\r\n" if file.newlines == "\r\n" else "\n"
     if "\0" in text:
         raise error_at(Position(source, 0), "lit reads only UTF-8; save the test in that encoding")
     with tempfile.TemporaryDirectory(prefix="pyopt-checks-") as scratch:
         runs = _Runner(session, source, scratch).checked_runs()
-    mark, line_break = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
-    plain = text.removeprefix(mark).replace("\r\n", "\n")
+    mark = "\ufeff" * text.startswith("\ufeff")
+    plain = text.removeprefix(mark)
     fresh = with_fresh_checks(plain, runs)
     if fresh == plain:
         return False
@@ -79,11 +81,9 @@ class _Runner:
         """Files that another program may have changed."""
 
     def checked_runs(self) -> list[CheckedRun]:
-        folder, temporary = os.path.dirname(self.test), os.path.join(self.scratch, "t")
-        paths = {"%s": self.test, "%S": folder, "%p": folder, "%t": temporary, "%T": self.scratch}
         runs: list[CheckedRun] = []
         foreign: set[str] = set()
-        for line in read_run_lines(self.source, paths):
+        for line in read_run_lines(self.source, substitutions(self.test, self.scratch)):
             checkers = [each for each in line.pipe if any(word.lower().endswith("filecheck") for word in each.words)]
             try:
                 runs += self._run(line)
@@ -132,7 +132,8 @@ class _Runner:
                 raise _Unusable("--match-full-lines is not supported")
             if found := re.fullmatch(r"--?input-file(?:=(.*))?", word):
                 text, marker = self._read(found[1] or following)
-        return CheckedRun(text, checker.check_prefixes(), marker, position)
+        may_be_unused = any(re.fullmatch(r"--?allow-unused-prefixes(=true|=1)?", word) for word in checker.words)
+        return CheckedRun(text, checker.check_prefixes(), marker, position, may_be_unused)
 
     def _read(self, path: str) -> tuple[str, str | None]:
         if path in self.spoiled or (path.startswith(self.scratch) and path not in self.files):
@@ -146,6 +147,8 @@ class _Runner:
         except UsageError as fault:
             raise error_at(position, str(fault)) from None
         operands = line.operands
+        if any(operand.startswith(f"@{self.scratch}") for operand in operands):
+            raise _Unusable("its flags are written by another program")
         if len(operands) == 1 and operands[0].startswith(self.scratch):
             (text, marker), operands = self._read(operands[0]), []
         flags = [flag for flag in line.flags if flag.name not in _FLAGS_THAT_WRITE]

@@ -21,6 +21,7 @@ class CheckedRun(NamedTuple):
     prefixes: list[str]
     split_marker: str | None
     position: Position
+    allows_unused_prefixes: bool
 
 
 class _Block(NamedTuple):
@@ -41,6 +42,7 @@ def with_fresh_checks(text: str, runs: Sequence[CheckedRun]) -> str:
         for block in _blocks(run, lines, prefixes):
             groups[-1].setdefault(block.above_line, []).append(block)
     inserted: dict[int, list[str]] = {}
+    unused = dict.fromkeys(prefix for run in runs if not run.allows_unused_prefixes for prefix in run.prefixes)
     for number in sorted({number for group in groups for number in group}):
         # What stands before a function and the function itself are shared or not, each on its own.
         inserted[number] = []
@@ -48,7 +50,12 @@ def with_fresh_checks(text: str, runs: Sequence[CheckedRun]) -> str:
             wanted = [_part(group.get(number, []), part) for group in groups]
             for prefix, blocks in _assign_prefixes(runs, wanted).items():
                 inserted[number] += (line for block in blocks for line in _format(prefix, block, lines[number]))
-    return _assemble(lines, inserted)
+                if any(block.checks for block in blocks):
+                    unused.pop(prefix, None)
+    fresh = _assemble(lines, inserted)
+    if unused and not fresh.endswith("\n"):
+        fresh += "\n"
+    return fresh + "".join(f"// {prefix}-NOT: (FileCheck wants a line for each prefix)\n" for prefix in unused)
 
 
 def _part(blocks: list[_Block], part: int) -> list[_Block]:

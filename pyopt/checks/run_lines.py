@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pyopt.diagnostics import Position, Source, error_at
 
-_DIRECTIVE = re.compile(r"\b(RUN|DEFINE|REDEFINE):(.*)")
+_DIRECTIVE = re.compile(r"(RUN|DEFINE|REDEFINE):(.*)|END\.[ \t]*$", re.MULTILINE)
 _WORD_OR_OPERATOR = re.compile(
     r"""\s*+(?:(\d?>&\d|\d?>>?|&&|\|\||[|<;&])|((?:[^\s|<>;&'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++)|(\S))"""
 )
@@ -42,11 +42,25 @@ class RunLine(NamedTuple):
     position: Position
 
 
+def substitutions(test: str, scratch: str) -> dict[str, str]:
+    """What lit puts for `%s` and its kin, if the test's temporary files are in the folder `scratch`."""
+    folder, name = os.path.split(test)
+    meanings = {"%%": "%", "%basename_t": name, "%{pathsep}": os.pathsep, "%{fs-sep}": os.sep}
+    meanings |= {"%{s:basename}": name, "%{s:stem}": os.path.splitext(name)[0], "%{t:stem}": name}
+    paths = {"s": test, "S": folder, "p": folder, "t": os.path.join(scratch, "t"), "T": scratch}
+    for letter, path in paths.items():
+        # Each spelling names the same file, which is all that matters here.
+        meanings |= dict.fromkeys((f"%{letter}", f"%/{letter}", f"%{{{letter}:real}}", f"%{{/{letter}:real}}"), path)
+    return meanings
+
+
 def read_run_lines(source: Source, paths: Mapping[str, str]) -> Iterator[RunLine]:
-    """`paths` gives the meaning of `%s` and its kin. Commands joined by `&&` or `;` count as separate lines."""
+    """`paths` are the `substitutions`. Commands joined by `&&` or `;` count as separate lines."""
     defined: dict[str, str] = {}
     kind, text, start = "", "", 0
     for found in _DIRECTIVE.finditer(source.text):
+        if found[1] is None:
+            break
         if not text:
             kind, start = found[1], found.start()
         text += found[2].strip()
@@ -72,7 +86,7 @@ def _pipes(text: str, paths: Mapping[str, str], position: Position) -> Iterator[
             raise error_at(position, f"this RUN line has an unmatched {stray}")
         if word:
             # Paths go in after the line has been cut into words, so that no character of theirs is syntax.
-            word = re.sub(r"%[%sSptT]", lambda found: paths.get(found[0], "%"), shlex.split(word)[0])
+            word = re.sub("|".join(map(re.escape, paths)), lambda found: paths[found[0]], shlex.split(word)[0])
             if awaiting:
                 pipe[-1].redirections[awaiting], awaiting = word, ""
             else:

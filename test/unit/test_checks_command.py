@@ -116,3 +116,35 @@ def test_a_failing_run_line_leaves_the_test_alone(test):
 def test_line_ends_and_a_byte_order_mark_are_kept(test):
     _, text = refresh(test, "\ufeff" + (PLAIN + BODY).replace("\n", "\r\n"))
     assert text == "\ufeff" + refresh(test, PLAIN + BODY)[1].replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize("last", ["", "\n"])
+def test_lone_carriage_returns_become_line_feeds(test, last):
+    _, text = refresh(test, (PLAIN + BODY).replace("\n", "\r") + last)
+    assert text == refresh(test, PLAIN + BODY + last)[1]
+
+
+@pytest.mark.parametrize(("flag", "unused"), [("--canonicalize=", "ALL"), ("", "A B")])
+def test_every_listed_prefix_gets_a_line(test, flag, unused):
+    header = "// RUN: pyopt %s | FileCheck %s --check-prefixes=ALL,A\n"
+    header += f"// RUN: pyopt %s {flag} | FileCheck %s --check-prefixes=ALL,B\n"
+    _, text = refresh(
+        test,
+        header + BODY[: BODY.index("func.func @g")].replace("%again = ", "%0 = arith.addi %a, %b : index\n%again = "),
+    )
+    assert [line[3:].partition("-")[0] for line in text.splitlines() if "-NOT" in line] == unused.split()
+    assert passes(test, opt.main.run([str(test)]).stdout, "--check-prefixes=ALL,A")
+    assert refresh(test, text)[1] == text
+
+
+def test_lit_reads_nothing_after_its_end_mark(test):
+    outcome, text = refresh(test, f"{PLAIN}// END.\n// RUN: pyopt %s --no-such-pass | FileCheck %s\n{BODY}")
+    assert outcome[:3] == (0, "", "")
+    assert "CHECK-LABEL" in text
+
+
+@pytest.mark.parametrize("path", ["%/s", "%{s:real}", "%/S/%{s:basename}", "%p%{fs-sep}%{s:stem}.mlir"])
+def test_other_spellings_of_the_path(test, path):
+    outcome, text = refresh(test, f"// RUN: pyopt {path} -o %/t\n// RUN: FileCheck {path} < %t\n{BODY}")
+    assert outcome[:3] == (0, "", "")
+    assert "CHECK-LABEL" in text

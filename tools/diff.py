@@ -41,6 +41,7 @@ def command(session: Session, files: tuple[str, ...], color: str) -> int:
         if len(files) == 1:
             session.write("-", [f"* Unmerged path {files[0]}\n"])
             return 0
+        session.write("-", _git_header(files))
         paths, titles = (files[1], files[4]), (f"a/{files[0]}", f"b/{files[7] if len(files) > 7 else files[0]}")
     elif len(files) == 2:
         paths = titles = files
@@ -57,10 +58,26 @@ def command(session: Session, files: tuple[str, ...], color: str) -> int:
 
 
 def _is_call_from_git(arguments: tuple[str, ...] | list[str]) -> bool:
-    """Git passes a path, then file, hash and mode of each side, and two more for a rename; or an unmerged path."""
+    """Git passes a path, then file, hash and mode of each side, then perhaps a new path and notes on it.
+
+    For an unmerged path it passes only that.
+    """
     if len(arguments) == 1:
         return "GIT_DIFF_PATH_TOTAL" in os.environ
-    return len(arguments) in (7, 9) and all(re.fullmatch(r"[0-7]{6}|\.", mode) for mode in (arguments[3], arguments[6]))
+    return len(arguments) in (7, 8, 9) and all(
+        re.fullmatch(r"[0-7]{6}|\.", mode) for mode in (arguments[3], arguments[6])
+    )
+
+
+def _git_header(arguments: tuple[str, ...]) -> list[str]:
+    """What git's own diff says of a change that is not in the text: a new mode, a rename or a copy."""
+    old_path, _, _, old_mode, _, _, new_mode, *more = arguments
+    lines = []
+    if old_mode != new_mode and "." not in (old_mode, new_mode):
+        lines += [f"old mode {old_mode}", f"new mode {new_mode}"]
+    lines += re.findall(r"(?m)^(?:rename|copy) (?:from|to) .*", click.unstyle("".join(more[1:])))
+    title = f"diff --git a/{old_path} b/{more[0] if more else old_path}"
+    return [f"{line}\n" for line in (title, *lines) if lines]
 
 
 def _read(session: Session, path: str, title: str) -> Source | None:
@@ -74,7 +91,7 @@ def _read(session: Session, path: str, title: str) -> Source | None:
 
 def main() -> None:
     # A path from git may start with a dash, and must not be taken for a flag.
-    for count in (9, 7):
+    for count in (9, 8, 7):
         if len(sys.argv) > count and _is_call_from_git(sys.argv[-count:]):
             if sys.argv[-count - 1] != "--":
                 sys.argv.insert(-count, "--")

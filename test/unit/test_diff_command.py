@@ -134,3 +134,10 @@ def test_as_the_diff_driver_of_a_real_repository(tmp_path):
     assert "--- /dev/null\n+++ b/added file.mlir\n@@ -0,0 +1,2 @@\n+module @new {\n" in everything
     assert "--- a/deleted.mlir\n+++ /dev/null\n" in everything
     assert "@moved" not in everything
+    assert "diff --git a/moved.mlir b/renamed.mlir\nrename from moved.mlir\nrename to renamed.mlir\n" in everything
+
+
+def test_git_passes_two_paths_and_a_new_mode(tmp_path):
+    (file := tmp_path / "a.mlir").write_text(BEFORE)
+    outcome = diff.command.run(["a.mlir", str(file), "0" * 40, "100644", str(file), "0" * 40, "100755", "b.mlir"])
+    assert outcome[:3] == (0, "diff --git a/a.mlir b/b.mlir\nold mode 100644\nnew mode 100755\n", "")

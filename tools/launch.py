@@ -9,6 +9,8 @@ _RECURSION_LIMIT = 10_000
 _INTERRUPTED = 130
 _SELDOM_USED = ("lark", "inspect", "traceback")
 """Running a cached table needs less than half of Lark. It and click import the other two, but rarely call them."""
+_RARELY, _OFTEN = 1_000_000, 20_000
+"""New objects between two collections of garbage. A command that keeps its one input to the end has little to gain."""
 
 
 def _defer(name: str) -> None:
@@ -26,13 +28,17 @@ def _defer(name: str) -> None:
     vars(module)["__getattr__"] = load_and_get
 
 
-def _launch(tool: str) -> None:
+def _launch(tool: str, collect_after: int) -> None:
     gc.disable()
     sys.setrecursionlimit(_RECURSION_LIMIT)
     for name in _SELDOM_USED:
         _defer(name)
     try:
-        import_module(f"pyopt.tools.{tool}").main()
+        command = import_module(f"pyopt.tools.{tool}")
+        gc.freeze()
+        gc.set_threshold(collect_after, 2, 2)
+        gc.enable()
+        command.main()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     finally:
@@ -40,20 +46,20 @@ def _launch(tool: str) -> None:
 
 
 def opt() -> None:
-    _launch("opt")
+    _launch("opt", _RARELY)
 
 
 def run() -> None:
-    _launch("run")
+    _launch("run", _RARELY)
 
 
 def diff() -> None:
-    _launch("diff")
+    _launch("diff", _RARELY)
 
 
 def checks() -> None:
-    _launch("checks")
+    _launch("checks", _OFTEN)
 
 
 def reduce() -> None:
-    _launch("reduce")
+    _launch("reduce", _OFTEN)

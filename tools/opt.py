@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +20,7 @@ from pyopt.pipeline.parse import Pipeline, find_pass, make_pass, parse_pipeline
 from pyopt.rewrite import Report
 from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
-from pyopt.text.printer import PrintOptions, print_pieces
+from pyopt.text.printer import PrintOptions, print_op, print_pieces
 from pyopt.tools.common.command import Command
 from pyopt.tools.common.files import is_same_file
 from pyopt.tools.common.flags import OptionalValue, option
@@ -37,6 +38,8 @@ class Settings(NamedTuple):
     output: str
     pass_pipeline: str | None
     split_marker: str | None
+    output_marker: str
+    verify_roundtrip: bool
     verify_diagnostics: str | None
     verify_numerics: str | None
     remarks: bool
@@ -57,6 +60,7 @@ class Settings(NamedTuple):
     dump_after_failure: bool
     dump_module_scope: bool
     dump_folder: str | None
+    dump_pipeline: bool
     timing: bool
     statistics: bool
     show_dialects: bool
@@ -89,6 +93,13 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     help=f"Treat each part between '{SPLIT_MARKER}' lines as a file.",
 )
 @option(
+    "--output-split-marker",
+    "output_marker",
+    default=SPLIT_MARKER,
+    metavar="MARKER",
+    help="Print this between the parts.",
+)
+@option(
     "--verify-diagnostics",
     cls=OptionalValue,
     bare="all",
@@ -96,6 +107,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     metavar="only-expected",
     help="Compare diagnostics with expected-* comments.",
 )
+@_switch("--verify-roundtrip", help="Check that the input, once printed, reads back the same.")
 @_switch("--allow-unregistered-dialect", help="Carry unknown ops through.")
 @_switch("--no-implicit-module", help="Take one top-level op, and print it bare.")
 @_switch("--mlir-print-op-generic", "generic", help="Print ops in generic form.")
@@ -125,6 +137,7 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @_switch("--mlir-print-ir-after-failure", "dump_after_failure", help="Dump only after a pass that failed.")
 @_switch("--mlir-print-ir-module-scope", "dump_module_scope", help="Dump the whole module each time.")
 @option("--mlir-print-ir-tree-dir", "dump_folder", metavar="DIR", help="Write each dump to a file under DIR.")
+@_switch("--dump-pass-pipeline", "dump_pipeline", help="Print the pipeline before it runs, on stderr.")
 @_switch("--mlir-timing", "timing", help="Report the time of each pass.")
 @_switch("--mlir-pass-statistics", "statistics", help="Report what each pass counted.")
 @_switch("--show-dialects", help="List the dialects.")
@@ -155,6 +168,23 @@ def _lane_grids(root: Operation) -> Iterable[LaneGrid]:
     from pyopt.passes.xegpu.lane_grids import lane_grids
 
     return lane_grids(root)
+
+
+def _describe_pipeline(items: Sequence[Pass | Pipeline]) -> str:
+    """In the layout of mlir-opt, which `--pass-pipeline` reads back."""
+
+    def indented(item: Pass | Pipeline, margin: str) -> str:
+        if isinstance(item, Pass):
+            return f"{margin}{item}"
+        members = ",\n".join(indented(member, f"{margin}  ") for member in item.items)
+        return f"{margin}{item.anchor}(\n{members}\n{margin})"
+
+    match items:
+        case [Pipeline(anchor="builtin.module" | "any") as whole]:
+            pass
+        case _:
+            whole = Pipeline("builtin.module", list(items))
+    return f"Pass Manager with {len(whole.items)} passes:\n{indented(whole, '')}\n\n"
 
 
 class _Job:
@@ -259,9 +289,13 @@ class _Job:
         source = session.read(settings.file)
         for warning in near_misses(source, settings.split_marker) if settings.split_marker else ():
             session.show(warning)
+        if settings.dump_pipeline:
+            session.stderr.write(_describe_pipeline(self.pipeline))
         pieces: list[str] = []
         for number, chunk in enumerate(split_source(source, settings.split_marker)):
-            pieces += [f"{SPLIT_MARKER}\n"] if number else []
+            if number:
+                pieces.append(f"{settings.output_marker}\n")
+                gc.collect(0)  # The IR of the last chunk is garbage now, and full of cycles.
             try:
                 pieces += (self._checked if settings.verify_diagnostics else self._output)(source, chunk)
             except BrokenPipeError:
@@ -308,16 +342,11 @@ class _Job:
 
         self.timing.start()
         session.stage = "the parser"
-        root = parse_module(
-            source,
-            session.catalog,
-            start=chunk.start,
-            end=chunk.end,
-            allow_unregistered=settings.allow_unregistered_dialect,
-            implicit_module=not settings.no_implicit_module,
-        )
+        root = self._parse(source, chunk)
         session.stage = "the verifier"
         verify(root)
+        if settings.verify_roundtrip:
+            self._verify_roundtrip(root)
         self.timing.stop("Parser")
         session.stage = "the pass manager"
         PassManager(emit, [*self._numerics(emit, source, chunk), *self.observers]).run(self.pipeline, root)
@@ -327,3 +356,25 @@ class _Job:
         pieces.append("\n")
         self.timing.stop("Output")
         return pieces
+
+    def _parse(self, source: Source, chunk: Chunk) -> Operation:
+        return parse_module(
+            source,
+            self.session.catalog,
+            start=chunk.start,
+            end=chunk.end,
+            allow_unregistered=self.settings.allow_unregistered_dialect,
+            implicit_module=not self.settings.no_implicit_module,
+        )
+
+    def _verify_roundtrip(self, root: Operation) -> None:
+        for form, printing in (("custom", PrintOptions()), ("generic", PrintOptions(generic=True))):
+            printed = Source(f"<{form} form>", print_op(root, printing))
+            try:
+                again = self._parse(printed, Chunk(0, len(printed.text)))
+                verify(again)
+            except Error as fault:
+                causes = [Diagnostic("note", cause.message, cause.location) for cause in fault.diagnostics]
+                raise error_at(root.location, f"the {form} form of this IR does not read back", *causes) from None
+            if print_op(again, printing) != printed.text:
+                raise error_at(root.location, f"the {form} form of this IR reads back as other IR")

@@ -27,18 +27,20 @@ def unmet_expectations(
 ) -> list[Diagnostic]:
     """An error for each diagnostic that no comment expects, and for each comment that no diagnostic meets."""
     awaited = _expectations_by_line(source, chunk)
+    unmet = {each.comment.offset: each for group in awaited.values() for each in group}
     errors = []
     for diagnostic in (each for leading in produced for each in (leading, *leading.notes)):
         place = diagnostic.location.place()
         is_elsewhere = place is not None and place.file != source.name
         candidates = [] if is_elsewhere else awaited.get(None if place is None else place.line, [])
-        met = next((expectation for expectation in candidates if _meets(diagnostic, expectation)), None)
-        if met is not None:
-            candidates.remove(met)
+        if met := [expectation for expectation in candidates if _meets(diagnostic, expectation)]:
+            # One comment may meet many diagnostics, but like comments take turns.
+            turn = next((each for each in met if each.comment.offset in unmet), met[0])
+            unmet.pop(turn.comment.offset, None)
         elif not only_expected:
             message = f"unexpected {diagnostic.severity}: {diagnostic.message}"
             errors.append(Diagnostic("error", message, diagnostic.location))
-    left = sorted((each for group in awaited.values() for each in group), key=lambda each: each.comment.offset)
+    left = [unmet[offset] for offset in sorted(unmet)]
     return errors + [
         Diagnostic("error", f'expected {each.severity} "{each.text}" was not produced', each.comment) for each in left
     ]
@@ -71,9 +73,9 @@ def _mixed_pattern(text: str, comment: Position) -> re.Pattern[str]:
     parts = re.split(r"\{\{(.*?\}*)\}\}", text)
     if any("{{" in literal for literal in parts[::2]):
         raise error_at(comment, "found the start of a regular expression, '{{', with no end, '}}'")
-    pieces = [f"(?:{_without_posix_classes(part)})" if n % 2 else re.escape(part) for n, part in enumerate(parts)]
     try:
-        return re.compile("".join(pieces))
+        pieces = [f"(?:{_from_posix(part)})" if n % 2 else re.escape(part) for n, part in enumerate(parts)]
+        return re.compile("".join(pieces), re.DOTALL)
     except (re.error, OverflowError, RecursionError) as fault:
         raise error_at(comment, f"invalid regular expression: {fault}") from None
 
@@ -81,13 +83,35 @@ def _mixed_pattern(text: str, comment: Position) -> re.Pattern[str]:
 _POSIX_CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
     "digit": "0-9",
+    "graph": "!-~",
     "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
     "space": r"\s",
     "upper": "A-Z",
     "xdigit": "0-9a-fA-F",
 }
+_WORD_EDGES = {"[[:<:]]": r"\b(?=\w)", "[[:>:]]": r"\b(?<=\w)"}
+_NAMED_MEMBER = r"\[:(\w+):\]|\[[.=](.)[.=]\]"
+_BRACKETS = rf"\\.|\[\[:[<>]:\]\]|\[\^?\]?(?:{_NAMED_MEMBER}|\\\](?=[^[]*\])|\\[^]]|[^]])*+\]"
 
 
-def _without_posix_classes(pattern: str) -> str:
-    return re.sub(r"\[:(\w+):\]", lambda found: _POSIX_CLASSES.get(found[1], found[0]), pattern)
+def _from_posix(pattern: str) -> str:
+    """LLVM's regular expressions differ from Python's in what stands between brackets."""
+
+    def member(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return re.escape(found[2] or found[0])
+        if found[1] not in _POSIX_CLASSES:
+            raise re.error(f"there is no class {found[0]}")
+        return _POSIX_CLASSES[found[1]]
+
+    def brackets(found: re.Match[str]) -> str:
+        if found[0].startswith("\\") or found[0] in _WORD_EDGES:
+            return _WORD_EDGES.get(found[0], found[0])
+        return "[" + re.sub(rf"{_NAMED_MEMBER}|(?<!\\)(?:[\[&|~]|\\$)", member, found[0][1:-1]) + "]"
+
+    return re.sub(_BRACKETS, brackets, pattern)

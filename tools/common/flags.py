@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -11,6 +12,9 @@ import click
 
 from pyopt.diagnostics import UsageError
 from pyopt.pipeline.parse import parse_boolean
+from pyopt.text.source import decode_source
+
+_MOST_RESPONSE_FILES = 100
 
 
 class Option(click.Option):
@@ -88,18 +92,42 @@ def options_by_name(parameters: Iterable[click.Parameter]) -> dict[str, click.Op
 
 
 def read_command_line(words: Sequence[str], options: dict[str, click.Option]) -> CommandLine:
-    line, rest = CommandLine([], []), iter(words)
-    for word in rest:
+    """`@FILE`, where a flag or an operand could stand, is the words of that file."""
+    line, rest, files_read = CommandLine([], []), list(reversed(words)), 0
+    while rest:
+        word = rest.pop()
         if word == "--":
-            line.operands.extend(rest)
+            line.operands.extend(reversed(rest))
+            break
+        if is_response_file(word):
+            if (files_read := files_read + 1) > _MOST_RESPONSE_FILES:
+                raise UsageError(f"'{word}' leads to more than {_MOST_RESPONSE_FILES} files; does one name itself?")
+            rest += reversed(words_of_response_file(word))
         elif (found := re.fullmatch(r"--?([^=]+)(?:=(.*))?", word, re.DOTALL)) is None:
             line.operands.append(word)
         else:
             name, value = found.groups()
             option = options.get(name)
             if value is None and option is not None and not option.is_flag and not isinstance(option, OptionalValue):
-                value = next(rest, None)
-                if value is None:
+                if not rest:
                     raise UsageError(f"'{word}' needs a value")
+                value = rest.pop()
             line.flags.append(Flag(name, value, option))
     return line
+
+
+def is_response_file(word: str) -> bool:
+    """A file whose own name starts with `@` is an input."""
+    return word.startswith("@") and os.path.exists(word[1:]) and not os.path.exists(word)
+
+
+def words_of_response_file(word: str) -> list[str]:
+    import shlex
+
+    try:
+        with open(word[1:], "rb") as file:
+            return shlex.split(decode_source(word[1:], file.read()).text)
+    except OSError as fault:
+        raise UsageError(f"cannot read the flags in '{word[1:]}': {fault.strerror}") from None
+    except ValueError as fault:
+        raise UsageError(f"cannot read the flags in '{word[1:]}': {str(fault).lower()}") from None

@@ -104,7 +104,13 @@ def test_no_implicit_module():
     [
         SQUARES.replace("\n", "\r\n").encode(),
         SQUARES.replace("\n", "\r").encode(),
+        f"// a comment\n{SQUARES}".replace("\n", "\r").encode() + b"\n",
+        SQUARES.replace("\n", "\r\r\n").encode(),
         SQUARES.encode("utf-8-sig"),
+        SQUARES.encode("utf-16-be"),
+        SQUARES.encode("utf-32"),
+        SQUARES.encode("utf-32-be"),
+        f"{SQUARES}// cut short".encode("utf-16")[:-1],
         SQUARES.replace("\n", "\r\n").encode("utf-16"),
         codecs.BOM_UTF16_BE + SQUARES.encode("utf-16-be"),
         SQUARES.encode("utf-16-le"),

@@ -1,4 +1,4 @@
-"""Reads files, and writes them so that each appears whole or not at all."""
+"""Writes files so that each appears whole or not at all."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from contextlib import suppress
 from pyopt.diagnostics import NOWHERE, error_at
 
 _OPEN_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
-_LEAST_MAPPED_SIZE = 8 << 20
 
 
 def is_same_file(first: str, second: str) -> bool:
@@ -18,17 +17,6 @@ def is_same_file(first: str, second: str) -> bool:
     with suppress(OSError):
         return os.path.samefile(first, second)
     return os.path.realpath(first) == os.path.realpath(second)
-
-
-def read_whole(path: str) -> bytes | memoryview:
-    """A large file is mapped: copying it into fresh memory would cost as much as decoding it."""
-    with open(path, "rb") as file:
-        if os.fstat(file.fileno()).st_size >= _LEAST_MAPPED_SIZE:
-            from mmap import ACCESS_READ, mmap
-
-            with suppress(OSError, ValueError):  # Some file systems cannot map.
-                return memoryview(mmap(file.fileno(), 0, access=ACCESS_READ))
-        return file.read()
 
 
 def write_atomically(path: str, pieces: Iterable[str] | Iterable[bytes]) -> None:

@@ -24,33 +24,61 @@ from pyopt.limits import MAX_NESTING
 
 
 class InvalidOp(Error):
-    """The verifier's error. `op` lets the reporter show the op."""
+    """The verifier's error. `ops` has the op of each diagnostic, so that the reporter can show it."""
 
     def __init__(self, op: Operation, message: str, *notes: Diagnostic) -> None:
         super().__init__(Diagnostic("error", f"'{op.name}' op {message}", op.location, notes))
-        self.op = op
+        self.ops = [op]
 
 
 def verify(root: Operation, symbols: Symbols | None = None) -> None:
-    """Raise `InvalidOp` for the first fault in `root` or inside it. Its operands are taken as given."""
-    verifier = _Verifier(set(root.operands))
-    verifier.ops(root, root.next, len(list(root.ancestors())))
+    """Raise `InvalidOp` if `root` or an op inside it is wrong. Its operands are taken as given.
+
+    As in MLIR, the error has the first fault of each isolated op, such as a function, or else of each symbol table.
+    """
+    verifier = _Verifier(root)
+    verifier.isolated(root, len(list(root.ancestors())))
     symbols = symbols or Symbols()
-    memo: dict[type, Any] = {}
-    for op in verifier.checked_last:
+    faults: dict[Operation | None, InvalidOp] = {}
+    for op in verifier.symbol_users:
         try:
-            if isinstance(op, SymbolUser) and not symbols.may_mean_unknown_op(op):
+            if not symbols.may_mean_unknown_op(op):
                 op.verify_symbols(symbols)
-            if isinstance(op, Analyzed):
-                op.verify_with(memo)
         except Invalid as fault:
-            raise InvalidOp(op, str(fault)) from None
+            faults.setdefault(op.enclosing(SymbolTable), InvalidOp(op, str(fault)))
+    _raise_as_one(*faults.values())
+
+
+def _raise_as_one(*faults: InvalidOp) -> None:
+    for later in faults[1:]:
+        faults[0].diagnostics += later.diagnostics
+        faults[0].ops += later.ops
+    if faults:
+        raise faults[0]
 
 
 class _Verifier:
-    def __init__(self, visible: set[Value]) -> None:
-        self.visible = visible
-        self.checked_last: list[Op] = []
+    def __init__(self, root: Operation) -> None:
+        self.visible: set[Value] = set()
+        self.symbol_users: list[SymbolUser] = []
+        self.analyzed: list[Analyzed] = []
+        self.memo: dict[type, Any] = {}
+        self.current = root
+        self.waiting: list[Operation] = []
+        """Isolated ops, which are checked after their siblings, each whatever is wrong with the others."""
+
+    def isolated(self, op: Operation, depth: int) -> None:
+        outer = self.current, self.visible, self.analyzed
+        self.current, self.visible, self.analyzed = op, set(op.operands), []
+        try:
+            self.ops(op, op.next, depth)
+            for inner in self.analyzed:
+                try:
+                    inner.verify_with(self.memo)
+                except Invalid as fault:
+                    raise InvalidOp(inner, str(fault)) from None
+        finally:
+            self.current, self.visible, self.analyzed = outer
 
     def ops(self, op: Operation | None, end: Operation | None, depth: int) -> list[Value]:
         """Check from `op` up to `end`, and return the results. What a signature decides is checked once for each."""
@@ -65,13 +93,16 @@ class _Verifier:
             for result in op.results:
                 parts.append(result.type)
             try:
-                if op.regions or op.successors:
-                    parts += _outline(op)
-                remaining = op.properties.memo.get(signature := tuple(parts))
-                if remaining is None:
-                    remaining = op.properties.memo[signature] = _check_signature(op)
-                for check in remaining:
-                    check(self, op, depth)
+                if op.regions and op.is_isolated and op is not self.current:
+                    self.waiting.append(op)
+                else:
+                    if op.regions or op.successors:
+                        parts += _outline(op)
+                    remaining = op.properties.memo.get(signature := tuple(parts))
+                    if remaining is None:
+                        remaining = op.properties.memo[signature] = _check_signature(op)
+                    for check in remaining:
+                        check(self, op, depth)
             except _UnknownParent:
                 self.regions(op, depth)
             except Invalid as fault:
@@ -107,14 +138,30 @@ class _Verifier:
             _check_symbol_table(op)
 
     def postpone(self, op: Op, depth: int) -> None:
-        self.checked_last.append(op)
+        if isinstance(op, SymbolUser):
+            self.symbol_users.append(op)
+        if isinstance(op, Analyzed):
+            self.analyzed.append(op)
 
     def regions(self, op: Operation, depth: int) -> None:
         if op.regions and depth > MAX_NESTING:
             raise InvalidOp(op, f"has regions nested more than {MAX_NESTING} deep")
-        outside = self.visible
-        if op.is_isolated:
-            self.visible = set()
+        outside = self.visible, self.waiting
+        self.visible, self.waiting = set() if op.is_isolated else self.visible, []
+        try:
+            self.contents(op, depth)
+            waiting = self.waiting
+        finally:
+            self.visible, self.waiting = outside
+        faults = []
+        for inner in waiting:
+            try:
+                self.isolated(inner, depth + 1)
+            except InvalidOp as fault:
+                faults.append(fault)
+        _raise_as_one(*faults)
+
+    def contents(self, op: Operation, depth: int) -> None:
         for region in op.regions:
             blocks = region.blocks
             is_graph = op.has_graph_regions if isinstance(op, Op) else len(blocks) == 1
@@ -128,7 +175,6 @@ class _Verifier:
                 self.visible.difference_update(self.block(blocks[0], depth, is_graph))
             elif blocks:
                 self.control_flow(region, depth)
-        self.visible = outside
 
     def block(self, block: Block, depth: int, in_any_order: bool = False) -> list[Value]:
         """Check a block, and return the values that it has made visible."""

@@ -8,10 +8,11 @@ from typing import BinaryIO, TextIO
 
 from pyopt.decl.verify import InvalidOp
 from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, error_at
+from pyopt.ir import Operation
 from pyopt.loader import Catalog
 from pyopt.text.printer import describe_op
 from pyopt.text.source import decode_source
-from pyopt.tools.common.files import read_whole, write_atomically
+from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.flags import CommandLine
 from pyopt.tools.common.terminal import Reporter
 
@@ -37,11 +38,12 @@ class Session:
         source = self.inputs[path] = self.reporter.sources[name] = decode_source(name, self._bytes_of(path))
         return source
 
-    def _bytes_of(self, path: str) -> bytes | memoryview:
+    def _bytes_of(self, path: str) -> bytes:
         try:
             if path == "-":
                 return self.stdin.read()
-            return read_whole(path)
+            with open(path, "rb") as file:
+                return file.read()
         except OSError as fault:
             raise error_at(NOWHERE, f"cannot read '{path}': {fault.strerror}") from None
 
@@ -67,9 +69,7 @@ class Session:
 
     def _diagnostics_of(self, fault: Exception) -> list[Diagnostic]:
         if isinstance(fault, InvalidOp):
-            (error,) = fault.diagnostics
-            note = Diagnostic("note", f"see current operation: {describe_op(fault.op)}", error.location)
-            return [Diagnostic("error", error.message, error.location, [note, *error.notes])]
+            return list(map(_showing_op, fault.diagnostics, fault.ops))
         if isinstance(fault, Error):
             return fault.diagnostics
         if isinstance(fault, UsageError):
@@ -81,3 +81,8 @@ class Session:
         from pyopt.tools.common.crash import internal_error
 
         return [internal_error(self, fault)]
+
+
+def _showing_op(error: Diagnostic, op: Operation) -> Diagnostic:
+    note = Diagnostic("note", f"see current operation: {describe_op(op)}", error.location)
+    return Diagnostic("error", error.message, error.location, [note, *error.notes])

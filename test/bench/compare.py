@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 CLEAN_UP = ["--canonicalize", "--cse"]
-WORKLOADS = [("tiny", 1, 9), ("transformer", 48, 3), ("scalar", 10_000, 3), ("weights", 50, 3)]
+WORKLOADS = [("tiny", 1, 9), ("transformer", 48, 3), ("scalar", 10_000, 3), ("distinct", 4000, 3), ("weights", 50, 3)]
 """Each with its size and its number of runs."""
 GROWTH = [
     ("scalar", 10_000, CLEAN_UP),
+    ("back_edges", 3200, ["--cse"]),
     ("transformer", 24, CLEAN_UP),
     ("transformer", 24, ["--tile=tile-sizes=5,7,3 fuse-producers", "--pad-tiles"]),
     ("transformer", 24, ["--tile-and-fuse=tile-factor=1"]),

@@ -2,6 +2,8 @@
 
 transformer  SIZE encoder layers of linalg on tensors; shapes differ from layer to layer
 scalar       about SIZE arith ops in scf loops, some foldable, duplicate or dead
+distinct     SIZE small functions, in which no two ops are alike
+back_edges   one function of SIZE blocks, each of which may branch back to the first
 weights      SIZE MB of text, nearly all of it hex dense constants
 tiny         a file the size of one lit test; SIZE is ignored
 
@@ -204,6 +206,27 @@ def scalar(size: int) -> Iterator[str]:
         yield "}"
 
 
+def distinct(size: int) -> Iterator[str]:
+    for i in range(1, size + 1):
+        old, new = Tensor("%x", (i + 1, i)).type, Tensor("%s", (i, i)).type
+        yield f"func.func @f{i}(%x: {old}) -> {new} {{"
+        yield f"  %s = tensor.extract_slice %x[1, 0] [{i}, {i}] [1, 1] : {old} to {new}"
+        yield f"  %r = arith.addf %s, %s {{tag = {i} : i32}} : {new}"
+        yield f"  return %r : {new}"
+        yield "}"
+
+
+def back_edges(size: int) -> Iterator[str]:
+    yield "func.func @f(%again: i1) {"
+    yield "  cf.br ^b0"
+    for i in range(size):
+        yield f"^b{i}:"
+        yield f"  cf.cond_br %again, ^b0, ^b{i + 1}"
+    yield f"^b{size}:"
+    yield "  return"
+    yield "}"
+
+
 def weights(size: int) -> Iterator[str]:
     rng = random.Random(0)
     side = 354  # 354 * 354 floats are 1.0 MB of hex digits.
@@ -235,7 +258,7 @@ def tiny(_size: int) -> Iterator[str]:
 
 
 WORKLOADS: dict[str, Callable[[int], Iterator[str]]] = {
-    workload.__name__: workload for workload in (transformer, scalar, weights, tiny)
+    workload.__name__: workload for workload in (transformer, scalar, distinct, back_edges, weights, tiny)
 }
 
 

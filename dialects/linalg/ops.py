@@ -95,6 +95,14 @@ class MapOp(ShortBodyOp, name="linalg.map"):
     def indexing_maps(self) -> tuple[AffineMap, ...]:
         return (_without(self.init.type.rank, ()),) * len(self.operands)
 
+    def after_parsing(self) -> None:
+        """Older versions of MLIR gave the body no argument for the init."""
+        super().after_parsing()
+        blocks = self.regions[0].blocks if self.regions else []
+        init = self.operands[-1].type if self.operands else None
+        if blocks and isinstance(init, ir.ShapedType) and len(blocks[0].arguments) == len(self.operands) - 1:
+            blocks[0].add_argument(init.element, self.location)
+
     def verify_signature(self) -> None:
         for input in self.inputs:
             _check_shape("each input", input, self.init.type.shape)

@@ -37,7 +37,7 @@ def spellings(written: str, catalog: Catalog) -> Sequence[Spelling]:
     today = renamed_op(written)
     forms = [Form(today)] if today != written else []
     forms += FORMS.get(written.removeprefix("std."), ()) or FORMS.get(today, ())
-    forms += NEWER_FORMS.get(written, ())
+    forms += NEWER_FORMS.get(today, ())
     found = [form.spelling(kind) for form in forms if (kind := catalog.find(form.op, Op))]
     if (kind := catalog.find(written, Op)) is not None:
         return found + paired_operands([Spelling(kind, kind), *found])

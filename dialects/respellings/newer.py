@@ -19,6 +19,8 @@ _CALL_NONTEMPORAL = "(`nontemporal` `(` $nontemporal^ `)`)?"
 
 _CLAUSES = {
     "bufferization.alloc_tensor": ["prop-dict"],
+    "func.call": ["custom<KeyedProperties>($arg_attrs, $res_attrs, $no_inline)"],
+    "func.call_indirect": ["oilist(`arg_attrs` `=` $arg_attrs | `res_attrs` `=` $res_attrs)"],
     "math.isfinite math.isinf math.isnan math.isnormal": ["(`fastmath` `` $fastmath^)?"],
     "memref.alloc memref.alloca memref.global": [_ALIGNMENT],
     "memref.load memref.store": [f"{_CALL_ALIGNMENT} {_CALL_NONTEMPORAL}", f"{_CALL_NONTEMPORAL} {_CALL_ALIGNMENT}"],

@@ -148,7 +148,10 @@ class CallOp(Call, name="util.call"):
     """Call a function by its name."""
 
     tied_operands: Property[Ties | None] = field(default=None)
-    syntax = "$callee `(` $arguments `)` attr-dict custom<TiedCallType>($tied_operands)"
+    syntax = (
+        "$callee `(` $arguments `)` custom<KeyedProperties>($arg_attrs, $res_attrs) attr-dict"
+        " custom<TiedCallType>($tied_operands)"
+    )
 
     def verify(self) -> None:
         _check_ties(self.tied_operands, len(self.operands), len(self.results))

@@ -55,9 +55,10 @@ class GlobalOp(Op, name="util.global"):
     sym_visibility: Property[str | None] = field(default=None)
     is_mutable: Property[Flag] = field(default=False)
     initial_value: Property[Attribute | None] = field(default=None)
+    inlining_policy: Property[Attribute | None] = field(default=None)
     syntax = (
-        "custom<Visibility>($sym_visibility) (`mutable` $is_mutable^)? $sym_name attr-dict"
-        " custom<TypeAndValue>($type, $initial_value)"
+        "custom<Visibility>($sym_visibility) (`mutable` $is_mutable^)? $sym_name"
+        " custom<KeyedProperties>($inlining_policy) attr-dict custom<TypeAndValue>($type, $initial_value)"
     )
 
     def verify(self) -> None:

@@ -8,10 +8,12 @@ from typing import Any
 from pyopt import ir
 from pyopt.decl.draft import Argument, Draft
 from pyopt.decl.elements import Directive
+from pyopt.decl.fields import Property
 from pyopt.decl.interfaces import FunctionLike, symbol_visibility
 from pyopt.decl.writer import Writer
 from pyopt.diagnostics import Invalid
 from pyopt.ir import NO_ATTRIBUTES, DictionaryAttr, Operation, Type, Value
+from pyopt.ir.attributes import format_entries
 
 ARGUMENT = 'VALUE ":" TYPE [LOCATION]'
 """`%a: type`. `Argument(*parsed)` takes its value."""
@@ -41,6 +43,26 @@ class Visibility(Directive):
     def print(self, op: Operation, out: Writer) -> None:
         if "sym_visibility" in op.properties:
             out.write(f" {symbol_visibility(op)}")
+
+
+class KeyedProperties(Directive):
+    """`custom<KeyedProperties>($a, $flag)`: `<a = 1, flag>`, which is how iree-opt prints `prop-dict`."""
+
+    grammar = '["<" (some{(WORD ["=" ATTRIBUTE])} | DICTIONARY) ">"]'
+
+    def __init__(self, *fields: Property[Any]) -> None:
+        super().__init__(*fields)
+        self.names = [field.property_name for field in fields]
+
+    def parse(self, draft: Draft, parsed: Any) -> None:
+        for name, value in parsed.items if isinstance(parsed, DictionaryAttr) else parsed or ():
+            if name not in self.names or name in draft.properties:
+                raise Invalid(f"takes each of {', '.join(self.names)} at most once in '<...>', but found '{name}'")
+            draft.properties[name] = value or ir.UNIT
+
+    def print(self, op: Operation, out: Writer) -> None:
+        if present := [(name, value) for name in self.names if (value := op.properties.get(name)) is not None]:
+            out.write(f" <{format_entries(present, out.show)[1:-1]}>")
 
 
 class FunctionSignature(Directive):

@@ -219,3 +219,21 @@ func.func @mixed(%i: index, %x: f32, %t: tensor<4xf32>, %m: memref<4xf32>, %v: v
       operand_segment_sizes = dense<[0, 1]> : vector<2xi32>} : (tensor<4xf32>) -> tensor<4xf32>
   "std.return"() : () -> ()
 }) {sym_name = "generic", type = (index, tensor<4xf32>, vector<2x3xf32>) -> ()} : () -> ()
+
+// -----
+// CHECK-LABEL: @map_without_init_argument
+// CHECK:         (%in: f32, %in_1: f32, %init: f32) {
+// CHECK-NEXT:      arith.subf %in_1, %in
+func.func @map_without_init_argument(%a: tensor<5xf32>, %b: tensor<5xf32>) {
+  %0 = linalg.map ins(%a, %b : tensor<5xf32>, tensor<5xf32>) outs(%a : tensor<5xf32>) (%x: f32, %y: f32) {
+    %1 = arith.subf %y, %x : f32
+    linalg.yield %1 : f32
+  }
+  // CHECK:      linalg.map outs(%arg0 : tensor<5xf32>)
+  // CHECK-NEXT:   (%init: f32) {
+  %2 = "linalg.map"(%a) ({
+    %3 = arith.constant 1.0 : f32
+    linalg.yield %3 : f32
+  }) : (tensor<5xf32>) -> tensor<5xf32>
+  return
+}

@@ -4,11 +4,11 @@
 
 // CHECK:      util.global private mutable @state {note} : tensor<?xf32> = dense<1.000000e+00> : tensor<2xf32>
 // CHECK-NEXT: util.global @count = 4 : i32
-// CHECK-NEXT: util.global private @late : i32
+// CHECK-NEXT: util.global private @late <inlining_policy = #util.inline.never> {note} : i32
 // CHECK-NEXT: util.initializer {
 util.global private mutable @state {note} : tensor<?xf32> = dense<1.0> : tensor<2xf32>
 util.global @count : i32 = 4 : i32
-util.global private @late : i32
+util.global private @late <inlining_policy = #util.inline.never> {note} : i32
 util.initializer {
   // CHECK-NEXT: %count = util.global.load immutable @count : i32
   // CHECK-NEXT: util.global.store %count, @late : i32

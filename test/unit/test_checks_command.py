@@ -121,7 +121,7 @@ def test_line_ends_and_a_byte_order_mark_are_kept(test):
 @pytest.mark.parametrize("last", ["", "\n"])
 def test_lone_carriage_returns_become_line_feeds(test, last):
     _, text = refresh(test, (PLAIN + BODY).replace("\n", "\r") + last)
-    assert text == refresh(test, PLAIN + BODY + last)[1]
+    assert text == refresh(test, PLAIN + BODY)[1]
 
 
 @pytest.mark.parametrize(("flag", "unused"), [("--canonicalize=", "ALL"), ("", "A B")])

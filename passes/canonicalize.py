@@ -11,7 +11,7 @@ from pyopt.loader import dialect_of, dialect_part
 from pyopt.passes.transforms.blocks import simplify_blocks
 from pyopt.passes.transforms.fold import Folder
 from pyopt.pipeline import Pass, option
-from pyopt.rewrite import Pattern, Report, rewrite_greedily
+from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
 
 
 class Canonicalizer(Pass, name="canonicalize"):
@@ -34,7 +34,7 @@ class Canonicalizer(Pass, name="canonicalize"):
         # Joining blocks can decide further branches. Each round walks all the IR, so their number is bounded.
         for _ in count() if self.max_iterations < 0 else range(self.max_iterations):
             rewrite_greedily(root, patterns_for, report)
-            if self.region_simplify == "disabled" or not simplify_blocks(root):
+            if self.region_simplify == "disabled" or not simplify_blocks(root, Rewriter(report)):
                 return
         if self.test_convergence:
             raise error_at(root.location, f"canonicalize did not converge with max-iterations={self.max_iterations}")

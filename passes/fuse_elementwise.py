@@ -15,7 +15,7 @@ from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.linalg import GenericOp, build
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Builder, Operation, Value
-from pyopt.passes.transforms.block_order import blocks_inside_out, defines_before_use
+from pyopt.ir.walks import blocks_inside_out, defines_before_use
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 

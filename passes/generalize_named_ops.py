@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import linalg
 from pyopt.dialects.linalg.build import generalize
 from pyopt.ir import Operation
-from pyopt.passes.transforms.block_order import blocks_inside_out
+from pyopt.ir.walks import known_ops
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
@@ -15,7 +15,7 @@ class GeneralizeNamedOps(Pass, name="linalg-generalize-named-ops"):
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
-        for op in [op for block in blocks_inside_out(root) for op in block.ops]:
+        for op in reversed(known_ops(root)):
             if isinstance(op, linalg.StructuredOp) and not isinstance(op, linalg.GenericOp):
                 rewriter.attempt(op, _generalize)
 

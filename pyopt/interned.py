@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import MutableMapping
 from typing import Any, ClassVar, Self, dataclass_transform
 
+from pyopt.annotated import declared_names
+
 
 @dataclass_transform(eq_default=False, frozen_default=True)
 class Interned:
@@ -15,8 +17,7 @@ class Interned:
 
     def __init_subclass__(cls, *, large: bool = False) -> None:
         """Instances of a `large` class are freed once nothing uses them."""
-        own = (name for name, kind in cls.__annotations__.items() if "ClassVar" not in str(kind))
-        cls.parameter_names = tuple(dict.fromkeys((*cls.parameter_names, *own)))
+        cls.parameter_names = tuple(dict.fromkeys((*cls.parameter_names, *declared_names(cls))))
         setattr(cls, "__match_args__", cls.parameter_names)  # noqa: B010
         if large:
             from weakref import WeakValueDictionary

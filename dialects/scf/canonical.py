@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from pyopt import ir
@@ -10,7 +10,8 @@ from pyopt.decl import Op, Size, constant_int, constant_of
 from pyopt.dialects import arith, scf
 from pyopt.dialects.arith.build import constant, index_value
 from pyopt.dialects.arith.canonical import negated
-from pyopt.ir import Block, Region, Value
+from pyopt.ir import Region, Value
+from pyopt.ir.walks import is_known, known_ops
 from pyopt.rewrite import Rewriter
 from pyopt.rewrite.regions import drop_results, replace_by_block, require_known_ops
 
@@ -87,7 +88,7 @@ def drop_carried_values(op: scf.ForOp, rewriter: Rewriter) -> None:
         assert isinstance(terminator, Op)
         rewriter.update(terminator, values=_without(terminator.operands, dropped))
         rewriter.update(op, inits=_without(op.inits, dropped))
-        op.body.erase_arguments(position + 1 for position in dropped)
+        rewriter.erase_arguments(op.body, [position + 1 for position in dropped])
         drop_results(op, dropped, rewriter)
 
 
@@ -99,7 +100,7 @@ def _fix_counters(op: scf.ForallOp | scf.ParallelOp, dims: Collection[int], rewr
     """Take out dimensions that have one iteration."""
     for dim in dims:
         rewriter.replace_uses(op.counters[dim], index_value(rewriter, op.lower_bounds[dim]))
-    op.body.erase_arguments(dims)
+    rewriter.erase_arguments(op.body, dims)
     lower, upper, steps = (_without(sizes, dims) for sizes in (op.lower_bounds, op.upper_bounds, op.steps))
     rewriter.update(op, lower_bounds=lower, upper_bounds=upper, steps=steps)
 
@@ -149,7 +150,7 @@ def drop_shared_outs(op: scf.ForallOp, rewriter: Rewriter) -> None:
         rewriter.replace_uses(argument, op.inits[position])
         rewriter.replace_uses(op.results[position], op.inits[position])
     rewriter.update(op, inits=_without(op.inits, dropped))
-    op.body.erase_arguments([argument.position for argument in arguments])
+    rewriter.erase_arguments(op.body, [argument.position for argument in arguments])
     drop_results(op, dropped, rewriter)
 
 
@@ -181,21 +182,11 @@ def know_condition_inside(op: scf.IfOp, rewriter: Rewriter) -> None:
     if len(condition.uses) < 2 or constant_of(condition) is not None:
         return
     for block, is_true in ((op.then_block, True), (op.else_block, False)):
-        users = [user for user in _known_ops_in(block) if condition in user.operands] if block else []
+        users = [user for user in known_ops(block) if condition in user.operands and is_known(user)] if block else []
         known = constant(rewriter, int(is_true), ir.i1) if users else condition
         for user in users:
             for position in (position for position, operand in enumerate(user.operands) if operand is condition):
                 rewriter.set_operand(user, position, known)
-
-
-def _known_ops_in(block: Block) -> Iterator[Op]:
-    """At any depth, but not within unknown ops."""
-    pending = [block]
-    while pending:
-        for op in pending.pop().ops:
-            if isinstance(op, Op):
-                yield op
-                pending += [inner for region in op.regions for inner in region.blocks]
 
 
 def take_known_case(op: scf.IndexSwitchOp, rewriter: Rewriter) -> None:
@@ -233,9 +224,9 @@ def tidy_else(op: scf.IfOp, rewriter: Rewriter) -> None:
     if otherwise is None:
         return
     if not op.results and otherwise.first is otherwise.last:
-        rewriter.replace_with(op, op.like(op.operands, (), [Region(op.regions[0].take_blocks()), Region()]))
+        rewriter.replace_with(op, op.like(op.operands, (), [rewriter.take_region(op.regions[0]), Region()]))
     elif (opposite := negated(op.condition)) and not negated(opposite):
-        swapped = [Region(region.take_blocks()) for region in reversed(op.regions)]
+        swapped = [rewriter.take_region(region) for region in reversed(op.regions)]
         rewriter.replace_with(op, op.like([opposite], ir.types_of(op.results), swapped))
 
 

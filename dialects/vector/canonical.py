@@ -27,8 +27,13 @@ def _has_layout(*ops: Operation) -> bool:
     return any(op.attributes.items for op in ops)
 
 
+def _replace_keeping_attributes(op: Operation, new: Operation, rewriter: Rewriter) -> None:
+    new.attributes = op.attributes
+    rewriter.replace_with(op, new)
+
+
 def _replace_by_constant(op: Operation, value: ir.Attribute, rewriter: Rewriter) -> None:
-    rewriter.replace_with(op, arith.ConstantOp(value=value)).attributes = op.attributes
+    _replace_keeping_attributes(op, arith.ConstantOp(value=value), rewriter)
 
 
 def _filled(type: Type, scalar: ScalarAttr) -> ir.Attribute:
@@ -74,7 +79,7 @@ def rearrange_splat(op: Rearranging, rewriter: Rewriter) -> None:
             rewriter.replace(op, [origin.source])
         else:
             splat = vector.BroadcastOp(source=origin.source, result=op.result.type)
-            rewriter.replace_with(op, splat).attributes = op.attributes
+            _replace_keeping_attributes(op, splat, rewriter)
 
 
 def merge_casts(op: vector.BroadcastOp | vector.ShapeCastOp | vector.BitCastOp, rewriter: Rewriter) -> None:
@@ -226,7 +231,7 @@ def simplify_from_elements(op: vector.FromElementsOp, rewriter: Rewriter) -> Non
     elif isinstance(origin, vector.ToElementsOp) and origin.results == elements and origin.source.type is type:
         rewriter.replace(op, [origin.source])
     elif len(set(elements)) == 1:
-        rewriter.replace_with(op, vector.BroadcastOp(source=elements[0], result=type)).attributes = op.attributes
+        _replace_keeping_attributes(op, vector.BroadcastOp(source=elements[0], result=type), rewriter)
 
 
 def undo_from_elements(op: vector.ToElementsOp, rewriter: Rewriter) -> None:
@@ -240,7 +245,7 @@ def make_mask_constant(op: vector.CreateMaskOp, rewriter: Rewriter) -> None:
         sizes = tuple(
             min(bound, size) * (min(bounds) > 0) for bound, size in zip(bounds, type.shape or (1,), strict=True)
         )
-        rewriter.replace_with(op, vector.ConstantMaskOp(mask_dim_sizes=sizes, result=type)).attributes = op.attributes
+        _replace_keeping_attributes(op, vector.ConstantMaskOp(mask_dim_sizes=sizes, result=type), rewriter)
 
 
 def fold_uniform_mask(op: vector.ConstantMaskOp, rewriter: Rewriter) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pyopt.dialects import tensor
 from pyopt.ir import Operation
+from pyopt.ir.walks import blocks_inside_out, defines_before_use
 from pyopt.passes.bubble_expand_shape.cuts import decide_cuts
 from pyopt.passes.bubble_expand_shape.graph import Graph
 from pyopt.passes.bubble_expand_shape.rewriting import erase_leftovers, rewrite
-from pyopt.passes.transforms.block_order import blocks_inside_out, defines_before_use
 from pyopt.pipeline import FunctionPass, option
 from pyopt.rewrite import Report, Rewriter
 

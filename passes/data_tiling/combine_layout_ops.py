@@ -17,12 +17,12 @@ from pyopt.index.affine import AffineExpr, Binary, Constant, Dim, combine
 from pyopt.index.relayout import Condition, Relayout, inside
 from pyopt.index.simplify import Bounds, bounds_of
 from pyopt.ir import Block, Operation, Value
+from pyopt.ir.walks import reachable_blocks, reachable_ops
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.roles import has_zero
 from pyopt.passes.data_tiling.sizes import DEEPEST_EXPRESSION
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout, padding_of, relayout_of
-from pyopt.passes.transforms.walks import reachable_blocks, reachable_ops
 from pyopt.pipeline import option
 from pyopt.rewrite import Report
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 from pyopt.decl import DestinationStyle, FunctionLike
 from pyopt.dialects import flow, linalg, tensor
 from pyopt.ir import Block, Operation, Value, types_of
+from pyopt.ir.walks import reachable_blocks
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.dispatch_groups import Grouping, is_work, producers_in
 from pyopt.passes.data_tiling.editor import Editor, editing
-from pyopt.passes.transforms.walks import reachable_blocks
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 

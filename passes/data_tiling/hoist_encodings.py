@@ -10,11 +10,11 @@ from pyopt.decl import DestinationStyle, Symbols
 from pyopt.dialects import arith, flow, iree_encoding, util
 from pyopt.dialects.tensor.build import measured_by, ranked
 from pyopt.ir import Operation, Value
+from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout
-from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import option
 from pyopt.rewrite import Report
 

@@ -17,10 +17,10 @@ from pyopt.dialects.linalg.build import copy_body, generic
 from pyopt.dialects.scf.build import for_nest, if_else
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, AffineMap, Dim
-from pyopt.ir import Attribute, Builder, MemRefType, Operation, Region, TensorType, Value, types_of
+from pyopt.ir import Attribute, Builder, MemRefType, Operation, TensorType, Value, types_of
+from pyopt.ir.walks import known_ops, reachable_ops
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.materialization import materialize
-from pyopt.passes.transforms.walks import known_ops, reachable_ops
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report
 
@@ -52,7 +52,7 @@ class LowerIreeOps(Pass, name="lower-iree-ops"):
             if _is_iree_op(op.name) and op is not root:
                 raise _unsupported(op)
             if isinstance(op, Op):
-                _drop_iree_attributes(op)
+                _drop_iree_attributes(op, editor)
                 _check_types(op, checked)
 
 
@@ -60,21 +60,25 @@ def _unsupported(op: Operation, reason: str = "it has no upstream form") -> Erro
     return error_at(op.location, f"cannot lower '{op.name}': {reason}")
 
 
-def _without_iree_attributes(dictionary: Attribute) -> ir.DictionaryAttr:
+def _hints(dictionary: ir.DictionaryAttr) -> dict[str, None]:
+    return {name: None for name, value in dictionary.items if _has_iree_attribute(str(value))}
+
+
+def _without_hints(dictionary: Attribute) -> ir.DictionaryAttr:
     assert isinstance(dictionary, ir.DictionaryAttr)
-    return dictionary.updated({name: None for name, value in dictionary.items if _has_iree_attribute(str(value))})
+    return dictionary.updated(_hints(dictionary))
 
 
-def _drop_iree_attributes(op: Op) -> None:
+def _drop_iree_attributes(op: Op, editor: Editor) -> None:
     """They are hints to IREE's compiler, and other tools cannot read them."""
-    if op.attributes.items:
-        op.attributes = _without_iree_attributes(op.attributes)
+    if hints := _hints(op.attributes):
+        editor.set_attributes(op, hints)
     for name in ("arg_attrs", "res_attrs"):
         if isinstance(attached := op.properties.get(name), ir.ArrayAttr):
-            cleaned = ir.ArrayAttr(tuple(map(_without_iree_attributes, attached.elements)))
-            op.properties = op.properties.updated({name: cleaned})
+            cleaned = ir.ArrayAttr(tuple(map(_without_hints, attached.elements)))
+            editor.set_properties(op, {name: cleaned})
     if isinstance(op, scf.ForallOp) and _has_iree_attribute(str(op.mapping)):
-        op.properties = op.properties.updated({"mapping": None})
+        editor.set_properties(op, {"mapping": None})
 
 
 def _check_types(op: Op, checked: set[Attribute]) -> None:
@@ -97,7 +101,7 @@ def _lower(op: Operation, editor: Editor, symbols: Symbols) -> None:
     match op:
         case util.FuncOp() | util.CallOp() | util.ReturnOp():
             properties = op.properties.updated({"tied_operands": None, "inlining_policy": None})
-            regions = [Region(region.take_blocks()) for region in op.regions]
+            regions = [editor.take_region(region) for region in op.regions]
             editor.replace_with(
                 op, _RENAMED[type(op)].create(op.operands, types_of(op.results), properties, op.attributes, regions)
             )

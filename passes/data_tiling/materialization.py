@@ -15,13 +15,13 @@ from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import cast, measured_by, ranked
 from pyopt.index.relayout import Exprs, inverse_order
 from pyopt.ir import Attribute, Operation, TensorType, Type, Value
+from pyopt.ir.walks import known_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, real_users
 from pyopt.passes.data_tiling.encoded_types import EncodedTypes
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
 from pyopt.passes.data_tiling.targets import Target
-from pyopt.passes.transforms.walks import known_ops
 
 _CONTROL_FLOW = (
     FunctionLike,
@@ -137,8 +137,7 @@ class _Materializer:
             else:
                 continue
             if new is not value:
-                self.editor.edits += 1
-                op.properties = op.properties.updated({name: new})
+                self.editor.set_properties(op, {name: new})
 
     def _convert(self, task: _Task) -> None:
         op, editor = task.op, self.editor

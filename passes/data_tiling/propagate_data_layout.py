@@ -7,11 +7,11 @@ from pyopt.dialects import linalg
 from pyopt.dialects.tensor.build import ranked
 from pyopt.index.relayout import inverse_order
 from pyopt.ir import Operation, Value
+from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, choose_product, fresh_destination, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
-from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 

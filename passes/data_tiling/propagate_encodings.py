@@ -7,12 +7,12 @@ from pyopt.dialects import linalg
 from pyopt.dialects.iree_encoding import EncodingAttr, UnsetEncodingOp
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, Value
+from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import choose_product, generic_like
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
 from pyopt.passes.transforms.traps import hazard_on_padding
-from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 

@@ -10,10 +10,10 @@ from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.dialects.tensor.build import ranked
 from pyopt.ir import Operation
+from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
-from pyopt.passes.transforms.walks import reachable_ops
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 

@@ -16,10 +16,10 @@ from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.ir import Builder, Operation, Value
+from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling import legality
 from pyopt.passes.tiling.size_bounds import SizeBounds
 from pyopt.passes.transforms.traps import hazard_on_padding
-from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 

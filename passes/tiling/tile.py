@@ -5,10 +5,10 @@ from __future__ import annotations
 from pyopt.diagnostics import Decline, UsageError
 from pyopt.dialects import linalg
 from pyopt.ir import Operation
+from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling.loop_nest import build_nest
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import fuse_producers
-from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 

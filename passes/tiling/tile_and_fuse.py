@@ -11,11 +11,11 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.ir import OpaqueAttr, Operation
+from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling import legality
 from pyopt.passes.tiling.loop_nest import build_nest
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import Candidate, check_fusable, fuse_producers
-from pyopt.passes.transforms.walks import known_ops
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 

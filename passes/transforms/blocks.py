@@ -4,30 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pyopt.decl import Branch, Op
+from pyopt.decl import Branch
 from pyopt.ir import Block, Operation, Region
+from pyopt.ir.walks import first_unknown, is_known, known_ops
+from pyopt.rewrite import Rewriter
 
 
-def simplify_blocks(root: Operation) -> bool:
-    """Say whether anything changed. It edits the IR directly, so call it between runs of the greedy driver."""
-    changed = False
-    pending = [root]
-    while pending:
-        for region in pending.pop().regions:
-            if len(region.blocks) > 1 and all(isinstance(block.last, Op) for block in region.blocks):
-                before = len(region.blocks)
-                _erase_unreachable(region)
-                _join_sole_successors(region)
-                changed |= len(region.blocks) < before
-            pending += [op for block in region.blocks for op in block.ops if op.regions and isinstance(op, Op)]
-    return changed
+def simplify_blocks(root: Operation, rewriter: Rewriter) -> bool:
+    """Say whether anything changed."""
+    before = rewriter.edits
+    for op in [root, *known_ops(root)]:
+        for region in op.regions:
+            is_open = len(region.blocks) > 1 and (op is root or (op.parent is not None and is_known(op)))
+            if is_open and all(block.last and is_known(block.last) for block in region.blocks):
+                _erase_unreachable(region, rewriter)
+                _join_sole_successors(region, rewriter)
+    return rewriter.edits != before
 
 
 def _is_known(block: Block) -> bool:
-    return all(isinstance(inner, Op) for op in block.ops for inner in op.walk())
+    return not any(map(first_unknown, block.ops))
 
 
-def _erase_unreachable(region: Region) -> None:
+def _erase_unreachable(region: Region, rewriter: Rewriter) -> None:
     reached, pending = {region.blocks[0]}, [region.blocks[0]]
     while pending:
         for target in pending.pop().terminator.successors:
@@ -36,13 +35,10 @@ def _erase_unreachable(region: Region) -> None:
                 pending.append(target)
     dead = [block for block in region.blocks if block not in reached]
     if all(map(_is_known, dead)):
-        for block in dead:
-            for op in block.ops:
-                op.erase()
-        region.blocks = [block for block in region.blocks if block in reached]
+        rewriter.erase_blocks(region, dead)
 
 
-def _join_sole_successors(region: Region) -> None:
+def _join_sole_successors(region: Region, rewriter: Rewriter) -> None:
     incoming = Counter(target for block in region.blocks for target in block.terminator.successors)
     follower: dict[Block, Block] = {}
     for block in region.blocks:
@@ -54,16 +50,16 @@ def _join_sole_successors(region: Region) -> None:
         block = head
         while block in follower:
             block = follower[block]
-            _absorb(head, block)
-    region.blocks = [block for block in region.blocks if block.last is not None]
+            _absorb(head, block, rewriter)
+    rewriter.erase_blocks(region, [block for block in region.blocks if block.last is None])
 
 
-def _absorb(head: Block, block: Block) -> None:
+def _absorb(head: Block, block: Block, rewriter: Rewriter) -> None:
     branch = head.terminator
     assert isinstance(branch, Branch)
     for argument, value in zip(block.arguments, branch.successor_operands(0), strict=True):
-        argument.replace_all_uses_with(value)
-    branch.erase()
+        rewriter.replace_uses(argument, value)
+    rewriter.erase(branch)
+    rewriter.set_at_end(head)
     for op in block.ops:
-        op.detach()
-        head.append(op)
+        rewriter.move(op)

@@ -59,7 +59,5 @@ def _kernel(function: gpu.GPUFuncOp, launches: Launches, rewriter: Rewriter, uni
     signature = function.signature
     inputs, results = (tuple(map(without_layout, types)) for types in (signature.inputs, signature.results))
     rewriter.update(function, function_type=ir.FunctionType(inputs, results))
-    function.region.take_blocks()
-    for block in body.take_blocks():
-        function.region.append(block)
+    rewriter.replace_region(function.region, body)
     rewriter.report.count("kernels distributed")

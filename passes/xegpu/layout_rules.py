@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pyopt.decl import Elementwise
+from pyopt.decl.dispatch import RuleTable
 from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.vector.shapes import bit_width
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
@@ -18,7 +19,6 @@ from pyopt.passes.xegpu.carried import handovers
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
 from pyopt.passes.xegpu.lanes import axes_of
 from pyopt.passes.xegpu.layouts import Layouts, is_packed, moved_vector
-from pyopt.passes.xegpu.table import RuleTable
 from pyopt.passes.xegpu.units import Warp, shape_of
 from pyopt.passes.xegpu.written import loaded_layout
 

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from pyopt import ir
 from pyopt.decl import Effect, Op
+from pyopt.decl.dispatch import RuleTable
 from pyopt.diagnostics import Decline
 from pyopt.dialects import affine, cf, gpu, memref, xegpu
 from pyopt.dialects.xegpu import DistributeLayout
@@ -21,7 +22,6 @@ from pyopt.passes.xegpu.inference import infer_layouts
 from pyopt.passes.xegpu.lanes import Spread
 from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
-from pyopt.passes.xegpu.table import RuleTable
 from pyopt.passes.xegpu.units import Refusal, Unit, blaming, is_private, shape_of
 
 Lowered = Sequence[Fragment | Value]

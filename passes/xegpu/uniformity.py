@@ -8,14 +8,14 @@ from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.dialects import scf
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu.carried import carried_values
-from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, ops_inside
+from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, unit_ops
 
 
 def uniform_values(function: FunctionLike, *, is_called: bool) -> set[Value]:
     """A launch gives all lanes the same arguments, but a call need not."""
     arguments = () if is_called else function.region.blocks[0].arguments
     causes: dict[Value, Sequence[Value]] = {value: () for value in arguments if not is_private(value)}
-    for op in ops_inside(function):
+    for op in unit_ops(function):
         causes.update(_causes_in(op))
 
     # A loop's values depend on each other, so start from all and strike out what a varying value reaches.

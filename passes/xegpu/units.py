@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from pyopt.decl import FunctionLike, Op
+from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Decline
 from pyopt.dialects import gpu, memref
 from pyopt.ir import IntegerAttr, Operation, Value, VectorType
+from pyopt.ir.walks import is_known, ops_inside
 from pyopt.passes.xegpu.lanes import Shape
 from pyopt.rewrite import Report
 
@@ -27,7 +28,7 @@ class Unit(NamedTuple):
 
     def ops(self) -> list[Operation]:
         """All that are inside, in the order of the text."""
-        return ops_inside(self.root)
+        return unit_ops(self.root)
 
     def check_lanes(self) -> None:
         if self.lanes not in SUBGROUP_SIZES:
@@ -57,12 +58,12 @@ def blaming(op: Operation) -> Iterator[None]:
 def functions_in(root: Operation) -> list[FunctionLike]:
     """Those that have a body, and lie in no op that we do not know."""
     functions = (function for function in root.walk(FunctionLike) if function.entry is not None)
-    return [function for function in functions if all(isinstance(op, Op) for op in function.ancestors())]
+    return [function for function in functions if all(map(is_known, function.ancestors()))]
 
 
 def units_of(function: FunctionLike) -> list[Unit]:
     """The function itself if it is subgroup-level, and else its warp ops."""
-    warps = [op for op in ops_inside(function) if isinstance(op, Warp)]
+    warps = [op for op in unit_ops(function) if isinstance(op, Warp)]
     required = function.attributes.get(SUBGROUP_SIZE_ATTRIBUTE)
     lanes = (
         required.value if isinstance(required, IntegerAttr) else warps[0].warp_size if warps else DEFAULT_SUBGROUP_SIZE
@@ -89,18 +90,9 @@ def attempt(unit: Unit, action: Callable[[Unit], None], report: Report) -> bool:
     return True
 
 
-def ops_inside(root: Operation) -> list[Operation]:
-    """Like `walk`, but without `root`, and without entering functions, warp ops or ops that we do not know."""
-    found, pending = [], _children(root)
-    while pending:
-        found.append(op := pending.pop())
-        if op.regions and isinstance(op, Op) and not (op.is_isolated or isinstance(op, Warp)):
-            pending += _children(op)
-    return found
-
-
-def _children(op: Operation) -> list[Operation]:
-    return [inner for region in op.regions for block in region.blocks for inner in block.ops][::-1]
+def unit_ops(root: Operation) -> list[Operation]:
+    """The ops inside `root`, without the inside of functions, warp ops or ops that we do not know."""
+    return ops_inside(root, lambda op: is_known(op) and not (op.is_isolated or isinstance(op, Warp)))
 
 
 def is_private(value: Value) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from functools import cache
 from typing import Any, ClassVar, Self
 
+from pyopt.annotated import annotation_of, declared_names
 from pyopt.decl.codecs import AsAttribute, Codec, check_keyword, codec_for, keyword_choice
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Attribute, Formatter, Type
@@ -128,9 +128,9 @@ class StructAttr(DialectAttribute):
     @cache
     def codecs(cls) -> dict[str, Codec[Any]]:
         return {
-            name: codec_for(resolve_annotation(base.__module__, annotation))
+            name: codec_for(annotation_of(base, name))
             for base in reversed(cls.__mro__[:-1])
-            for name, annotation in base.__annotations__.items()
+            for name in declared_names(base)
             if name in cls.parameter_names
         }
 
@@ -158,9 +158,3 @@ class StructAttr(DialectAttribute):
             if value != getattr(type(self), name, NotImplemented)
         ]
         return f"<{', '.join(entries)}>"
-
-
-@cache
-def resolve_annotation(module: str, annotation: Any) -> Any:
-    """Annotations stay strings until their class is first used, which keeps importing a dialect cheap."""
-    return eval(annotation, vars(sys.modules[module])) if isinstance(annotation, str) else annotation

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from pyopt import ir
-from pyopt.decl.attribute import resolve_annotation
+from pyopt.annotated import annotation_of, annotations_of, declared_names
 from pyopt.decl.draft import Draft
 from pyopt.decl.fields import (
     REQUIRED,
@@ -46,9 +46,9 @@ class Definition:
         self.fields: dict[str, Field] = {}
         for base in reversed(kind.__mro__):
             if base not in Operation.__mro__:
-                for name, annotation in vars(base).get("__annotations__", {}).items():
+                for name in declared_names(base):
                     try:
-                        self._add_field(base, name, annotation)
+                        self._add_field(base, name)
                     except (NameError, AttributeError, SyntaxError, TypeError) as fault:
                         raise DeclarationError(f"field '{name}' of {base.__name__}: {fault}", name) from fault
         self.operands = self._family(OperandField)
@@ -79,13 +79,12 @@ class Definition:
         for name, descriptor in self.fields.items():
             setattr(kind, name, descriptor)
 
-    def _add_field(self, base: type, name: str, annotation: Any) -> None:
-        if str(annotation).startswith(("ClassVar", "typing.ClassVar")):
-            return
-        resolved = resolve_annotation(base.__module__, annotation)
+    def _add_field(self, base: type, name: str) -> None:
+        resolved = annotation_of(base, name)
         family = get_origin(resolved) or resolved
         if not (isinstance(family, type) and issubclass(family, Field)):
-            raise TypeError(f"{annotation} is not a kind of field, such as Operand[...] or Property[...]")
+            written = annotations_of(base)[name]
+            raise TypeError(f"{written} is not a kind of field, such as Operand[...] or Property[...]")
         if name == "name" or hasattr(Operation, name):
             raise TypeError("every op has that name already; choose another")
         given = vars(base).get(name, REQUIRED)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
 
+from pyopt.decl.dispatch import OpTable
 from pyopt.ir import Operation
 from pyopt.loader import dialect_of, dialect_part
 
@@ -40,26 +41,14 @@ class Rule(NamedTuple):
     tensors: Tensors = "shared"
 
 
-class Table(Generic[T]):
-    def __init__(self) -> None:
-        self.entries: dict[type, T] = {}
-
-    def add(self, function: Callable[..., object], entry: T) -> None:
-        """For the classes that the first parameter of `function` is annotated with."""
-        annotation = function.__annotations__.get(function.__code__.co_varnames[0])
-        if isinstance(annotation, str):
-            annotation = eval(annotation, function.__globals__)
-        kinds = get_args(annotation) or (annotation,)
-        if not all(isinstance(kind, type) and issubclass(kind, Operation) for kind in kinds):
-            raise TypeError(f"the first parameter of '{function.__name__}' must be annotated with an op class")
-        self.entries.update(dict.fromkeys(kinds, entry))
+class Table(OpTable[T]):
+    """It imports the semantics of a dialect when one of its ops is first looked up."""
 
     def find(self, op: Operation) -> T | None:
-        kind = type(op)
-        if kind not in self.entries:
-            for base in kind.__mro__:
+        if type(op) not in self.entries:
+            for base in type(op).__mro__:
                 _load_semantics(base)
-        return next((self.entries[base] for base in kind.__mro__ if base in self.entries), None)
+        return super().find(op)
 
 
 def _load_semantics(kind: type) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, dataclass_transform, get_args, get_origin
 
-from pyopt.decl.attribute import resolve_annotation
+from pyopt.annotated import annotation_of, annotations_of
 from pyopt.decl.constraints import union_members
 from pyopt.decl.fields import REQUIRED
 from pyopt.diagnostics import DeclarationError, UsageError
@@ -58,7 +58,7 @@ class Pass:
     def check_declaration(cls) -> None:
         """Raise `DeclarationError` for a mistake in the class that would otherwise show only when it runs."""
         for name in cls.options():
-            if hasattr(Pass, name) or name in Pass.__annotations__:
+            if hasattr(Pass, name) or name in annotations_of(Pass):
                 raise DeclarationError(f"every pass has '{name}' already; give the option another name", name)
         if issubclass(cls, PassGroup):
             if cls.passes is PassGroup.passes:
@@ -105,8 +105,8 @@ class Pass:
 
 def _option_type(owner: type, name: str) -> Any:
     try:
-        annotation = resolve_annotation(owner.__module__, owner.__annotations__[name])
-    except (KeyError, NameError, AttributeError, SyntaxError, TypeError):
+        annotation = annotation_of(owner, name)
+    except (NameError, AttributeError, SyntaxError, TypeError):
         annotation = None
     single = union_members(annotation)[0]
     single = get_args(single)[0] if get_origin(single) is tuple else single

@@ -9,6 +9,7 @@ from pyopt.decl.verify import InvalidOp, verify
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.ir import Operation
 from pyopt.ir.opaque import OpaqueOp
+from pyopt.ir.walks import ops_inside
 from pyopt.pipeline.base import FunctionPass, Pass, PassGroup
 from pyopt.pipeline.parse import Pipeline
 from pyopt.rewrite import Report
@@ -121,14 +122,14 @@ class PassManager:
 
 def _functions_in(root: Operation, report: Report) -> list[FunctionLike]:
     """The outermost functions that have a body, but for those inside an opaque op."""
-    found, pending = [], [root]
-    while pending:
-        op = pending.pop()
-        if isinstance(op, OpaqueOp):
-            if op.regions and op.walk(FunctionLike):
-                report.remark(op, f"no pass enters the unknown op '{op.name}', unless a nested pipeline names it")
-        elif not isinstance(op, FunctionLike):
-            pending += reversed([inner for region in op.regions for block in region.blocks for inner in block.ops])
-        elif op.entry is not None:
+
+    def enters(op: Operation) -> bool:
+        return not isinstance(op, OpaqueOp | FunctionLike)
+
+    found = []
+    for op in ops_inside(root, enters) if enters(root) else [root]:
+        if isinstance(op, FunctionLike) and op.entry is not None:
             found.append(op)
+        elif isinstance(op, OpaqueOp) and op.regions and op.walk(FunctionLike):
+            report.remark(op, f"no pass enters the unknown op '{op.name}', unless a nested pipeline names it")
     return found

@@ -1,10 +1,12 @@
 """Changing IR."""
 
 from pyopt.rewrite.greedy import Pattern, rewrite_greedily
+from pyopt.rewrite.listener import Listener
 from pyopt.rewrite.report import Report
 from pyopt.rewrite.rewriter import Rewriter
 
 __all__ = [
+    "Listener",
     "Pattern",
     "Report",
     "Rewriter",

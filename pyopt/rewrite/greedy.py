@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyopt.decl import is_dead
-from pyopt.decl.attribute import resolve_annotation
-from pyopt.decl.constraints import union_members
+from pyopt.decl.dispatch import selected_by
 from pyopt.diagnostics import error_at
 from pyopt.ir import Operation
 from pyopt.ir.opaque import OpaqueOp
+from pyopt.ir.walks import ops_inside
 from pyopt.rewrite.report import Report
 from pyopt.rewrite.rewriter import Rewriter
 
@@ -25,35 +25,20 @@ _SPARE_REWRITES = 1000
 class _Worklist(Rewriter):
     def __init__(self, root: Operation, report: Report) -> None:
         super().__init__(report)
-        self.stack = root.walk()[:0:-1]
+        self.stack = ops_inside(root, lambda op: not isinstance(op, OpaqueOp))[::-1]
         self.queued = {root, *root.ancestors(), *self.stack}
+        self.pinned: set[Operation | None] = set()
+        """The ops that must be left as they are."""
+        for op in self.stack:
+            if op.reads_producers:
+                self.pinned.update(operand.producer for operand in op.operands)
+            elif op.regions and isinstance(op, OpaqueOp):
+                self.pinned.update(op.walk())
 
     def touched(self, op: Operation) -> None:
         if op not in self.queued:
             self.queued.add(op)
             self.stack.append(op)
-
-
-def selected_by(pattern: Pattern) -> Any:
-    """The class, or union of classes, that a pattern's first parameter is annotated with."""
-    code = getattr(pattern, "__code__", None)
-    annotation = code and pattern.__annotations__.get(code.co_varnames[hasattr(pattern, "__self__")])
-    selected = annotation and resolve_annotation(pattern.__module__, annotation)
-    if not all(isinstance(kind, type) and issubclass(kind, Operation) for kind in union_members(selected)):
-        name = getattr(pattern, "__name__", pattern)
-        raise TypeError(f"the first parameter of the pattern '{name}' must be annotated with an op class")
-    return selected
-
-
-def _pinned(ops: Sequence[Operation]) -> set[Operation | None]:
-    """The ops that must be left as they are."""
-    pinned: set[Operation | None] = set()
-    for op in reversed(ops):
-        if op.reads_producers:
-            pinned.update(operand.producer for operand in op.operands)
-        elif op.regions and isinstance(op, OpaqueOp) and op not in pinned:
-            pinned.update(op.walk())
-    return pinned
 
 
 def rewrite_greedily(
@@ -66,9 +51,8 @@ def rewrite_greedily(
     `patterns` is a list, tried in order, or a function that gives the list for a kind of op.
     """
     worklist = _Worklist(root, report)
-    stack, queued = worklist.stack, worklist.queued
+    stack, queued, pinned = worklist.stack, worklist.queued, worklist.pinned
     budget = _REWRITES_PER_OP * len(stack) + _SPARE_REWRITES
-    pinned = _pinned(stack)
     by_kind: dict[type[Operation], list[Pattern]] = {}
     applied: Counter[Pattern] = Counter()
     erased = 0

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pyopt.decl import Op
 from pyopt.diagnostics import Decline
-from pyopt.ir import Block, Operation, Region, Value
+from pyopt.ir import Block, Operation, Value
 from pyopt.ir.core import OpT
+from pyopt.ir.walks import first_unknown
 from pyopt.rewrite.rewriter import Rewriter
 
 
 def require_known_ops(op: Operation) -> None:
     """Call before moving or erasing what is inside `op`."""
-    for inner in op.walk():
-        if not isinstance(inner, Op):
-            raise Decline(f"not simplified: it holds the unknown op '{inner.name}', which is never moved or erased")
+    if unknown := first_unknown(op):
+        raise Decline(f"not simplified: it holds the unknown op '{unknown.name}', which is never moved or erased")
 
 
 def replace_by_block(op: Operation, block: Block | None, rewriter: Rewriter, arguments: Sequence[Value] = ()) -> None:
@@ -26,10 +25,7 @@ def replace_by_block(op: Operation, block: Block | None, rewriter: Rewriter, arg
 
 def drop_results(op: OpT, dropped: Collection[int], rewriter: Rewriter) -> OpT:
     """Replace `op` by one with the same operands and regions, without some results that have no uses."""
-    kept = [result for result in op.results if result.position not in dropped]
-    regions = [Region(region.take_blocks()) for region in op.regions]
-    new = rewriter.insert(op.like(op.operands, [result.type for result in kept], regions))
-    for old, fresh in zip(kept, new.results, strict=True):
-        rewriter.replace_uses(old, fresh)
-    rewriter.erase(op)
-    return new
+    types = [result.type for result in op.results if result.position not in dropped]
+    new = op.like(op.operands, types, [rewriter.take_region(region) for region in op.regions])
+    kept = iter(new.results)
+    return rewriter.replace_with(op, new, [None if old.position in dropped else next(kept) for old in op.results])

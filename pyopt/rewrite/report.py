@@ -7,6 +7,7 @@ from typing import Literal
 
 from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Operation
+from pyopt.rewrite.listener import Listener
 
 
 class Report:
@@ -18,6 +19,8 @@ class Report:
         """Text that the pass was asked for, such as a graph. The command writes it to stderr."""
         self.verdicts: dict[str, Literal["same", "differs", "not checked"]] | None = None
         """Under `--verify-numerics`: by name, the functions that were compared after the pass, or could not be."""
+        self.listeners: list[Listener] = []
+        """They hear of the edits of every `Rewriter` that is made for this report, in whichever pass or driver."""
         self._diagnostics: list[Diagnostic] = []
         self._declined: dict[Operation, str] = {}
 

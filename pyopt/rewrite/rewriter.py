@@ -1,4 +1,4 @@
-"""Every edit that a pass makes goes through a `Rewriter`."""
+"""Every edit that a pass makes to existing IR goes through a `Rewriter`. An op in no block may be edited directly."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pyopt.decl import Op, is_dead
 from pyopt.diagnostics import NOWHERE, Decline
-from pyopt.ir import Attribute, Block, Builder, Operation, Type, Value
+from pyopt.ir import Attribute, Block, Builder, Operation, Region, Type, Value
 from pyopt.ir.core import OpT
 from pyopt.rewrite.report import Report
 
@@ -46,7 +46,7 @@ class Rewriter(Builder):
                 if self._existing_ir_changed:
                     raise AssertionError(f"declined after changing the IR: {reason}") from reason
                 for built in reversed(self._built):
-                    built.erase()
+                    self._discard(built)
                 self.edits = before
                 self.report.declined(op, str(reason))
             if self.edits != before:
@@ -91,9 +91,26 @@ class Rewriter(Builder):
         if self.anchor is op:
             self.anchor = op.next
         operands = [operand for inner in op.walk() for operand in inner.operands] if op.regions else op.operands
-        op.erase()
+        self._discard(op)
         if operands:
             self._released(operands)
+
+    def _discard(self, op: Operation) -> None:
+        for listener in self.report.listeners if op.parent else ():
+            for inner in op.walk():
+                listener.op_erased(inner)
+        op.erase()
+
+    def _tell_replaced(self, op: Operation, values: Sequence[Value | None], new: Operation | None) -> None:
+        """None stands for a result that is dropped."""
+        if new is None and len(producers := {value.producer for value in values if value}) == 1:
+            new = producers.pop()
+        for listener in self.report.listeners:
+            if new is not None:
+                listener.op_replaced(op, new)
+            for result, value in zip(op.results, values, strict=True):
+                if value is not None:
+                    listener.value_replaced(result, value)
 
     def erase_dead(self, ops: Iterable[Operation | None]) -> None:
         """Erase those of `ops` that are dead, and then the producers that this leaves dead, and so on."""
@@ -108,8 +125,13 @@ class Rewriter(Builder):
         """Send the users of the op's results to `values`, and erase it."""
         if isinstance(values, Value) or (values and isinstance(values[0], Operation)):
             raise TypeError("replace() takes a list of values; for an op, use replace_with()")
+        self._replace(op, values, None)
+
+    def _replace(self, op: Operation, values: Sequence[Value | None], new: Operation | None) -> None:
         if len(values) != len(op.results):
             raise ValueError(f"{op.name} has {len(op.results)} results, but got {len(values)} values to replace them")
+        if self.report.listeners:
+            self._tell_replaced(op, values, new)
         self._changing(op)
         for result in op.results:
             if not self._existing_ir_changed:
@@ -117,16 +139,23 @@ class Rewriter(Builder):
                     self._changing(user)
             for user, _ in result.uses:
                 self.touched(user)
-            result.replace_all_uses_with(values[result.position])
+            result.replace_all_uses_with(values[result.position] or result)
         self.erase(op)
 
-    def replace_with(self, op: Operation, new: OpT) -> OpT:
-        """Insert `new`, and let it take over from `op`."""
-        self.replace(op, self.insert(new).results)
+    def replace_with(self, op: Operation, new: OpT, values: Sequence[Value | None] | None = None) -> OpT:
+        """Insert `new`, unless it is in a block, and let it take over from `op`.
+
+        If their results do not match one to one, `values` has a value for each old result, or None for an unused one.
+        """
+        if new.parent is None:
+            self.insert(new)
+        self._replace(op, new.results if values is None else values, new)
         return new
 
     def replace_uses(self, old: Value, new: Value, where: Callable[[Operation], bool] | None = None) -> None:
         """Send all users of `old` to `new`, or only those for which `where` holds."""
+        for listener in self.report.listeners if where is None and old is not new else ():
+            listener.value_replaced(old, new)
         for user, position in list(old.uses) if old is not new else ():
             if where is None or where(user):
                 self._changing(user)
@@ -155,6 +184,12 @@ class Rewriter(Builder):
         op.attributes = op.attributes.updated(changes)
         self.touched(op)
 
+    def set_properties(self, op: Operation, changes: Mapping[str, Attribute | None]) -> None:
+        """Like `update`, for properties as they are stored; None removes one."""
+        self._changing(op)
+        op.properties = op.properties.updated(changes)
+        self.touched(op)
+
     def set_type(self, value: Value, type: Type) -> None:
         owner = value.producer or value.block.parent_op
         for op in [*filter(None, [owner]), *value.users]:
@@ -181,3 +216,44 @@ class Rewriter(Builder):
         yielded = list(terminator.operands)
         self.erase(terminator)
         return yielded
+
+    def _changing_inside(self, region: Region | None) -> None:
+        if region is not None and region.parent is not None:
+            self._changing(region.parent)
+            self.touched(region.parent)
+
+    def add_argument(self, block: Block, type: Type) -> Value:
+        self._changing_inside(block.parent)
+        return block.add_argument(type, self.location)
+
+    def erase_arguments(self, block: Block, positions: Iterable[int]) -> None:
+        """They must have no uses."""
+        self._changing_inside(block.parent)
+        block.erase_arguments(positions)
+
+    def erase_blocks(self, region: Region, blocks: Iterable[Block]) -> None:
+        """Only they may use what they define, or branch to each other."""
+        erased = dict.fromkeys(blocks)
+        if erased:
+            self._changing_inside(region)
+            ops = [op for block in erased for op in block.ops]
+            operands = [operand for op in ops for inner in op.walk() for operand in inner.operands]
+            for op in ops:
+                self._discard(op)
+            region.blocks = [block for block in region.blocks if block not in erased]
+            self._released(value for value in operands if value.producer is None or value.producer.parent)
+
+    def take_region(self, region: Region) -> Region:
+        """Move the blocks to a new region, for the op that is about to replace their owner."""
+        self._changing_inside(region)
+        return Region(region.take_blocks())
+
+    def replace_region(self, region: Region, new: Region) -> None:
+        """Erase the blocks of `region`, and move those of `new` there."""
+        self.erase_blocks(region, region.blocks)
+        self._changing_inside(region)
+        for block in new.take_blocks():
+            region.append(block)
+            for op in block.ops:
+                for inner in op.walk():
+                    self.touched(inner)

@@ -14,6 +14,7 @@ from pyopt.decl import Branch, FunctionLike, Op, symbol_name
 from pyopt.dialects import cf
 from pyopt.ir import Block, BlockArgument, Operation, Value, types_of
 from pyopt.passes.transforms.blocks import simplify_blocks
+from pyopt.rewrite import Report, Rewriter
 
 
 class Edit(NamedTuple):
@@ -119,7 +120,7 @@ def _take_branch(choices: Sequence[tuple[Branch, int]]) -> None:
 
 def _join_blocks(functions: Sequence[Operation]) -> None:
     for function in functions:
-        simplify_blocks(function)
+        simplify_blocks(function, Rewriter(Report()))
 
 
 def _result_slots(root: Operation) -> list[tuple[FunctionLike, int]]:

@@ -21,6 +21,8 @@ MISTAKES = {
     "SystemExit": "raise SystemExit(3)  # here",
     "'$y' is not a field": OP + '    syntax = "$y attr-dict"  # here',
     "is not a kind of field": OP + "    size: int  # here",
+    "has no attribute 'Nope'": "from __future__ import annotations\n" + OP + "    size: Property[Op.Nope]  # here",
+    "name 'Nope' is not defined": OP + "    size: Property[Nope]  # here",
     "every op has that name already": OP + "    location: Property[str]  # here",
     "ambiguous": OP + '    syntax = "(`a` $x^) : (`a` $x)? type($x)"  # here',
     "needs a dialect in front": 'class Bare(Op, name="bare"):  # here\n    pass',
@@ -40,7 +42,8 @@ MISTAKES = {
 
 @pytest.mark.parametrize("message", MISTAKES)
 def test_a_mistake_is_reported_at_its_own_line(tmp_path, message):
-    text, plugin = PRELUDE + MISTAKES[message] + "\n", tmp_path / "plugin.py"
+    lines = sorted((PRELUDE + MISTAKES[message]).splitlines(), key=lambda line: "__future__" not in line)
+    text, plugin = "\n".join(lines) + "\n", tmp_path / "plugin.py"
     plugin.write_text(text)
     outcome = opt.main.run(["--load-plugin", str(plugin), *["--demo"] * ("Demo" in text)], USES_OP.encode())
     line = text[: text.index("# here")].count("\n") + 1
@@ -48,6 +51,39 @@ def test_a_mistake_is_reported_at_its_own_line(tmp_path, message):
     assert outcome.stderr.startswith(f"{plugin}:{line}:")
     assert message in outcome.stderr.splitlines()[0]
     assert "internal error" not in outcome.stderr
+
+
+LATE_NAMES = """
+class Demo(Pass, name="demo"):
+    scale: Scale = option(default=2, help="A number.")
+
+    def run(self, root: NotImported, report: Report) -> None:
+        rewrite_greedily(root, [self.drop], report)
+
+    def drop(self, op: Twice, rewriter: NotImported) -> None:
+        if op.tile.rows == self.scale:
+            rewriter.replace(op, [op.x])
+
+class Twice(Pure, name="demo.twice"):
+    x: Operand[FloatType]
+    tile: Property[Tile]
+    result: Result[FloatType] = inferred("x")
+
+class Tile(StructAttr, name="demo.tile"):
+    rows: Scale
+
+Scale = int
+"""
+LAZY = pytest.param("", marks=pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are not lazy yet"))
+
+
+@pytest.mark.parametrize("future", ["from __future__ import annotations\n", LAZY])
+def test_annotations_may_name_what_is_defined_later(tmp_path, future):
+    (plugin := tmp_path / "plugin.py").write_text(future + PRELUDE + LATE_NAMES)
+    text = USES_OP.replace("(%x) :", "(%x) <{tile = #demo.tile<rows = 3>}> :")
+    outcome = opt.main.run(["--load-plugin", str(plugin), "--demo=scale=3"], text.encode())
+    assert outcome.stderr == ""
+    assert "return %arg0" in outcome.stdout
 
 
 def test_a_plugins_pass_has_help():

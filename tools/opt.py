@@ -52,6 +52,8 @@ class Settings(NamedTuple):
     debug_info: bool
     elide_larger_than: int | None
     elide_blobs_longer_than: int | None
+    hex_larger_than: int
+    names_from_locations: bool
     dump_before_all: bool
     dump_after_all: bool
     dump_before: Sequence[str]
@@ -127,6 +129,15 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     metavar="N",
     help="Leave out resources of more than N characters.",
 )
+@option(
+    "--mlir-print-elementsattrs-with-hex-if-larger",
+    "hex_larger_than",
+    type=click.IntRange(min=-1),
+    default=PrintOptions().hex_larger_than,
+    metavar="N",
+    help="Print constants of more than N elements in hex; -1 for none.",
+)
+@_switch("--mlir-use-nameloc-as-prefix", "names_from_locations", help="Name values after their locations.")
 @_switch("--print-ir-diff", help="Show what each pass changed, on stderr.")
 @option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
 @_switch("--mlir-print-ir-before-all", "dump_before_all", help="Dump the IR before each pass, on stderr.")
@@ -141,7 +152,14 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 @_switch("--mlir-timing", "timing", help="Report the time of each pass.")
 @_switch("--mlir-pass-statistics", "statistics", help="Report what each pass counted.")
 @_switch("--show-dialects", help="List the dialects.")
-@option("--mlir-disable-threading", "--verify-each", is_flag=True, hidden=True, expose_value=False)
+@option(
+    "--mlir-disable-threading",
+    "--verify-each",
+    "--mlir-print-assume-verified",
+    is_flag=True,
+    hidden=True,
+    expose_value=False,
+)
 @click.pass_obj
 def main(session: Session, /, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
@@ -199,6 +217,8 @@ class _Job:
             settings.debug_info,
             settings.elide_larger_than,
             settings.elide_blobs_longer_than,
+            settings.hex_larger_than,
+            settings.names_from_locations,
         )
         self.pipeline = self._pipeline()
         self.timing = Timing()

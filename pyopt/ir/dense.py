@@ -13,7 +13,7 @@ from pyopt.ir.types import ComplexType, FloatType, IndexType, IntegerType, Shape
 ScalarAttr = IntegerAttr | FloatAttr
 ScalarType = IntegerType | IndexType | FloatType
 
-_MOST_ELEMENTS_IN_DECIMAL = 100
+MOST_ELEMENTS_IN_DECIMAL = 100
 
 
 def scalar_type(element: Type) -> ScalarType:
@@ -83,10 +83,7 @@ class DenseElementsAttr(Attribute, large=True):
         return FloatAttr(bits, scalar) if isinstance(scalar, FloatType) else IntegerAttr(bits, scalar)
 
     def format(self, show: Formatter) -> str:
-        if self.is_splat or (self.type.element_count or 0) <= _MOST_ELEMENTS_IN_DECIMAL:
-            return f"dense<{self._format_decimal()}> : {show(self.type)}"
-        data = _eight_to_a_byte(self.data) if self.type.element is i1 else self.data
-        return f'dense<"0x{data.hex().upper()}"> : {show(self.type)}'
+        return format_elements(self, show, MOST_ELEMENTS_IN_DECIMAL)
 
     def _format_decimal(self) -> str:
         scalar = scalar_type(self.type.element)
@@ -100,6 +97,14 @@ class DenseElementsAttr(Attribute, large=True):
             for size in reversed(self.type.static_shape):
                 texts = [f"[{', '.join(texts[at : at + size])}]" for at in range(0, len(texts), size)]
         return "".join(texts)
+
+
+def format_elements(constant: DenseElementsAttr, show: Formatter, most_in_decimal: int) -> str:
+    """A constant with more elements than that is written in hex, unless the limit is -1."""
+    if constant.is_splat or not 0 <= most_in_decimal < (constant.type.element_count or 0):
+        return f"dense<{constant._format_decimal()}> : {show(constant.type)}"
+    data = _eight_to_a_byte(constant.data) if constant.type.element is i1 else constant.data
+    return f'dense<"0x{data.hex().upper()}"> : {show(constant.type)}'
 
 
 def _eight_to_a_byte(flags: bytes) -> bytes:

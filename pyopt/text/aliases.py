@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pyopt import ir
 from pyopt.ir import Attribute, Formatter
 from pyopt.ir.base import bare_or_quoted
-from pyopt.ir.dense import Resource
+from pyopt.ir.dense import MOST_ELEMENTS_IN_DECIMAL, Resource, format_elements
 from pyopt.ir.opaque import OpaqueAttrWithResources
 
 
@@ -67,10 +67,18 @@ class _Depths(Formatter):
 
 
 class FileFormatter(Formatter):
-    def __init__(self, aliases: Aliases | None, elide_larger_than: int | None, *, is_early: bool = True) -> None:
+    def __init__(
+        self,
+        aliases: Aliases | None,
+        elide_larger_than: int | None,
+        hex_larger_than: int = MOST_ELEMENTS_IN_DECIMAL,
+        *,
+        is_early: bool = True,
+    ) -> None:
         super().__init__()
         self.aliases = aliases
         self.elide_larger_than = elide_larger_than
+        self.hex_larger_than = hex_larger_than
         self.is_early = is_early
         self.resources: dict[Resource, None] = {}
 
@@ -78,7 +86,8 @@ class FileFormatter(Formatter):
         if isinstance(attribute, ir.DenseElementsAttr):
             if self._is_elided(attribute):
                 return f"dense_resource<__elided__> : {self(attribute.type)}"
-        elif isinstance(attribute, ir.DenseResourceAttr):
+            return format_elements(attribute, self, self.hex_larger_than)
+        if isinstance(attribute, ir.DenseResourceAttr):
             if attribute.resource.data is not None:
                 self.resources[attribute.resource] = None
         elif isinstance(attribute, OpaqueAttrWithResources):

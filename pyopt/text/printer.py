@@ -12,7 +12,7 @@ from pyopt.decl.syntax import syntax_of
 from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation, Region, Value, types_of
 from pyopt.ir.attributes import format_entries
 from pyopt.ir.base import quote
-from pyopt.ir.dense import Resource
+from pyopt.ir.dense import MOST_ELEMENTS_IN_DECIMAL, Resource
 from pyopt.ir.locations import as_attribute
 from pyopt.ir.opaque import ArgumentHole, OpaqueOp, OperandHole, RegionHole, SuccessorHole
 from pyopt.text.aliases import Aliases, FileFormatter, resource_section
@@ -29,6 +29,8 @@ class PrintOptions(NamedTuple):
     debug_info: bool = False
     elide_larger_than: int | None = None
     elide_blobs_longer_than: int | None = None
+    hex_larger_than: int = MOST_ELEMENTS_IN_DECIMAL
+    names_from_locations: bool = False
     unverified: bool = False
     """The IR may be invalid: print it in generic form, as it is stored, and run no code of its ops."""
 
@@ -56,14 +58,18 @@ class Printer:
         self.write: Callable[[str], None] = self.pieces.append
         is_whole_file = root.parent is None and not options.local_scope
         self._aliases = Aliases() if is_whole_file else None
-        formatter = FileFormatter(self._aliases, options.elide_larger_than)
+        formatter = FileFormatter(self._aliases, options.elide_larger_than, options.hex_larger_than)
         self.show: Formatter = formatter
         self.resources = formatter.resources
         """Those that have been printed so far."""
-        self._show_late = FileFormatter(self._aliases, options.elide_larger_than, is_early=False)
+        self._show_late = FileFormatter(
+            self._aliases, options.elide_larger_than, options.hex_larger_than, is_early=False
+        )
         self._generic_regions: dict[Operation, Sequence[Region]] = {}
         scope = next((op for op in (root, *root.ancestors()) if op.is_isolated or op.parent is None), root)
-        self._names = Names(scope, self._regions_of, generic=options.generic)
+        self._names = Names(
+            scope, self._regions_of, generic=options.generic, from_locations=options.names_from_locations
+        )
         is_plain = type(self) is Printer and not (options.generic or options.debug_info)
         self._templates: dict[tuple[object, ...], str] | None = {} if is_plain else None
         self._holes: dict[Value, str] = {}

@@ -169,7 +169,8 @@ def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
     if "assign" in op.reductions:
         raise Trap("the reduction 'assign' has no defined result, so it cannot be run")
     reductions = [(by_name[name], result.type) for name, result in zip(op.reductions, op.results, strict=True)]
-    totals = [Array(dtypes.cast(combiner.neutral(type), type)) for combiner, type in reductions]
+    # As in MLIR, a sum starts from 0.0 and not from -0.0.
+    totals = [Array(dtypes.cast(combiner.neutral(type) or 0, type)) for combiner, type in reductions]
     for point in control.grid(frame, lower, upper, tuple(op.steps)):
         terms = zip(reductions, totals, frame.run(op.body, map(Array.index, point)), strict=True)
         totals = [sums.combine(combiner.kind, total, term, type) for (combiner, type), total, term in terms]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from pyopt import ir
-from pyopt.decl import Size
+from pyopt.decl import FlagsAttr, Size
 from pyopt.dialects import arith
-from pyopt.dialects.arith.folding import filled
+from pyopt.dialects.arith.folding import filled, fits_python
 from pyopt.ir import Builder, FloatType, Operation, Type, Value
 
 
@@ -18,6 +18,13 @@ def constant(builder: Builder, number: int | float, type: Type = ir.index) -> Va
     value = filled(type, number)
     assert value is not None, f"no constant has the type {type}"
     return builder.insert(arith.ConstantOp(value=value)).result
+
+
+def has_zero(element: Type) -> bool:
+    """Whether `arith.constant` can give a zero of that type."""
+    if isinstance(element, FloatType):
+        return element.encoding.fraction_bits > 0
+    return element is ir.index or (isinstance(element, ir.IntegerType) and not element.signedness)
 
 
 def zero(builder: Builder, type: Type) -> Value:
@@ -69,13 +76,24 @@ class Combiner(NamedTuple):
     op: type[arith.IntegerBinaryOp] | type[arith.FloatBinaryOp]
     identity: int | float | Literal["lowest", "highest"]
 
-    def neutral(self, type: Type) -> int | float:
-        """The number that changes no other. For `addf` it is 0.0, as in MLIR, which does turn -0.0 into 0.0."""
-        if not isinstance(self.identity, str):
-            return self.identity
+    def neutral(self, type: Type, flags: Collection[str] = ()) -> int | float | None:
+        """The number of that type that changes no other and breaks none of the fastmath or overflow `flags`, if any."""
         element = ir.element_type(type)
+        if isinstance(element, FloatType):
+            return self._neutral_float(element, flags)
         assert isinstance(element, ir.IntegerType | ir.IndexType)
-        return arith.integer_range(element.width, unsigned=False)[self.identity == "highest"]
+        if isinstance(self.identity, str):
+            return arith.integer_range(element.width, unsigned=False)[self.identity == "highest"]
+        is_minus_one = self.identity == element.width == 1
+        return None if is_minus_one and "nsw" in flags else self.identity
+
+    def _neutral_float(self, type: FloatType, flags: Collection[str]) -> float | None:
+        number, encoding = float(self.identity), type.encoding
+        if self.kind in ("minnumf", "maxnumf") and encoding.specials != "none" and "nnan" not in flags:
+            return math.nan
+        if math.isinf(number) and (encoding.specials != "ieee" or "ninf" in flags):
+            return encoding.finite_range()[number > 0] if fits_python(type) else None
+        return number if number or has_zero(type) else None
 
     def build(self, builder: Builder, lhs: Value, rhs: Value) -> Value:
         op: Operation = self.op(lhs=lhs, rhs=rhs)
@@ -84,7 +102,7 @@ class Combiner(NamedTuple):
 
 COMBINERS = (
     Combiner("add", "addi", arith.AddIOp, 0),
-    Combiner("add", "addf", arith.AddFOp, 0.0),
+    Combiner("add", "addf", arith.AddFOp, -0.0),
     Combiner("mul", "muli", arith.MulIOp, 1),
     Combiner("mul", "mulf", arith.MulFOp, 1.0),
     Combiner("and", "andi", arith.AndIOp, -1),
@@ -96,8 +114,8 @@ COMBINERS = (
     Combiner("maxui", "maxu", arith.MaxUIOp, 0),
     Combiner("minimumf", "minimumf", arith.MinimumFOp, math.inf),
     Combiner("maximumf", "maximumf", arith.MaximumFOp, -math.inf),
-    Combiner("minnumf", "minnumf", arith.MinNumFOp, math.nan),
-    Combiner("maxnumf", "maxnumf", arith.MaxNumFOp, math.nan),
+    Combiner("minnumf", "minnumf", arith.MinNumFOp, math.inf),
+    Combiner("maxnumf", "maxnumf", arith.MaxNumFOp, -math.inf),
 )
 
 
@@ -110,3 +128,15 @@ def combiner_named(kind: str, type: Type) -> Combiner | None:
 
 def combiner_of(op: Operation | None) -> Combiner | None:
     return next((each for each in COMBINERS if isinstance(op, each.op)), None)
+
+
+def flags_of(op: Operation) -> frozenset[str]:
+    """The fastmath and overflow flags, by which an op promises that some numbers never occur."""
+    attributes = (value for _, value in op.properties.items)
+    return frozenset().union(*(each.flags for each in attributes if isinstance(each, FlagsAttr)))
+
+
+def neutral_of(op: Operation) -> int | float | None:
+    """What to pad or mask the input of a reduction by `op` with. None if no number will do, or it is no combiner."""
+    combiner = combiner_of(op)
+    return None if combiner is None else combiner.neutral(op.results[0].type, flags_of(op))

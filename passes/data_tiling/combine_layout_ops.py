@@ -10,6 +10,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike, constant_of
 from pyopt.dialects import arith, flow, ub
 from pyopt.dialects import iree_linalg_ext as ext
+from pyopt.dialects.arith.build import has_zero
 from pyopt.dialects.iree_linalg_ext.ops import Gather, Scatter
 from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import ranked
@@ -19,7 +20,6 @@ from pyopt.index.simplify import Bounds, bounds_of
 from pyopt.ir import Block, Operation, Value
 from pyopt.ir.walks import reachable_blocks, reachable_ops
 from pyopt.passes.data_tiling.editor import Editor, editing
-from pyopt.passes.data_tiling.roles import has_zero
 from pyopt.passes.data_tiling.sizes import DEEPEST_EXPRESSION
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout, padding_of, relayout_of

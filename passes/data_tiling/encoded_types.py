@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pyopt import ir
 from pyopt.diagnostics import Decline
 from pyopt.dialects import iree_encoding
+from pyopt.dialects.arith.build import has_zero
 from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.ir import Attribute, Operation, TensorType, Type
 from pyopt.passes.data_tiling import roles
@@ -52,7 +53,7 @@ class EncodedTypes:
         fixed = (size for size, loop in zip(type.shape, map.dim_positions, strict=False) if loop is None)
         if len(map.results) != type.rank or not map.is_projected_permutation(allow_zeros=True) or set(fixed) - {1}:
             raise Decline(f"its map {map} does not fit '{type.replaced(encoding=None)}'")
-        if not roles.has_zero(type.element):
+        if not has_zero(type.element):
             raise Decline(f"there is no constant zero of type '{type.element}' to pad with")
         return self._target.layout(loops, encoding.element_types, encoding.operand).for_operand(map.dim_positions)
 

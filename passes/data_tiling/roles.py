@@ -9,10 +9,11 @@ from pyopt import ir
 from pyopt.decl import Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, iree_encoding, linalg
+from pyopt.dialects.arith.build import has_zero
 from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.index.affine import AffineMap
-from pyopt.ir import Operation, TensorType, Type
+from pyopt.ir import Operation, TensorType
 from pyopt.passes.transforms.relayout import is_relayout
 from pyopt.passes.transforms.traps import body_ops
 
@@ -41,13 +42,6 @@ def loops_of(maps: Sequence[AffineMap]) -> Loops | None:
     if len(batch) > 1 or any(len(group) != 1 for group in groups) or maps[0].dim_count != len(batch) + 3:
         return None
     return Loops(tuple(batch), *map(min, groups))
-
-
-def has_zero(element: Type) -> bool:
-    """Whether `arith.constant` can give a zero to pad with."""
-    if isinstance(element, ir.FloatType):
-        return element.name != "f8E8M0FNU"
-    return element is ir.index or (isinstance(element, ir.IntegerType) and not element.signedness)
 
 
 _SIGNED_CASTS = (arith.ExtSIOp, arith.ExtFOp, arith.SIToFPOp, arith.TruncIOp, arith.TruncFOp, arith.FPToSIOp)

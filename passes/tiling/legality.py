@@ -7,21 +7,21 @@ from collections.abc import Collection, Hashable
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, memref
-from pyopt.dialects.arith.build import Combiner, combiner_of
+from pyopt.dialects.arith.build import combiner_of, flags_of
 from pyopt.dialects.memref.build import base_buffer
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.index.simplify import linear_form
-from pyopt.ir import MemRefType, TensorType, Value
+from pyopt.ir import MemRefType, Operation, TensorType, Value
 from pyopt.passes.transforms.traps import body_ops
 
 
 def reduction_loops(op: linalg.StructuredOp) -> list[int]:
-    """The loops that are marked as reductions, or that some output lacks."""
+    """The loops that are marked as reductions, or whose steps may write one element: not alone in some output."""
     output_maps = op.indexing_maps[len(op.inputs) :]
     return [
         loop
         for loop, kind in enumerate(op.iterator_types)
-        if kind == linalg.REDUCTION or any(loop not in map.used_dims for map in output_maps)
+        if kind == linalg.REDUCTION or any(loop not in map.dim_positions for map in output_maps)
     ]
 
 
@@ -55,14 +55,13 @@ def check_not_empty(op: linalg.StructuredOp) -> None:
             raise Decline(f"nothing to tile: an operand of type {operand.type} has no elements")
 
 
-def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Combiner, Value] | None:
+def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Operation, Value] | None:
     """`(combiner, x)` if the body updates this output as `combiner(out, x)`."""
     body = op.body
     current, update = body.arguments[len(op.inputs) + output], body.terminator.operands[output].producer
-    combiner = combiner_of(update)
-    if update is None or combiner is None or current not in update.operands:
+    if update is None or combiner_of(update) is None or current not in update.operands:
         return None
-    return combiner, update.operands[update.operands[0] is current]
+    return update, update.operands[update.operands[0] is current]
 
 
 def check_reduction_order(op: linalg.StructuredOp, tiled: Collection[int]) -> None:
@@ -80,6 +79,11 @@ def check_reduction_order(op: linalg.StructuredOp, tiled: Collection[int]) -> No
             raise Decline(
                 f"tiling loop d{reordered[0]} changes the reduction order,"
                 f" and output #{output} is not a plain sum, product, minimum, maximum or bitwise reduction"
+            )
+        if promised := sorted(flags_of(found[0]) & {"nsw", "nuw"}):
+            raise Decline(
+                f"tiling loop d{reordered[0]} changes the reduction order,"
+                f" and '{found[0].name}' promises {promised[0]} only for the order that it has"
             )
 
 
@@ -99,12 +103,26 @@ def _storage(buffer: Value) -> Hashable | None:
     return base if is_fresh else None
 
 
+def _overlaps_itself(type: MemRefType) -> bool:
+    """Whether the static strides may give two elements one address. A dynamic size counts as 2."""
+    assert type.strided is not None
+    pairs = zip(type.strided.strides, type.shape, strict=True)
+    reach = 0
+    for stride, size in sorted((abs(stride), size or 2) for stride, size in pairs if stride is not None and size != 1):
+        if stride <= reach:
+            return True
+        reach += stride * (size - 1)
+    return False
+
+
 def check_no_aliasing(op: linalg.StructuredOp) -> None:
     """Tiling reorders the steps, which shows if one step writes what another reads or writes."""
     maps = op.indexing_maps
     buffers = {at: _storage(value) for at, value in enumerate(op.operands) if isinstance(value.type, MemRefType)}
     for written in (position for position in buffers if position >= len(op.inputs)):
-        map = maps[written]
+        map, type = maps[written], op.operands[written].type
+        if isinstance(type, MemRefType) and _overlaps_itself(type):
+            raise Decline(f"output #{written - len(op.inputs)} may alias itself: its strides overlap")
         is_one_to_one = map.is_projected_permutation(allow_zeros=True) and len(map.used_dims) == map.dim_count
         for other, storage in buffers.items():
             is_in_place = op.operands[other] is op.operands[written] and maps[other] is map and is_one_to_one

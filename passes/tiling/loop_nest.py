@@ -73,6 +73,7 @@ class _NestBuilder:
         self.indices = NestIndices(plan, rewriter)
         self.outputs = range(len(self.root.op.results))
         self.first_output = len(self.root.op.inputs)
+        self.inits = [self.initial_value(output) for output in self.outputs]
         self.bounds = [
             loop.extent or self.indices.size(*self.root.op.dims_of_loop(loop.tiled)[0]) for loop in plan.loops
         ]
@@ -82,8 +83,7 @@ class _NestBuilder:
         self.slices: dict[tuple[Value, Box, Sequence[int]], Value] = {}
 
     def build(self) -> Sequence[Value]:
-        inits = [self.initial_value(output) for output in self.outputs]
-        levels = range(self.plan.parallel_levels)
+        inits, levels = self.inits, range(self.plan.parallel_levels)
         if self.plan.use_forall and levels:
             return self.forall(levels, inits)
         return self.for_loops(levels, inits, self.parallel_step) if levels else self.reduction_loops(inits, set())
@@ -174,8 +174,16 @@ class _NestBuilder:
     def emit_producers(self, level: int, iter_args: Sequence[Value]) -> None:
         for tiled_op in reversed(self.plan.tiled_ops[1:]):
             if tiled_op.level == level:
-                written = {} if tiled_op.iter_arg is None else {len(tiled_op.op.inputs): iter_args[tiled_op.iter_arg]}
+                output = self.output_written_by(tiled_op)
+                written = {} if output is None else {len(tiled_op.op.inputs): iter_args[output]}
                 self.emit(tiled_op, tiled_op.boxes, tiled_op.sources, written)
+
+    def output_written_by(self, producer: TiledOp) -> int | None:
+        """Outside the reduction loops, an iter_arg's tile still holds the init, and writing there needs no buffer."""
+        if producer.iter_arg is not None or producer.level != self.plan.parallel_levels:
+            return producer.iter_arg
+        init = producer.op.inits[0], producer.boxes[-1]
+        return next((at for at in self.outputs if (self.inits[at], self.plan.outer_boxes[at]) == init), None)
 
     def emit(
         self, tiled_op: TiledOp, boxes: Sequence[Box], sources: dict[int, TiledOp], iter_args: dict[int, Value]
@@ -189,7 +197,7 @@ class _NestBuilder:
         for position, (value, needed, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
             is_input = position < len(op.inputs)
             box = unit_loops.trimmed(self.plan, tiled_op, position, lost) if lost and is_input else needed
-            if position in sources and box != needed:
+            if position in sources and box != sources[position].boxes[-1]:
                 tile, sizes = self.result_of(sources[position], ()), self.indices.window(value, box).sizes
                 operand: Value = tensors.extract_slice(rewriter, tile, [0] * len(sizes), sizes, None, gone)
             elif position in sources:

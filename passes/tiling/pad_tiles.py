@@ -10,7 +10,7 @@ from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, linalg
 from pyopt.dialects.affine import build as indices
-from pyopt.dialects.arith.build import constant, index_value
+from pyopt.dialects.arith.build import constant, has_zero, index_value, neutral_of
 from pyopt.dialects.arith.folding import filled
 from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.tensor import build as tensors
@@ -63,12 +63,7 @@ def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
             raise Decline(f"nothing to pad: an operand of type {operand.type} has no elements")
         shapes.append(shape)
     # An extra step is harmless if it writes only to padding: its loop is parallel, and alone in every output.
-    reductions, output_maps = legality.reduction_loops(op), op.indexing_maps[len(op.inputs) :]
-    accumulating = [
-        loop
-        for loop, size in enumerate(op.loop_sizes)
-        if size is None and (loop in reductions or any(loop not in map.dim_positions for map in output_maps))
-    ]
+    accumulating = [loop for loop in legality.reduction_loops(op) if op.loop_sizes[loop] is None]
     neutral = _neutral_input(op, accumulating) if accumulating else 0
     return Padding(shapes, 0, accumulating) if neutral is None else Padding(shapes, neutral, ())
 
@@ -104,11 +99,13 @@ def _neutral_input(op: linalg.StructuredOp, loops: Sequence[int]) -> int | float
     if not all(loop in map.dim_positions for loop in loops for map in input_maps):
         return None
     if len(op.inputs) == 2 and structured.has_contraction_body(op):
-        return 0 if all(isinstance(index, Dim) or index.dims.isdisjoint(loops) for index in reads) else None
+        values = [*op.body.arguments, *(result for inner in op.body.ops for result in inner.results)]
+        is_direct = all(isinstance(index, Dim) or index.dims.isdisjoint(loops) for index in reads)
+        return 0 if is_direct and all(has_zero(value.type) for value in values) else None
     if len(op.inputs) == len(op.inits) == 1 and all(isinstance(index, Dim) or not index.dims for index in reads):
         element, found = op.body.arguments[0], legality.accumulation(op, 0)
         if found is not None and found[1] is element:
-            return found[0].neutral(element.type)
+            return neutral_of(found[0])
     return None
 
 

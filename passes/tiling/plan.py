@@ -29,6 +29,21 @@ Box = tuple[Span | None, ...]
 """A span for each loop of an op, or for each dimension of a value. None is all of it."""
 
 
+def hull(first: Box, second: Box) -> Box | None:
+    """The least box that holds both, if they start together and their extents differ by constants."""
+    spans = []
+    for one, other in zip(first, second, strict=True):
+        if one != other:
+            if one is None or other is None or one.offset is not other.offset:
+                return None
+            excess = linear_form(one.extent - other.extent)
+            if excess.terms:
+                return None
+            one = one if excess.constant > 0 else other
+        spans.append(one)
+    return tuple(spans)
+
+
 class Loop(NamedTuple):
     """A loop of the nest. It walks loop `tiled` of the root, whose `extent` is None if it is dynamic."""
 

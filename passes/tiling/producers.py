@@ -13,7 +13,7 @@ from pyopt.dialects import linalg, tensor
 from pyopt.index.affine import Constant
 from pyopt.ir import Operation
 from pyopt.passes.tiling import legality
-from pyopt.passes.tiling.plan import Box, TiledOp, TilePlan
+from pyopt.passes.tiling.plan import Box, TiledOp, TilePlan, hull
 from pyopt.passes.transforms.traps import body_ops
 
 
@@ -59,9 +59,27 @@ def fuse_producers(
 ) -> None:
     """Offer each producer to `admit`, which may raise `Decline`; `left_out` hears of each that does not join.
 
-    Producers are taken last to first, so each is seen once, after its users. It gets a tiled op for each distinct box.
+    Producers are taken last to first, so each is seen once, after its users. Boxes that start together, as those
+    of a stencil do, share one tiled op.
     """
     _Fuser(plan, admit, left_out).run()
+
+
+def _widened(needs: Sequence[Need]) -> list[Need]:
+    """With the hull of overlapping boxes in place of each. What initializes an output keeps its own box."""
+    hulls: list[Need] = []
+    chosen = []
+    for need in needs:
+        for at, other in enumerate(hulls):
+            may_share = need.iter_arg is other.iter_arg is None and need.level == other.level
+            if may_share and (box := hull(need.box, other.box)) is not None:
+                hulls[at] = other._replace(box=box)
+                break
+        else:
+            at = len(hulls)
+            hulls.append(need)
+        chosen.append(at)
+    return [need._replace(box=hulls[at].box) for need, at in zip(needs, chosen, strict=True)]
 
 
 class _Fuser:
@@ -123,7 +141,7 @@ class _Fuser:
         tiled_ops: dict[tuple[Box, int], TiledOp] = {}
         refusal = None
         # A tiled op that writes a carried value serves readers too, but two outputs cannot share one.
-        for need in sorted(candidate.needs, key=lambda need: need.iter_arg is None):
+        for need in sorted(_widened(candidate.needs), key=lambda need: need.iter_arg is None):
             tiled_op = tiled_ops.get((need.box, need.level)) if need.iter_arg is None else None
             if tiled_op is None:
                 try:

@@ -32,6 +32,12 @@ class FloatFormat(NamedTuple):
     def _infinity(self) -> int:
         return (1 << self.exponent_bits) - 1 << self.fraction_bits
 
+    def finite_range(self) -> tuple[float, float]:
+        """The lowest and the highest number that is not infinite."""
+        ones = (1 << self.exponent_bits + self.fraction_bits) - 1
+        top = {"ieee": self._infinity() - 1, "nan is all ones": ones - 1}.get(self.specials, ones)
+        return -self.decode(top) if self.signed else self.decode(0), self.decode(top)
+
     def exact(self, bits: int) -> tuple[bool, int, int] | float:
         """`(negative, m, e)` for the finite number `m * 2**e`; otherwise an infinity or NaN."""
         if self.explicit_leading_bit:

@@ -9,29 +9,18 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import vector
+from pyopt.dialects.arith.build import combiner_named
 from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.semantics.moves import permuted, reshaped
-from pyopt.interp import Array, Data, Frame, dtypes, semantics, sums
+from pyopt.interp import Array, Data, Frame, Trap, dtypes, semantics, sums
 from pyopt.interp.array import Sizes
-
-_NEUTRAL = {
-    "add": 0,
-    "or": 0,
-    "xor": 0,
-    "maxui": 0,
-    "mul": 1,
-    "and": -1,
-    "minui": -1,
-    "minimumf": np.inf,
-    "maximumf": -np.inf,
-    "minnumf": np.nan,
-    "maxnumf": np.nan,
-}
 
 
 def _neutral(kind: str, element: ir.Type) -> Array:
-    half = 1 << dtypes.width_of(element) >> 1
-    return Array(dtypes.cast(_NEUTRAL.get(kind, half - 1 if kind == "minsi" else -half), element))
+    combiner = combiner_named(kind, element)
+    if combiner is None or (number := combiner.neutral(element)) is None:
+        raise Trap(f"no number of type '{element}' can stand for a masked element of the reduction '{kind}'")
+    return Array(dtypes.cast(number, element))
 
 
 def _reduce(

@@ -19,6 +19,7 @@ WORKLOADS = [("tiny", 1, 9), ("transformer", 48, 3), ("scalar", 10_000, 3), ("di
 GROWTH = [
     ("scalar", 10_000, CLEAN_UP),
     ("back_edges", 3200, ["--cse"]),
+    ("stencils", 200, ["--tile=tile-sizes=60,60 fuse-producers"]),
     ("transformer", 24, CLEAN_UP),
     ("transformer", 24, ["--tile=tile-sizes=5,7,3 fuse-producers", "--pad-tiles"]),
     ("transformer", 24, ["--tile-and-fuse=tile-factor=1"]),

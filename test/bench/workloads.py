@@ -4,6 +4,7 @@ transformer  SIZE encoder layers of linalg on tensors; shapes differ from layer 
 scalar       about SIZE arith ops in scf loops, some foldable, duplicate or dead
 distinct     SIZE small functions, in which no two ops are alike
 back_edges   one function of SIZE blocks, each of which may branch back to the first
+stencils     a chain of SIZE stencils, each of which reads three overlapping slices of the one before
 weights      SIZE MB of text, nearly all of it hex dense constants
 tiny         a file the size of one lit test; SIZE is ignored
 
@@ -244,6 +245,25 @@ def weights(size: int) -> Iterator[str]:
     yield "}"
 
 
+def stencils(size: int) -> Iterator[str]:
+    f = Function()
+    x = first = f.argument(120 + 2 * size, 120 + 2 * size)
+    for _ in range(size):
+        reads = "i + 1, j + 1", "i + 2, j + 1", "i + 1, j + 2", "i, j"
+        maps = ", ".join(f"affine_map<(i, j) -> ({each})>" for each in reads)
+        init = f.empty((x.shape[0] - 2, x.shape[1] - 2))
+        x = f.op(
+            init.shape,
+            f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel"]}}'
+            f" ins({operands(x, x, x)}) outs({operands(init)}) {{ ^bb0(%a: f32, %b: f32, %c: f32, %out: f32):"
+            " %r = math.fma %a, %b, %c : f32 linalg.yield %r : f32 } ->",
+        )
+    yield f"func.func @stencils({first.name}: {first.type}) -> {x.type} {{"
+    yield from f.lines
+    yield f"  return {x.name} : {x.type}"
+    yield "}"
+
+
 def tiny(_size: int) -> Iterator[str]:
     f = Function()
     x = f.linear(f.argument(8, 16), 32)
@@ -258,7 +278,7 @@ def tiny(_size: int) -> Iterator[str]:
 
 
 WORKLOADS: dict[str, Callable[[int], Iterator[str]]] = {
-    workload.__name__: workload for workload in (transformer, scalar, distinct, back_edges, weights, tiny)
+    workload.__name__: workload for workload in (transformer, scalar, distinct, back_edges, stencils, weights, tiny)
 }
 
 

@@ -23,7 +23,7 @@ from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_op, print_pieces
 from pyopt.tools.common.command import Command
 from pyopt.tools.common.files import is_same_file
-from pyopt.tools.common.flags import OptionalValue, option
+from pyopt.tools.common.flags import OptionalValue, option, parse_switch
 from pyopt.tools.common.run_flags import run_options
 from pyopt.tools.common.session import Session
 from pyopt.tools.common.terminal import wants_colour
@@ -138,6 +138,15 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
     help="Print constants of more than N elements in hex; -1 for none.",
 )
 @_switch("--mlir-use-nameloc-as-prefix", "names_from_locations", help="Name values after their locations.")
+@option(
+    "--mlir-print-op-on-diagnostic",
+    "op_on_diagnostic",
+    cls=OptionalValue,
+    bare="true",
+    expose_value=False,
+    metavar="false",
+    help="Whether an invalid op is printed in a note; by default it is.",
+)
 @_switch("--print-ir-diff", help="Show what each pass changed, on stderr.")
 @option("--report", metavar="FILE.html", help="Write a page that shows each pass, its change and its remarks.")
 @_switch("--mlir-print-ir-before-all", "dump_before_all", help="Dump the IR before each pass, on stderr.")
@@ -164,6 +173,8 @@ def _switch(*names: str, help: str) -> Callable[[Callable[..., Any]], Callable[.
 def main(session: Session, /, **given: Any) -> int:
     """Read MLIR text from FILE or stdin, run passes on it, and print it. Flags take one dash or two."""
     settings = Settings(**{name: given.pop(name) for name in Settings._fields})
+    for value in session.command_line.values_of("op_on_diagnostic"):
+        session.shows_invalid_op = parse_switch("mlir-print-op-on-diagnostic", value)
     if settings.show_dialects:
         session.write("-", [f"Available Dialects: {','.join(session.catalog.dialects())}\n"])
         return 0

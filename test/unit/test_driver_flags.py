@@ -56,6 +56,13 @@ def test_a_round_trip_sees_a_broken_printer(monkeypatch, printed, words):
     assert words in main.run(["--verify-roundtrip"], EMPTY).stderr
 
 
+@pytest.mark.parametrize(("value", "is_shown"), [("", True), ("=false", False)])
+def test_the_note_that_shows_an_invalid_op(value, is_shown):
+    outcome = main.run([f"--mlir-print-op-on-diagnostic{value}"], b"func.func @f() -> i1 { return }")
+    assert "error: 'func.return' op" in outcome.stderr
+    assert ("see current operation" in outcome.stderr) == is_shown
+
+
 def expects(*comments):
     lines = [f"// expected-error-re @below {{{{{comment}}}}}" for comment in comments]
     text = "\n".join([*lines, "func.func @f() -> (i1, i1) { return %a, %b : i1, i1 }"])

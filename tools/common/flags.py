@@ -71,13 +71,17 @@ class CommandLine(NamedTuple):
         return [*(word for words in given.values() for word in words), "--", *self.operands]
 
 
+def parse_switch(name: str, value: str) -> bool:
+    try:
+        return parse_boolean(value)
+    except ValueError as expected:
+        raise UsageError(f"'--{name}' takes {expected}") from None
+
+
 def _click_words(flag: Flag, option: click.Option) -> list[str]:
     spelling = max(option.opts, key=len)  # click reaches a short flag only after a costly search for near misses.
     if option.is_flag:
-        try:
-            return [spelling] if parse_boolean(flag.value or "") else []
-        except ValueError as expected:
-            raise UsageError(f"'--{flag.name}' takes {expected}") from None
+        return [spelling] if parse_switch(flag.name, flag.value or "") else []
     if isinstance(option, OptionalValue):
         try:
             return [spelling, option.bare] if parse_boolean(flag.value or "") else []

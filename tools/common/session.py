@@ -30,6 +30,7 @@ class Session:
         """What has been read, by the path as given."""
         self.stage = ""
         """What is being done, such as "the parser", for the message about a bug."""
+        self.shows_invalid_op = True
         self.saves_reproducer = not isinstance(stderr, io.StringIO)
 
     def read(self, path: str) -> Source:
@@ -68,7 +69,7 @@ class Session:
             self.show(diagnostic)
 
     def _diagnostics_of(self, fault: Exception) -> list[Diagnostic]:
-        if isinstance(fault, InvalidOp):
+        if isinstance(fault, InvalidOp) and self.shows_invalid_op:
             return list(map(_showing_op, fault.diagnostics, fault.ops))
         if isinstance(fault, Error):
             return fault.diagnostics

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from pyopt.analysis.flow import context_of
 from pyopt.decl import Commutative, Effect, Op, effects_of, is_dead
 from pyopt.ir import Block, Operation, Region
 from pyopt.ir.dominance import dominator_tree
@@ -20,6 +21,12 @@ class CSE(Pass, name="cse"):
 
     def run(self, root: Operation, report: Report) -> None:
         _Eliminator(Rewriter(report)).regions(root)
+
+
+def _is_distinct(op: Operation) -> bool:
+    if not op.regions:
+        return isinstance(op, Op) and op.is_distinct
+    return any(inner.is_distinct for inner in op.walk(Op))
 
 
 class _Eliminator:
@@ -74,8 +81,10 @@ class _Eliminator:
             is_pure = effects is none
             if not is_pure and effects not in _KEEPS_MEMORY:
                 reads.clear()
-            elif results and (is_pure or effects is Effect.READ):
+            elif results and (is_pure or effects is Effect.READ) and not _is_distinct(op):
                 key = fingerprint(op, isinstance(op, Commutative))
+                if (context := context_of(op)) is not None:
+                    key = key, context
                 earlier = (self.known if is_pure else reads).setdefault(key, op)
                 if earlier is not op:
                     self.rewriter.replace(op, earlier.results)

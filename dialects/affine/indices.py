@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Annotated, Any
 
 from pyopt import ir
@@ -10,6 +11,8 @@ from pyopt.decl import (
     Codec,
     Constants,
     Folded,
+    Formula,
+    IndexBounds,
     MixedSizes,
     Operand,
     Operands,
@@ -17,6 +20,7 @@ from pyopt.decl import (
     Result,
     Results,
     Size,
+    Term,
     Writer,
     constant_int,
     field,
@@ -25,7 +29,7 @@ from pyopt.decl import (
 from pyopt.decl.elements import SizeList
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.affine.scope import IndexFunction
-from pyopt.ir import IndexType
+from pyopt.ir import IndexType, Value
 
 
 class UnitOrFalse(Codec[bool]):
@@ -107,6 +111,15 @@ class DelinearizeIndexOp(IndexFunction, name="affine.delinearize_index"):
             indices.append(index)
         return [ir.IntegerAttr(index, ir.index) for index in (rest, *reversed(indices))]
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        if value.position:
+            return IndexBounds([0], [Formula(lambda size: size - 1, self.inner_sizes[value.position - 1])])
+        sizes = _known_positive(self.inner_sizes)
+        return None if sizes is None else Formula(lambda linear: linear // prod(sizes), self.linear_index)
+
+    def speculation_hazard(self) -> str | None:
+        return "could divide by zero" if _known_positive(self.basis) is None else None
+
 
 class LinearizeIndexOp(IndexFunction, name="affine.linearize_index"):
     """The row-major position of some indices. `disjoint` promises that each lies within its size."""
@@ -145,3 +158,9 @@ class LinearizeIndexOp(IndexFunction, name="affine.linearize_index"):
                 return None
             total = total * size + index
         return ir.IntegerAttr(total, ir.index)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        sizes = _known_positive(self.inner_sizes)
+        if sizes is None or not 0 < len(self.multi_index) <= 16:
+            return None
+        return Formula(lambda *at: sum(index * prod(sizes[dim:]) for dim, index in enumerate(at)), *self.multi_index)

@@ -12,13 +12,18 @@ from pyopt.decl import (
     ArrayOf,
     Directive,
     Draft,
+    Formula,
     I64List,
+    IndexBounds,
     IndexInt,
     Operands,
     OptionalBlock,
     Property,
+    Range,
     Results,
     SingleBlock,
+    Size,
+    Term,
     Terminator,
     Use,
     Writer,
@@ -106,6 +111,12 @@ class ForHeader(Directive):
         return text if len(map.results) == 1 else f"{keyword} {text}"
 
 
+def _plain_bound(map: AffineMap, operands: Sequence[Value]) -> Size | None:
+    if len(map.results) == 1 and isinstance(map.results[0], Constant):
+        return map.results[0].value
+    return operands[0] if map in (_JUST_A_SYMBOL, AffineMap.identity(1)) else None
+
+
 class ForOp(AffineLoop, name="affine.for"):
     """Count from the largest result of one map up to the smallest result of another."""
 
@@ -146,6 +157,20 @@ class ForOp(AffineLoop, name="affine.for"):
 
     def verify_regions(self) -> None:
         check_yields_results(self, self.body)
+
+    @property
+    def ranges(self) -> Sequence[Range] | None:
+        lower, upper = (
+            _plain_bound(self.lower_map, self.lower_operands),
+            _plain_bound(self.upper_map, self.upper_operands),
+        )
+        return None if lower is None or upper is None else [(lower, upper, self.step)]
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        if value is not self.counter:
+            return None
+        lower = Formula.of_map(self.lower_map, self.lower_operands)
+        return IndexBounds(lower, Formula.of_map(self.upper_map, self.upper_operands, -1), step=self.step)
 
 
 class SetApplication(Directive):
@@ -250,6 +275,7 @@ class ParallelOp(AffineLoop, name="affine.parallel"):
         " custom<BracketedResultArrow>($outputs) $body attr-dict"
     )
     directives = (BracketedResultArrow,)
+    is_parallel = True
 
     @property
     def counters(self) -> list[BlockArgument]:
@@ -288,6 +314,13 @@ class ParallelOp(AffineLoop, name="affine.parallel"):
 
     def verify_regions(self) -> None:
         check_yields_results(self, self.body)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        if value.producer:
+            return None
+        lower = grouped(Formula.of_map(self.lower_map, self.lower_operands), self.lower_groups)
+        upper = grouped(Formula.of_map(self.upper_map, self.upper_operands, -1), self.upper_groups)
+        return IndexBounds(lower[value.position], upper[value.position], step=self.steps[value.position])
 
 
 def _can_reduce(kind: str, type: Type) -> bool:

@@ -5,15 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt import ir
-from pyopt.decl import Constants, Effect, Folded, Operand, Operands, Property, Pure, Result, field, inferred
+from pyopt.decl import (
+    Constants,
+    Effect,
+    Folded,
+    Formula,
+    IndexBounds,
+    Operand,
+    Operands,
+    Property,
+    Result,
+    Speculatable,
+    Term,
+    field,
+    inferred,
+)
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.affine.scope import AffineLoop, IndexFunction, RestrictsRoles, Role, Roles, check_operand_count
 from pyopt.dialects.affine.syntax import MapApplication, Subscripts
-from pyopt.index.affine import AffineMap, Constant
-from pyopt.ir import IndexType, MemRefType, Type
+from pyopt.index.affine import AffineMap, Binary, Constant
+from pyopt.ir import IndexType, MemRefType, Type, Value
 
 
-class MapOp(Pure):
+class MapOp(Speculatable):
     """Computes one index from the results of a map."""
 
     map: Property[AffineMap]
@@ -41,6 +55,13 @@ class MapOp(Pure):
         known = [result.value for result in results if isinstance(result, Constant)]
         return ir.IntegerAttr(self.choose(known), ir.index) if len(known) == len(results) else None
 
+    def speculation_hazard(self) -> str | None:
+        terms = (term for result in self.map.results for term in result.walk() if isinstance(term, Binary))
+        divisors = (term.right for term in terms if term.operator not in "+*")
+        return (
+            None if all(isinstance(each, Constant) and each.value > 0 for each in divisors) else "could divide by zero"
+        )
+
 
 class ApplyOp(MapOp, IndexFunction, RestrictsRoles, name="affine.apply"):
     """The one result of an affine map."""
@@ -56,6 +77,9 @@ class ApplyOp(MapOp, IndexFunction, RestrictsRoles, name="affine.apply"):
                 if roles.of(self.operands[position]) is Role.DIMENSION:
                     raise Invalid(f"operand #{position} varies with an affine loop, so it cannot be used as a symbol")
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula.of_map(self.map, self.operands)[0]
+
 
 class MinOp(MapOp, name="affine.min"):
     """The smallest result of an affine map."""
@@ -64,6 +88,9 @@ class MinOp(MapOp, name="affine.min"):
     def choose(numbers: Sequence[int]) -> int:
         return min(numbers)
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return IndexBounds.minimum(Formula.of_map(self.map, self.operands))
+
 
 class MaxOp(MapOp, name="affine.max"):
     """The largest result of an affine map."""
@@ -71,6 +98,9 @@ class MaxOp(MapOp, name="affine.max"):
     @staticmethod
     def choose(numbers: Sequence[int]) -> int:
         return max(numbers)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return IndexBounds.maximum(Formula.of_map(self.map, self.operands))
 
 
 class AccessOp(RestrictsRoles):

@@ -12,7 +12,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt import ir
-from pyopt.decl import Analyzed, Effect, Op, Pure, effects_of
+from pyopt.decl import (
+    Analyzed,
+    Effect,
+    LoopLike,
+    Op,
+    Pure,
+    Speculatable,
+    effects_of,
+)
 from pyopt.diagnostics import Invalid
 from pyopt.index.affine import AffineMap, AffineSet
 from pyopt.ir import Operation, Value
@@ -39,15 +47,11 @@ class RestrictsRoles(Analyzed):
         self.check_roles(memo.setdefault(Roles, Roles()))
 
 
-class AffineLoop(Pure, RestrictsRoles):
-    """Its counters are dimensions."""
-
-    @property
-    def counters(self) -> Sequence[Value]:
-        raise NotImplementedError
+class AffineLoop(Pure, RestrictsRoles, LoopLike):
+    """Its induction variables are dimensions."""
 
 
-class IndexFunction(Pure):
+class IndexFunction(Speculatable):
     """Its results are dimensions if its operands are."""
 
 
@@ -92,7 +96,7 @@ class Roles:
             return Role.SYMBOL
         if producer is None:
             loop = value.block.parent_op
-            return Role.DIMENSION if isinstance(loop, AffineLoop) and value in loop.counters else Role.NEITHER
+            return Role.DIMENSION if isinstance(loop, AffineLoop) and value in loop.induction_vars else Role.NEITHER
         if producer.name in _SIZE_QUERIES and producer.operands:
             source = producer.operands[0]
             is_fixed = _is_top_level(source) or (source.producer and source.producer.name in _SIZED_BY_OPERANDS)

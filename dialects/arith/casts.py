@@ -17,6 +17,7 @@ from pyopt.decl import (
     Operand,
     Property,
     Result,
+    Speculatable,
     by_signature,
     field,
 )
@@ -149,7 +150,7 @@ class TruncFOp(FloatCastOp, name="arith.truncf"):
         return self.undone(ExtFOp) if ir.element_type(self.source.type) in (ir.f32, ir.f64) else None
 
 
-class ScalingCastOp(Elementwise):
+class ScalingCastOp(Elementwise, Speculatable):
     source: Operand[FloatLike]
     scale: Operand[FloatLike]
     result: Result[FloatLike]

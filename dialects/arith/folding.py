@@ -8,15 +8,29 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyopt import ir
-from pyopt.decl import Constants, Elementwise, Folded
-from pyopt.ir import Attribute, DenseElementsAttr, FloatAttr, FloatType, IndexType, IntegerAttr, IntegerType, Type
+from pyopt.decl import (
+    Constants,
+    Elementwise,
+    Folded,
+    Speculatable,
+)
+from pyopt.ir import (
+    Attribute,
+    DenseElementsAttr,
+    FloatAttr,
+    FloatType,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    Type,
+)
 from pyopt.ir.dense import ScalarAttr
 
 MOST_FOLDED_ELEMENTS = 1024
 """A larger constant, unless it is a splat, is left alone: folding would be slow and would keep two copies."""
 
 
-class Computed(Elementwise):
+class Computed(Elementwise, Speculatable):
     """An elementwise op with one result, which folds when its operands are constants."""
 
     def compute(self, *operands: Any) -> ScalarAttr | None:

@@ -13,10 +13,14 @@ from pyopt.decl import (
     Elementwise,
     Flag,
     Folded,
+    Formula,
+    IndexBounds,
     IntegerOrIndexLike,
     Operand,
     Property,
     Result,
+    Speculatable,
+    Term,
     constant_int,
     constant_of,
     field,
@@ -72,6 +76,18 @@ class ExactOp(IntegerBinaryOp):
     syntax = "$lhs `,` $rhs (`exact` $exact^)? attr-dict `:` type($result)"
 
 
+class DivisionOp(IntegerBinaryOp):
+    @property
+    def divides_an_index(self) -> bool:
+        """By a positive constant."""
+        return self.result.type is ir.index and (constant_int(self.rhs) or 0) > 0
+
+    def speculation_hazard(self) -> str | None:
+        divisor = constant_of(self.rhs)
+        is_safe = scalar_of(divisor) is not None and not holds(divisor, 0) and not holds(divisor, -1)
+        return None if is_safe else "could divide by zero"
+
+
 def _other_operand(value: Value, kind: type[IntegerBinaryOp], known: Value) -> Value | None:
     """`x`, if `value` is `x op known` or `known op x`."""
     if not isinstance(producer := value.producer, kind):
@@ -114,6 +130,9 @@ class AddIOp(OverflowingOp, Commutative, name="arith.addi"):
                 return difference.lhs
         return None
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula(lambda a, b: a + b, *self.operands) if value.type is ir.index else None
+
 
 class SubIOp(OverflowingOp, name="arith.subi"):
     """Subtract integers, wrapping around."""
@@ -129,6 +148,9 @@ class SubIOp(OverflowingOp, name="arith.subi"):
         if isinstance(inner := rhs.producer, SubIOp) and inner.lhs is lhs:
             return inner.rhs
         return _other_operand(lhs, AddIOp, rhs)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula(lambda a, b: a - b, *self.operands) if value.type is ir.index else None
 
 
 class MulIOp(OverflowingOp, Commutative, name="arith.muli"):
@@ -147,8 +169,11 @@ class MulIOp(OverflowingOp, Commutative, name="arith.muli"):
                 return (f"c{count}_vscale",)
         return ()
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula(lambda a, b: a * b, *self.operands) if value.type is ir.index else None
 
-class DivUIOp(ExactOp, name="arith.divui"):
+
+class DivUIOp(ExactOp, DivisionOp, name="arith.divui"):
     """Divide unsigned integers, rounding down."""
 
     is_unsigned = True
@@ -161,7 +186,7 @@ class DivUIOp(ExactOp, name="arith.divui"):
         return _other_factor(lhs, rhs, "nuw")
 
 
-class DivSIOp(ExactOp, name="arith.divsi"):
+class DivSIOp(ExactOp, DivisionOp, name="arith.divsi"):
     """Divide signed integers, rounding toward zero."""
 
     neutral = 1
@@ -173,7 +198,7 @@ class DivSIOp(ExactOp, name="arith.divsi"):
         return _other_factor(lhs, rhs, "nsw")
 
 
-class CeilDivUIOp(IntegerBinaryOp, name="arith.ceildivui"):
+class CeilDivUIOp(DivisionOp, name="arith.ceildivui"):
     """Divide unsigned integers, rounding up."""
 
     is_unsigned = True
@@ -183,7 +208,7 @@ class CeilDivUIOp(IntegerBinaryOp, name="arith.ceildivui"):
         return -(-a // b) if b else None
 
 
-class CeilDivSIOp(IntegerBinaryOp, name="arith.ceildivsi"):
+class CeilDivSIOp(DivisionOp, name="arith.ceildivsi"):
     """Divide signed integers, rounding up."""
 
     neutral = 1
@@ -191,8 +216,11 @@ class CeilDivSIOp(IntegerBinaryOp, name="arith.ceildivsi"):
     def formula(self, a: int, b: int, width: int) -> int | None:
         return -(-a // b) if _can_divide(a, b, width) else None
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula(lambda a, b: a.ceildiv(b), *self.operands) if self.divides_an_index else None
 
-class FloorDivSIOp(IntegerBinaryOp, name="arith.floordivsi"):
+
+class FloorDivSIOp(DivisionOp, name="arith.floordivsi"):
     """Divide signed integers, rounding down."""
 
     neutral = 1
@@ -200,8 +228,11 @@ class FloorDivSIOp(IntegerBinaryOp, name="arith.floordivsi"):
     def formula(self, a: int, b: int, width: int) -> int | None:
         return a // b if _can_divide(a, b, width) else None
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return Formula(lambda a, b: a // b, *self.operands) if self.divides_an_index else None
 
-class RemainderOp(IntegerBinaryOp):
+
+class RemainderOp(DivisionOp):
     def simplify(self, constants: Constants) -> Folded | None:
         return filled(self.result.type, 0) if holds(constants[1], 1) else None
 
@@ -213,6 +244,9 @@ class RemUIOp(RemainderOp, name="arith.remui"):
 
     def formula(self, a: int, b: int, width: int) -> int | None:
         return a % b if b else None
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return IndexBounds([0], [Formula(lambda size: size - 1, self.rhs)]) if self.divides_an_index else None
 
 
 class RemSIOp(RemainderOp, name="arith.remsi"):
@@ -309,6 +343,11 @@ class IntegerExtremeOp(IdempotentOp):
                     return self.rhs if wins else self.lhs
         return self.simplify_values(*self.operands)
 
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        if self.is_unsigned or value.type is not ir.index:
+            return IndexBounds(one_of=self.operands)
+        return IndexBounds.maximum(self.operands) if self.is_maximum else IndexBounds.minimum(self.operands)
+
 
 class MaxSIOp(IntegerExtremeOp, name="arith.maxsi"):
     """The larger of two signed integers."""
@@ -333,7 +372,7 @@ class MinUIOp(IntegerExtremeOp, name="arith.minui"):
     is_unsigned = True
 
 
-class ExtendedOp(Elementwise, Commutative):
+class ExtendedOp(Elementwise, Speculatable, Commutative):
     """Its second result holds the bits that do not fit in the first."""
 
     lhs: Operand[IntegerOrIndexLike]

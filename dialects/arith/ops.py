@@ -14,14 +14,18 @@ from pyopt.decl import (
     Constants,
     Directive,
     Draft,
+    Effect,
     Elementwise,
     FloatLike,
     Folded,
+    IndexBounds,
     IntegerOrIndexLike,
     Keywords,
     Operand,
     Property,
     Result,
+    Speculatable,
+    Term,
     Writer,
     by_signature,
     field,
@@ -31,7 +35,7 @@ from pyopt.diagnostics import Invalid
 from pyopt.dialects import ub
 from pyopt.dialects.arith.attributes import FastMathAttr
 from pyopt.dialects.arith.folding import Computed, filled, fits_python, holds, map_elements, scalar_of
-from pyopt.ir import Attribute, FloatAttr, IntegerAttr, Type
+from pyopt.ir import Attribute, FloatAttr, IntegerAttr, Type, Value
 
 _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
@@ -146,7 +150,7 @@ class SelectTypes(Directive):
         out.write(f" : {out.types(op.results if op.condition.type is ir.i1 else [op.condition, op.result])}")
 
 
-class SelectOp(Elementwise, name="arith.select"):
+class SelectOp(Elementwise, Speculatable, name="arith.select"):
     """Choose one of two values, as a whole or element by element."""
 
     condition: Operand[BoolLike]
@@ -175,3 +179,15 @@ class SelectOp(Elementwise, name="arith.select"):
         if constants[0] is None or isinstance(ir.element_type(if_true.type), ir.ComplexType):
             return None
         return map_elements(lambda flag, a, b: a if flag.value else b, constants, if_true.type)
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.NONE if self.condition.type is ir.i1 else super().effects_on(position)
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        return (1, 2) if self.condition.type is ir.i1 else ()
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return None if self.condition.type is ir.i1 else super().size_of_result(result, dim)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return IndexBounds(one_of=self.operands[1:])

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from pyopt.decl import (
     Argument,
     Directive,
     Draft,
+    Flow,
     Operands,
     OptionalBlock,
     Pure,
+    RegionBranch,
     Results,
+    ShapeAware,
     SingleBlock,
     Size,
     Terminator,
@@ -70,7 +74,7 @@ class CountHeader(Directive):
         out.write(f"({', '.join(map(out.argument, block.arguments))}) -> ({out.types(block.terminator.operands)})")
 
 
-class DispatchRegionOp(Pure, name="flow.dispatch.region"):
+class DispatchRegionOp(Pure, RegionBranch, ShapeAware, name="flow.dispatch.region"):
     """One kernel. Its body runs once and sees outer values; `result_dims` are the results' dynamic sizes."""
 
     result_dims: Operands[IndexType] = field(default=())
@@ -87,7 +91,6 @@ class DispatchRegionOp(Pure, name="flow.dispatch.region"):
         return [[next(sizes) for _ in range(_dynamic_count(result.type))] for result in self.results]
 
     def dynamic_shapes(self) -> dict[Value, list[Size]]:
-        """All sizes of each result that has a dynamic one."""
         sizes = iter(self.result_dims)
         return {
             result: [next(sizes) if size is None else size for size in result.type.shape]
@@ -106,3 +109,6 @@ class DispatchRegionOp(Pure, name="flow.dispatch.region"):
 
     def verify_regions(self) -> None:
         check_same_types("returned values", types_of(self.body.terminator.operands), "results", types_of(self.results))
+
+    def flows(self) -> Sequence[Flow]:
+        return self.flows_from([self.body])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Annotated, Any
 
 from pyopt import ir
@@ -24,10 +25,12 @@ from pyopt.decl import (
     SymbolRef,
     Symbols,
     SymbolUser,
+    Term,
     Terminator,
     Writer,
     check_same_types,
     field,
+    listed_size,
 )
 from pyopt.decl.directives import format_assignments
 from pyopt.diagnostics import Invalid
@@ -96,6 +99,9 @@ class AllocOp(AsyncOp, name="gpu.alloc"):
         elif isinstance(type.layout, ir.StridedLayout):
             symbols = (*type.layout.strides, type.layout.offset).count(None)
         check_count(f"symbol operands for '{type}'", len(self.symbol_operands), symbols)
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return listed_size(self.memref.type.shape, self.dynamic_sizes, dim)
 
 
 class DeallocOp(AsyncOp, name="gpu.dealloc"):
@@ -306,6 +312,9 @@ class LaunchOp(Launch, name="gpu.launch"):
         for last in (block.terminator for block in self.body.blocks):
             if isinstance(last, Op) and not last.successors and not isinstance(last, TerminatorOp):
                 raise Invalid(f"expected 'gpu.terminator' or a terminator with successors, but found '{last.name}'")
+
+    def storage_of(self, value: Value) -> Hashable | None:
+        return value if not value.producer and value.block is self.body.blocks[0] else None
 
 
 class TerminatorOp(Terminator, name="gpu.terminator"):

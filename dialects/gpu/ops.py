@@ -17,6 +17,7 @@ from pyopt.decl import (
     Folded,
     I1Type,
     I32Type,
+    IndexBounds,
     IndexInt,
     Op,
     Operand,
@@ -26,6 +27,8 @@ from pyopt.decl import (
     Result,
     Results,
     SingleBlock,
+    Speculatable,
+    Term,
     Terminator,
     Writer,
     field,
@@ -37,13 +40,22 @@ from pyopt.diagnostics import Invalid
 from pyopt.dialects.gpu.attributes import AllReduceOperationAttr, DimensionAttr, ShuffleModeAttr
 from pyopt.dialects.vector.attributes import CombiningKindAttr
 from pyopt.dialects.vector.shapes import check_count
-from pyopt.ir import IndexType, Type, VectorType
+from pyopt.ir import IndexType, Operation, Type, Value, VectorType
 
 
-class HardwareIndexOp(Pure):
+class HardwareIndexOp(Speculatable):
     upper_bound: Property[IndexInt | None] = field(default=None)
     result: Result[IndexType] = inferred()
     syntax = "(`upper_bound` $upper_bound^)? attr-dict `:` type($result)"
+
+    def enclosing_context(self) -> Operation | None:
+        """The nearest op that decides which threads run it."""
+        deciding = (op for op in self.ancestors() if isinstance(op, WarpExecuteOnLane0Op) or op.name == "gpu.launch")
+        return next(deciding, None)
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        is_position, limit = self.name.endswith("_id"), self.upper_bound
+        return IndexBounds([0 if is_position else 1], [] if limit is None else [limit - is_position])
 
 
 class AxisIndexOp(HardwareIndexOp):
@@ -128,6 +140,10 @@ class ShuffleOp(Pure, name="gpu.shuffle"):
     valid: Result[I1Type] = inferred(ssa_name="valid")
     syntax = "$mode $value `,` $offset `,` $width attr-dict `:` type($value)"
     is_lane_level = True
+
+    def enclosing_context(self) -> Operation | None:
+        """Its result depends on which lanes come here together."""
+        return self.parent_op
 
 
 class SubgroupReduceOp(Op, name="gpu.subgroup_reduce"):

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyopt.decl import Operand, Operands, Pure, Result, Size, field
+from pyopt.decl import (
+    Operand,
+    Operands,
+    Pure,
+    Result,
+    Size,
+    Term,
+    field,
+)
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.iree_encoding.attributes import EncodingAttr
-from pyopt.ir import IndexType, TensorType, shapes_compatible
+from pyopt.ir import IndexType, TensorType, Value, shapes_compatible
 
 _HEADER = "attr-dict $source (`encoding_dims` `{` $encoding_dims^ `}`)? `:` type($source) `->` type($result)"
 
@@ -42,6 +50,9 @@ class SetEncodingOp(EncodingCast, name="iree_encoding.set_encoding"):
     def verify(self) -> None:
         self.check(self.source.type, self.result.type)
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.source, dim
+
 
 class UnsetEncodingOp(EncodingCast, name="iree_encoding.unset_encoding"):
     """Make an encoded tensor plain again. `result_dims` are its dynamic sizes."""
@@ -62,3 +73,6 @@ class UnsetEncodingOp(EncodingCast, name="iree_encoding.unset_encoding"):
             raise Invalid(
                 f"has {expected} dynamic sizes in its result type, but {len(self.result_dims)} values for them"
             )
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.result_sizes[dim]

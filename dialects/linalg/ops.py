@@ -220,3 +220,6 @@ class SoftmaxOp(DestinationStyle, name="linalg.softmax"):
             raise Invalid(f"expected an input and an output of one shape, but found '{input}' and '{output}'")
         if not 0 <= self.dimension < input.rank:
             raise Invalid(f"expected one of the {input.rank} dimensions of the input, but found {self.dimension}")
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.WRITE if position else Effect.READ

@@ -9,6 +9,7 @@ from pyopt import ir
 from pyopt.decl import (
     Constants,
     DestinationStyle,
+    Effect,
     Folded,
     I64Array,
     MixedSizes,
@@ -101,6 +102,13 @@ class PackingOp(Pure, DestinationStyle):
         if not ir.shapes_compatible(expected, packed.shape) or packed.shape[unpacked.rank :] != shape_of(tiles):
             raise Invalid(f"expected the packed tensor to have the shape {shape_text(expected)}, but it is '{packed}'")
         tensor.check_same_element(unpacked, packed)
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.WRITE if position == 1 else Effect.READ
+
+    def speculation_hazard(self) -> str | None:
+        is_static = self.source.type.is_static and self.dest.type.is_static
+        return None if is_static else "could get sizes that disagree"
 
 
 class PackOp(PackingOp, name="linalg.pack"):

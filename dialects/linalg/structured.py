@@ -8,12 +8,17 @@ from typing import Self
 
 from pyopt import ir
 from pyopt.decl import (
+    OUT_OF_BOUNDS,
     DestinationStyle,
     Effect,
+    Formula,
+    IndexBounds,
+    Op,
     Operands,
     Property,
-    Pure,
     Result,
+    Speculatable,
+    Term,
     Terminator,
     by_signature,
     check_same_types,
@@ -22,8 +27,8 @@ from pyopt.decl import (
 )
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.linalg.attributes import REDUCTION
-from pyopt.index.affine import AffineMap, Dim
-from pyopt.ir import Block, IndexType, MemRefType, Shape, TensorType, Type, Value, types_of
+from pyopt.index.affine import AffineMap, Constant, Dim
+from pyopt.ir import Block, IndexType, MemRefType, Operation, Shape, TensorType, Type, Value, types_of
 
 
 def operand_shape(type: Type) -> Shape:
@@ -125,6 +130,38 @@ class StructuredOp(DestinationStyle):
     def own_effects(self) -> Effect:
         return Effect.NONE if self.results else buffer_effects(self.operands)
 
+    @property
+    def destination_positions(self) -> range:
+        return range(len(self.inputs), len(self.operands))
+
+    def effects_on(self, position: int) -> Effect:
+        read = Effect.READ if self.reads(position) else Effect.NONE
+        if position < len(self.inputs):
+            return read
+        return Effect.WRITE | (read if self._writes_all_of(position) else Effect.READ)
+
+    def _writes_all_of(self, position: int) -> bool:
+        map, shape = self.indexing_maps[position], operand_shape(self.operands[position].type)
+        return (
+            map.is_projected_permutation(allow_zeros=True)
+            and all(size == 1 for size, index in zip(shape, map.results, strict=True) if index is Constant(0))
+            and all(size for loop, size in enumerate(self.loop_sizes) if loop not in map.used_dims)
+        )
+
+    def may_overwrite(self, read: int, written: int) -> bool:
+        map = self.indexing_maps[written]
+        is_one_to_one = map.is_projected_permutation(allow_zeros=True) and len(map.used_dims) == map.dim_count
+        return is_one_to_one and self.indexing_maps[read] is map
+
+    def speculation_hazard(self) -> str | None:
+        """An implied body is not among the ops inside, so it counts here."""
+        if any(None in operand_shape(operand.type) for operand in self.operands):
+            return "could get sizes that disagree"
+        if not all(map.is_projected_permutation() for map in self.indexing_maps):
+            return OUT_OF_BOUNDS
+        implied = () if self.regions else self.body.ops
+        return next(filter(None, (op.speculation_hazard() for op in implied if isinstance(op, Op))), None)
+
     @by_signature
     def verify(self) -> None:
         self.verify_signature()
@@ -217,7 +254,7 @@ class YieldOp(Terminator, name="linalg.yield"):
         check_same_types("yielded values", types_of(self.operands), "elements of outs", elements)
 
 
-class IndexOp(Pure, name="linalg.index"):
+class IndexOp(Speculatable, name="linalg.index"):
     """The counter of loop `dim` of the enclosing structured op."""
 
     dim: Property[int]
@@ -230,3 +267,10 @@ class IndexOp(Pure, name="linalg.index"):
 
     def fold(self, constants: Sequence[ir.Attribute | None]) -> ir.Attribute | None:
         return ir.IntegerAttr(0, ir.index) if _structured_parent(self).loop_sizes[self.dim] == 1 else None
+
+    def enclosing_context(self) -> Operation | None:
+        return self.parent_op
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        extent = _structured_parent(self).dims_of_loop(self.dim)[0]
+        return IndexBounds([0], [Formula(lambda size: size - 1, extent)])

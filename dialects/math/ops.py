@@ -17,6 +17,8 @@ from pyopt.decl import (
     Operand,
     Property,
     Result,
+    Speculatable,
+    constant_int,
     field,
     inferred,
 )
@@ -308,7 +310,7 @@ class ClampFOp(arith.FloatOp, name="math.clampf"):
         return low if value.value < low.value else high if value.value > high.value else value
 
 
-class SincosOp(Elementwise, name="math.sincos"):
+class SincosOp(Elementwise, Speculatable, name="math.sincos"):
     """The sine and the cosine of an angle in radians."""
 
     operand: Operand[FloatLike]
@@ -415,3 +417,7 @@ class IPowIOp(arith.IntegerBinaryOp, name="math.ipowi"):
         if abs(a) == 1:
             return a if b % 2 else 1
         return 0 if a else None
+
+    def speculation_hazard(self) -> str | None:
+        exponent = constant_int(self.rhs)
+        return "could divide by zero" if exponent is None or exponent < 0 else None

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Annotated, Any
 
 from pyopt import ir
 from pyopt.decl import (
     AnyMemRef,
+    Box,
     Constants,
     Constraint,
     Directive,
@@ -15,22 +16,27 @@ from pyopt.decl import (
     Effect,
     Flag,
     Folded,
+    Measurement,
     Op,
     Operand,
     Operands,
     Property,
-    Pure,
     Result,
     Results,
     SignlessInteger,
+    Speculatable,
+    Subset,
     SymbolName,
     SymbolRef,
     Symbols,
     SymbolUser,
+    Term,
+    ViewLike,
     Writer,
     check_same_types,
     field,
     inferred,
+    listed_size,
 )
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.arith.attributes import AtomicKind
@@ -81,6 +87,9 @@ class AllocLike(Op):
         if len(self.symbol_operands) != expected:
             raise Invalid(f"expected {expected} symbol operands for its layout, but found {len(self.symbol_operands)}")
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return listed_size(self.memref.type.shape, self.dynamic_sizes, dim)
+
 
 class AllocOp(AllocLike, name="memref.alloc"):
     """Allocate a buffer on the heap. Its contents are undefined."""
@@ -114,13 +123,16 @@ class CopyOp(Op, name="memref.copy"):
     def verify(self) -> None:
         check_same_shape_and_element(self.source.type, self.target.type)
 
+    def effects_on(self, position: int) -> Effect:
+        return Effect.WRITE if position else Effect.READ
+
 
 def _check_indices(memref: Value[MemRefType], indices: Sequence[Value]) -> None:
     if len(indices) != memref.type.rank:
         raise Invalid(f"expected {memref.type.rank} indices for '{memref.type}', but found {len(indices)}")
 
 
-class LoadOp(Op, name="memref.load"):
+class LoadOp(Subset, name="memref.load"):
     """Read one element."""
 
     memref: Operand[MemRefType]
@@ -135,8 +147,16 @@ class LoadOp(Op, name="memref.load"):
         check_alignment(self.alignment)
         _check_indices(self.memref, self.indices)
 
+    @property
+    def whole(self) -> Value[MemRefType]:
+        return self.memref
 
-class StoreOp(Op, name="memref.store"):
+    @property
+    def box(self) -> Box:
+        return Box.of_element(self.indices)
+
+
+class StoreOp(Subset, name="memref.store"):
     """Write one element."""
 
     value: Operand[Type] = field(type_of="memref", through=element_type)
@@ -150,6 +170,14 @@ class StoreOp(Op, name="memref.store"):
     def verify(self) -> None:
         check_alignment(self.alignment)
         _check_indices(self.memref, self.indices)
+
+    @property
+    def whole(self) -> Value[MemRefType]:
+        return self.memref
+
+    @property
+    def box(self) -> Box:
+        return Box.of_element(self.indices)
 
 
 class AtomicRMWOp(Op, name="memref.atomic_rmw"):
@@ -174,7 +202,7 @@ class AtomicRMWOp(Op, name="memref.atomic_rmw"):
             raise Invalid(f"with kind '{self.kind}' expects {expected} type, but got '{self.value.type}'")
 
 
-class DimOp(Pure, name="memref.dim"):
+class DimOp(Measurement, name="memref.dim"):
     """Give the size of one dimension."""
 
     source: Operand[AnyMemRef]
@@ -187,7 +215,7 @@ class DimOp(Pure, name="memref.dim"):
             raise Invalid(f"expected a memref with at least one dimension, but got '{self.source.type}'")
 
 
-class RankOp(Pure, name="memref.rank"):
+class RankOp(Speculatable, name="memref.rank"):
     """Give the number of dimensions."""
 
     memref: Operand[AnyMemRef]
@@ -199,7 +227,7 @@ class RankOp(Pure, name="memref.rank"):
         return ir.IntegerAttr(type.rank, ir.index) if isinstance(type, MemRefType) else None
 
 
-class ExtractAlignedPointerAsIndexOp(Pure, name="memref.extract_aligned_pointer_as_index"):
+class ExtractAlignedPointerAsIndexOp(Speculatable, name="memref.extract_aligned_pointer_as_index"):
     """Give the address of the underlying buffer, without the view's offset."""
 
     source: Operand[AnyMemRef]
@@ -217,7 +245,7 @@ class MetadataTypes(Directive):
         out.write(f" -> {out.types(op.results)}")
 
 
-class ExtractStridedMetadataOp(Pure, name="memref.extract_strided_metadata"):
+class ExtractStridedMetadataOp(ViewLike, Speculatable, name="memref.extract_strided_metadata"):
     """Take a view apart into its buffer, its offset, its sizes and its strides."""
 
     source: Operand[StridedMemRef]
@@ -279,7 +307,7 @@ class GlobalOp(Op, name="memref.global"):
                 raise Invalid(f"initial value expected to be of type '{tensor_type_of(self.type)}', but is '{found}'")
 
 
-class GetGlobalOp(Pure, SymbolUser, name="memref.get_global"):
+class GetGlobalOp(Speculatable, SymbolUser, name="memref.get_global"):
     """Give the buffer that a `memref.global` names."""
 
     global_name: Property[SymbolRef] = field(name="name")
@@ -292,3 +320,6 @@ class GetGlobalOp(Pure, SymbolUser, name="memref.get_global"):
             raise Invalid(f"'{self.global_name}' does not reference a valid global memref")
         if target.type is not self.result.type:
             raise Invalid(f"has type '{self.result.type}', but the global @{self.global_name} has type '{target.type}'")
+
+    def storage_of(self, value: Value) -> Hashable | None:
+        return self.global_name

@@ -9,6 +9,7 @@ from pyopt import ir
 from pyopt.decl import (
     I32,
     AnyMemRef,
+    Box,
     Constants,
     Constraint,
     DimGroups,
@@ -17,18 +18,21 @@ from pyopt.decl import (
     Effect,
     Folded,
     MixedSizes,
-    Op,
     Operand,
     Operands,
     Property,
     Pure,
     Result,
+    Subset,
+    Term,
+    ViewLike,
     Writer,
     field,
     inferred,
+    listed_size,
 )
 from pyopt.decl.constraints import is_signless_integer
-from pyopt.decl.grouping import check_grouping
+from pyopt.decl.grouping import check_grouping, collapsed_size
 from pyopt.decl.slices import check_slice, dropped_dims, same_sizes, shape_of, shape_text
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.memref import layouts
@@ -50,15 +54,7 @@ ShapeBuffer = Annotated[
 ]
 
 
-class ViewLikeOp(Op):
-    """Its result shares memory with its first operand."""
-
-    effects = Effect.NONE
-
-    @property
-    def viewed(self) -> Value:
-        return self.operands[0]
-
+class ViewLikeOp(ViewLike):
     def check_memory_space(self) -> None:
         source, result = self.viewed.type, self.results[0].type
         if getattr(source, "memory_space", None) is not getattr(result, "memory_space", None):
@@ -105,6 +101,9 @@ class CastOp(ViewLikeOp, Pure, name="memref.cast"):
     def fold(self, constants: Constants) -> Folded | None:
         return self.source if self.source.type is self.dest.type else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return (self.source, dim) if isinstance(self.source.type, MemRefType) else None
+
 
 class MemorySpaceCastOp(ViewLikeOp, Pure, name="memref.memory_space_cast"):
     """Address the same memory through another memory space."""
@@ -122,6 +121,9 @@ class MemorySpaceCastOp(ViewLikeOp, Pure, name="memref.memory_space_cast"):
     def fold(self, constants: Constants) -> Folded | None:
         return self.source if self.source.type is self.dest.type else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.source, dim
+
 
 class AssumeAlignmentOp(ViewLikeOp, Pure, name="memref.assume_alignment"):
     """Give the buffer back, with the promise that its address is a multiple of `alignment`."""
@@ -138,8 +140,11 @@ class AssumeAlignmentOp(ViewLikeOp, Pure, name="memref.assume_alignment"):
         origin = self.memref.producer
         return self.memref if isinstance(origin, AssumeAlignmentOp) and origin.alignment == self.alignment else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.memref, dim
 
-class SubViewOp(ViewLikeOp, Pure, name="memref.subview"):
+
+class SubViewOp(ViewLikeOp, Subset, Pure, name="memref.subview"):
     """View a strided box of `source`. The result may leave out dimensions of size 1."""
 
     source: Operand[StridedMemRef]
@@ -186,6 +191,17 @@ class SubViewOp(ViewLikeOp, Pure, name="memref.subview"):
         is_dense = same_sizes(self.offsets, [0] * type.rank) and same_sizes(self.strides, [1] * type.rank)
         return self.source if is_whole and is_dense else None
 
+    @property
+    def whole(self) -> Value[MemRefType]:
+        return self.source
+
+    @property
+    def box(self) -> Box:
+        return Box(self.offsets, self.sizes, self.strides)
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.sizes[self.kept_dims[dim]]
+
 
 class ReinterpretCastOp(ViewLikeOp, Pure, name="memref.reinterpret_cast"):
     """View the buffer under `source` with a new offset, sizes and strides."""
@@ -217,6 +233,9 @@ class ReinterpretCastOp(ViewLikeOp, Pure, name="memref.reinterpret_cast"):
                 raise Invalid(f"expected {noun}s to be non-negative, but got {shape_text(found)}")
             if any(wanted not in (None, entry) for wanted, entry in zip(declared, found, strict=True)):
                 raise Invalid(f"has the {noun}s {shape_text(found)}, but its result type has {shape_text(declared)}")
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.sizes[dim]
 
 
 class ReshapeOp(ViewLikeOp, name="memref.reshape"):
@@ -262,6 +281,9 @@ class ExpandShapeOp(ViewLikeOp, Pure, name="memref.expand_shape"):
                 return origin.src
         return self.src if self.src.type is self.result.type else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.output_shape[dim]
+
 
 class CollapseShapeOp(ViewLikeOp, Pure, name="memref.collapse_shape"):
     """Merge each group of adjacent, contiguous dimensions of `src` into one."""
@@ -280,6 +302,9 @@ class CollapseShapeOp(ViewLikeOp, Pure, name="memref.collapse_shape"):
         is_undone = isinstance(origin, ExpandShapeOp) and origin.reassociation == self.reassociation
         original = origin.operands[0] if origin is not None and is_undone else self.src
         return original if original.type is self.result.type else None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return collapsed_size(self.src, self.reassociation[dim])
 
 
 class InlinePermutation(Directive):
@@ -318,6 +343,9 @@ class TransposeOp(ViewLikeOp, Pure, name="memref.transpose"):
     def fold(self, constants: Constants) -> Folded | None:
         return self.source if self.permutation.is_identity and self.source.type is self.result.type else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.source, self.source_dims[dim]
+
 
 class ViewOp(ViewLikeOp, Pure, name="memref.view"):
     """View a run of bytes as a contiguous buffer of any element type."""
@@ -334,3 +362,6 @@ class ViewOp(ViewLikeOp, Pure, name="memref.view"):
                 raise Invalid(f"expected the identity layout, but got '{type}'")
         self.check_memory_space()
         check_dynamic_sizes(self.sizes, self.result.type)
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return listed_size(self.result.type.shape, self.sizes, dim)

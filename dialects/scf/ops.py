@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from pyopt import ir
@@ -10,13 +11,17 @@ from pyopt.decl import (
     Directive,
     Draft,
     Flag,
+    Flow,
     I1Type,
     I64Array,
+    LoopLike,
     Operand,
     Operands,
     OptionalBlock,
     Property,
     Pure,
+    Range,
+    RegionBranch,
     Results,
     SignlessInteger,
     SingleBlock,
@@ -62,7 +67,7 @@ class ForHeader(Directive):
             out.write(f"  : {out.show(op.counter.type)}")
 
 
-class ForOp(Pure, name="scf.for"):
+class ForOp(Pure, LoopLike, name="scf.for"):
     """Run the body for each step of a counter. What one step yields, the next one carries."""
 
     lower_bound: Operand[IndexType | SignlessInteger]
@@ -88,6 +93,10 @@ class ForOp(Pure, name="scf.for"):
     def verify_regions(self) -> None:
         check_yields_results(self, self.body)
 
+    @property
+    def ranges(self) -> Sequence[Range] | None:
+        return None if self.unsigned else [(self.lower_bound, self.upper_bound, self.step)]
+
 
 class IfOp(Conditional, name="scf.if"):
     """Run one of two blocks, and give what it yields."""
@@ -99,7 +108,7 @@ class IfOp(Conditional, name="scf.if"):
     directives = (BracketedResultArrow,)
 
 
-class ExecuteRegionOp(Pure, name="scf.execute_region"):
+class ExecuteRegionOp(Pure, RegionBranch, name="scf.execute_region"):
     """Run a region once. It may have several blocks."""
 
     outputs: Results[Type] = field(default=())
@@ -145,7 +154,7 @@ class WhileHeader(Directive):
         out.write(f" : {out.show(ir.FunctionType(types_of(op.inits), types_of(op.results)))}")
 
 
-class WhileOp(Pure, name="scf.while"):
+class WhileOp(Pure, RegionBranch, name="scf.while"):
     """Run `before` and `after` in turn, until the condition that ends `before` is false."""
 
     inits: Operands[Type] = field(default=())
@@ -153,6 +162,7 @@ class WhileOp(Pure, name="scf.while"):
     before: SingleBlock = field(terminator=ConditionOp, arguments_in_header=True)
     after: SingleBlock = field(terminator=YieldOp)
     syntax = "custom<WhileHeader>() $before `do` $after attr-dict-with-keyword"
+    repeats = True
 
     def verify_regions(self) -> None:
         inits, results = types_of(self.inits), types_of(self.results)
@@ -160,6 +170,14 @@ class WhileOp(Pure, name="scf.while"):
         check_arguments(self.after, "results", results)
         check_same_types("values in its condition", types_of(self.before.terminator.operands[1:]), "results", results)
         check_same_types("yielded values", types_of(self.after.terminator.operands), "initial values", inits)
+
+    def flows(self) -> Sequence[Flow]:
+        condition, last = self.before.terminator, self.after.terminator
+        entering = [Flow([(self, at), (last, at)], [each]) for at, each in enumerate(self.before.arguments)]
+        leaving = [
+            Flow([(condition, 1 + at)], [each, self.results[at]]) for at, each in enumerate(self.after.arguments)
+        ]
+        return entering + leaving
 
 
 class SwitchCases(Directive):
@@ -179,7 +197,7 @@ class SwitchCases(Directive):
             out.region(region)
 
 
-class IndexSwitchOp(Pure, name="scf.index_switch"):
+class IndexSwitchOp(Pure, RegionBranch, name="scf.index_switch"):
     """Run the block whose case equals `selector`, or else the default one."""
 
     selector: Operand[IndexType]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 from pyopt import ir
@@ -10,6 +11,7 @@ from pyopt.decl import (
     DialectAttribute,
     Directive,
     Draft,
+    LoopLike,
     MixedSizes,
     Op,
     Operand,
@@ -17,6 +19,7 @@ from pyopt.decl import (
     ParallelUpdate,
     Property,
     Pure,
+    Range,
     Results,
     SingleBlock,
     SingleBlocks,
@@ -103,7 +106,7 @@ class ForallBody(RegionBody):
         out.region(op.regions[0], arguments=False, terminator=bool(op.results))
 
 
-class ForallOp(Pure, DestinationStyle, name="scf.forall"):
+class ForallOp(Pure, DestinationStyle, LoopLike, name="scf.forall"):
     """Run the body once for each point of a grid, in any order. Each run updates its own part of the results."""
 
     lower_bounds: MixedSizes = field(name="staticLowerBound")
@@ -114,6 +117,7 @@ class ForallOp(Pure, DestinationStyle, name="scf.forall"):
     mapping: Property[ir.ArrayAttr | None] = field(default=None)
     body: SingleBlock = field(terminator=InParallelOp, implicit_terminator=True, arguments_in_header=True)
     syntax = "custom<ForallHeader>($lower_bounds, $upper_bounds, $steps) custom<ForallBody>($body) attr-dict"
+    is_parallel = True
 
     @property
     def rank(self) -> int:
@@ -154,6 +158,10 @@ class ForallOp(Pure, DestinationStyle, name="scf.forall"):
         dimensions = [entry for entry in mapping if not str(entry).startswith("#gpu.mask")]
         if mapping:
             _check_rank(self.rank, mapping_entries=dimensions)
+
+    @property
+    def ranges(self) -> Sequence[Range]:
+        return list(zip(self.lower_bounds, self.upper_bounds, self.steps, strict=True))
 
 
 class ReduceReturnOp(Terminator, name="scf.reduce.return"):
@@ -210,7 +218,7 @@ class ParallelBody(RegionBody):
         out.region(op.regions[0], arguments=False)
 
 
-class ParallelOp(Pure, name="scf.parallel"):
+class ParallelOp(Pure, LoopLike, name="scf.parallel"):
     """Run the body once for each point of a grid, in any order, and reduce the values that the runs give."""
 
     lower_bounds: Operands[IndexType]
@@ -221,6 +229,7 @@ class ParallelOp(Pure, name="scf.parallel"):
     body: SingleBlock = field(terminator=ReduceOp, implicit_terminator=True, arguments_in_header=True)
     syntax = "custom<ParallelHeader>() custom<ResultArrow>($outputs) custom<ParallelBody>($body) attr-dict"
     directives = (ResultArrow,)
+    is_parallel = True
 
     @property
     def counters(self) -> list[BlockArgument]:
@@ -242,3 +251,11 @@ class ParallelOp(Pure, name="scf.parallel"):
                 raise Invalid(f"expected positive steps, but one is {step}")
         check_arguments(self.body, "counters", (ir.index,) * rank)
         check_same_types("reduced values", types_of(self.reduce.operands), "results", types_of(self.results))
+
+    @property
+    def ranges(self) -> Sequence[Range]:
+        return list(zip(self.lower_bounds, self.upper_bounds, self.steps, strict=True))
+
+    @property
+    def induction_vars(self) -> Sequence[BlockArgument]:
+        return self.body.arguments

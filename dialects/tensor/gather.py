@@ -6,11 +6,23 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Annotated
 
-from pyopt.decl import Constants, Constraint, Flag, Folded, I64Array, Operand, Property, Pure, Result, field
+from pyopt.decl import (
+    Constants,
+    Constraint,
+    Flag,
+    Folded,
+    I64Array,
+    Operand,
+    Property,
+    Pure,
+    Result,
+    Term,
+    field,
+)
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.tensor.ops import splat_element, splat_of
 from pyopt.dialects.tensor.reshapes import holds_indices
-from pyopt.ir import TensorType
+from pyopt.ir import TensorType, Value
 
 IndexTensor = Annotated[TensorType, Constraint("ranked tensor of signless integer or index values", holds_indices)]
 
@@ -66,3 +78,6 @@ class ScatterOp(Pure, name="tensor.scatter"):
         _check_slices(self.scatter_dims, self.dest.type, self.indices.type, self.source.type)
         if not self.unique:
             raise Invalid("requires 'unique' attribute to be set")
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.dest, dim

@@ -8,10 +8,14 @@ from typing import Annotated
 from pyopt import ir
 from pyopt.decl import (
     AnyTensor,
+    Box,
     Constants,
     Constraint,
     DestinationStyle,
+    Effect,
     Folded,
+    Formula,
+    Measurement,
     Operand,
     Operands,
     Property,
@@ -19,7 +23,11 @@ from pyopt.decl import (
     Result,
     SingleBlock,
     Size,
+    Speculatable,
+    Subset,
+    Term,
     Terminator,
+    ViewLike,
     by_signature,
     check_same_types,
     field,
@@ -78,7 +86,7 @@ class YieldOp(Terminator, name="tensor.yield"):
     parents = ("tensor.generate", "tensor.pad")
 
 
-class CastOp(Pure, name="tensor.cast"):
+class CastOp(ViewLike, Pure, name="tensor.cast"):
     """Change what the type says about the shape. The tensor stays the same."""
 
     source: Operand[AnyTensor]
@@ -92,6 +100,9 @@ class CastOp(Pure, name="tensor.cast"):
 
     def fold(self, constants: Constants) -> Folded | None:
         return self.source if self.source.type is self.result.type else None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return (self.source, dim) if isinstance(self.source.type, TensorType) else None
 
 
 class BitcastOp(Pure, name="tensor.bitcast"):
@@ -111,8 +122,11 @@ class BitcastOp(Pure, name="tensor.bitcast"):
     def fold(self, constants: Constants) -> Folded | None:
         return self.source if self.source.type is self.result.type else None
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return (self.source, dim) if isinstance(self.source.type, TensorType) else None
 
-class DimOp(Pure, name="tensor.dim"):
+
+class DimOp(Measurement, name="tensor.dim"):
     """The size of one dimension."""
 
     source: Operand[AnyTensor]
@@ -133,7 +147,7 @@ class DimOp(Pure, name="tensor.dim"):
         return None
 
 
-class RankOp(Pure, name="tensor.rank"):
+class RankOp(Speculatable, name="tensor.rank"):
     """The number of dimensions."""
 
     tensor: Operand[AnyTensor]
@@ -143,6 +157,9 @@ class RankOp(Pure, name="tensor.rank"):
     def fold(self, constants: Constants) -> Folded | None:
         type = self.tensor.type
         return ir.IntegerAttr(type.rank, ir.index) if isinstance(type, TensorType) else None
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.NONE
 
 
 class SizedOp(Pure):
@@ -165,6 +182,12 @@ class SizedOp(Pure):
         expected, found = self._shape.count(None), len(self.operand_positions("dynamic_sizes"))
         if expected != found:
             raise Invalid(f"incorrect number of dynamic sizes, has {found}, expected {expected}")
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.sizes[dim]
+
+    def speculation_hazard(self) -> str | None:
+        return "could get a negative size" if None in self._shape else None
 
 
 class EmptyOp(SizedOp, name="tensor.empty"):
@@ -199,7 +222,7 @@ class GenerateOp(SizedOp, name="tensor.generate"):
         check_element_body(self.body, self.result.type)
 
 
-class FromElementsOp(Pure, name="tensor.from_elements"):
+class FromElementsOp(Speculatable, name="tensor.from_elements"):
     """A tensor of the operands, in row-major order."""
 
     elements: Operands[Type] = field(type_of="result", through=element_type)
@@ -231,7 +254,7 @@ def _row_major_position(indices: Constants, shape: ir.Shape) -> int | None:
     return position
 
 
-class ExtractOp(Pure, name="tensor.extract"):
+class ExtractOp(Subset, Pure, name="tensor.extract"):
     """Read one element."""
 
     tensor: Operand[TensorType]
@@ -258,8 +281,16 @@ class ExtractOp(Pure, name="tensor.extract"):
             return whole.value_at(position)
         return None
 
+    @property
+    def whole(self) -> Value[TensorType]:
+        return self.tensor
 
-class InsertOp(Pure, DestinationStyle, name="tensor.insert"):
+    @property
+    def box(self) -> Box:
+        return Box.of_element(self.indices)
+
+
+class InsertOp(Subset, Pure, DestinationStyle, name="tensor.insert"):
     """`dest` with one element replaced."""
 
     scalar: Operand[Type] = field(type_of="dest", through=element_type)
@@ -278,6 +309,14 @@ class InsertOp(Pure, DestinationStyle, name="tensor.insert"):
 
     def fold(self, constants: Constants) -> Folded | None:
         return self.dest if constants[0] is not None and constants[0] is splat_element(constants[1]) else None
+
+    @property
+    def whole(self) -> Value[TensorType]:
+        return self.dest
+
+    @property
+    def box(self) -> Box:
+        return Box.of_element(self.indices)
 
 
 def concat_shape(shapes: Sequence[ir.Shape], joined: int) -> ir.Shape:
@@ -319,3 +358,8 @@ class ConcatOp(Pure, name="tensor.concat"):
 
     def fold(self, constants: Constants) -> Folded | None:
         return self.operands[0] if types_of(self.operands) == (self.result.type,) else None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        if dim != self.dim:
+            return self.inputs[0], dim
+        return Formula.sum([(input, dim) for input in self.inputs])

@@ -16,14 +16,16 @@ from pyopt.decl import (
     Property,
     Pure,
     Result,
+    Term,
+    ViewLike,
     by_signature,
     field,
 )
 from pyopt.decl.constraints import is_signless_integer
-from pyopt.decl.grouping import check_grouping
+from pyopt.decl.grouping import check_grouping, collapsed_size
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.tensor.ops import check_same_element
-from pyopt.ir import Attribute, TensorType, Type
+from pyopt.ir import Attribute, TensorType, Type, Value
 
 
 def holds_indices(type: Type) -> bool:
@@ -42,7 +44,7 @@ def _reshaped_constant(constant: Attribute | None, type: Type) -> Attribute | No
     return None
 
 
-class GroupingOp(Pure):
+class GroupingOp(ViewLike, Pure):
     """Each dimension of `coarse` is a group of adjacent dimensions of `fine`."""
 
     src: Operand[TensorType]
@@ -82,6 +84,9 @@ class GroupingOp(Pure):
                 return first.src
         return _reshaped_constant(constants[0], self.result.type)
 
+    def speculation_hazard(self) -> str | None:
+        return None if self.fine.is_static and self.coarse.is_static else "could get sizes that do not fit"
+
 
 class ExpandShapeOp(GroupingOp, name="tensor.expand_shape"):
     """Split each dimension of `src` into a group of adjacent dimensions."""
@@ -104,6 +109,9 @@ class ExpandShapeOp(GroupingOp, name="tensor.expand_shape"):
             raise Invalid(f"expected {self.fine.rank} sizes in output_shape for '{self.fine}', but found {found}")
         super().verify()
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.output_shape[dim]
+
 
 class CollapseShapeOp(GroupingOp, name="tensor.collapse_shape"):
     """Merge each group of adjacent dimensions of `src` into one."""
@@ -119,8 +127,11 @@ class CollapseShapeOp(GroupingOp, name="tensor.collapse_shape"):
     def fine(self) -> TensorType:
         return self.src.type
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return collapsed_size(self.src, self.reassociation[dim])
 
-class ReshapeOp(Pure, name="tensor.reshape"):
+
+class ReshapeOp(ViewLike, Pure, name="tensor.reshape"):
     """Give `source` the sizes that the tensor `shape` lists."""
 
     source: Operand[AnyTensor]

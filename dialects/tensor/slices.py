@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyopt.decl import (
+    Box,
     Constants,
     DestinationStyle,
+    Effect,
     Flag,
     Folded,
+    Formula,
     MixedSizes,
-    Op,
     Operand,
     ParallelUpdate,
     Property,
@@ -19,6 +21,9 @@ from pyopt.decl import (
     Result,
     SingleBlock,
     Size,
+    Subset,
+    Term,
+    ViewLike,
     by_signature,
     constant_int,
     constant_of,
@@ -31,7 +36,7 @@ from pyopt.dialects.tensor.ops import YieldOp, check_element_body, check_same_el
 from pyopt.ir import Builder, Shape, TensorType, Value
 
 
-class SliceOp(Op):
+class SliceOp(Subset):
     """Names a strided box of the tensor `whole`. The tensor `part` is that box, less some dimensions of size 1."""
 
     if TYPE_CHECKING:
@@ -46,6 +51,10 @@ class SliceOp(Op):
     @property
     def part(self) -> Value[TensorType]:
         raise NotImplementedError
+
+    @property
+    def box(self) -> Box:
+        return Box(self.offsets, self.sizes, self.strides)
 
     @property
     def dropped_dims(self) -> tuple[int, ...]:
@@ -80,7 +89,7 @@ class SliceOp(Op):
         check_same_element(whole, part)
 
 
-class ExtractSliceOp(SliceOp, Pure, name="tensor.extract_slice"):
+class ExtractSliceOp(SliceOp, ViewLike, Pure, name="tensor.extract_slice"):
     """Take a strided box out of `source`. The result may leave out dimensions of size 1."""
 
     source: Operand[TensorType]
@@ -109,6 +118,9 @@ class ExtractSliceOp(SliceOp, Pure, name="tensor.extract_slice"):
         ):
             return producer.source
         return splat_of(self.result.type, splat_element(constants[0]))
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.sizes[self.kept_dims[dim]]
 
 
 class InsertingSliceOp(SliceOp):
@@ -144,6 +156,10 @@ class InsertSliceOp(InsertingSliceOp, Pure, DestinationStyle, name="tensor.inser
         puts_back = isinstance(producer, ExtractSliceOp) and producer.source is self.dest and self.has_box_of(producer)
         return self.dest if puts_back or 0 in map(constant_int, self.sizes) else None
 
+    def effects_on(self, position: int) -> Effect:
+        is_replaced = position == 1 and all(map(self.takes_all_of, range(self.whole.type.rank)))
+        return Effect.WRITE if is_replaced else super().effects_on(position)
+
 
 class ParallelInsertSliceOp(InsertingSliceOp, ParallelUpdate, name="tensor.parallel_insert_slice"):
     """Write one step's part of a result of `scf.forall`."""
@@ -155,6 +171,9 @@ class ParallelInsertSliceOp(InsertingSliceOp, ParallelUpdate, name="tensor.paral
     def build_sequential(self, builder: Builder, destination: Value) -> Value:
         op = InsertSliceOp.create([self.source, destination, *self.operands[2:]], [destination.type], self.properties)
         return builder.insert(op).result
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.READ | Effect.WRITE if position == 1 else Effect.READ
 
 
 def padded_shape(shape: Shape, low: Sequence[Size], high: Sequence[Size]) -> Shape:
@@ -204,3 +223,8 @@ class PadOp(Pure, name="tensor.pad"):
         type = self.source.type
         is_identity = type is self.result.type and not any(map(self.pads, range(type.rank)))
         return self.source if is_identity and not self.nofold else None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return (
+            Formula.sum([(self.source, dim), self.low[dim], self.high[dim]]) if self.pads(dim) else (self.source, dim)
+        )

@@ -9,18 +9,21 @@ from pyopt.decl import (
     DialectAttribute,
     Directive,
     Draft,
+    IndexBounds,
     Op,
     Operands,
     Property,
     Pure,
     Result,
     Results,
+    Speculatable,
+    Term,
     Writer,
     inferred,
 )
 from pyopt.decl.codecs import AsAttribute, check_keyword
 from pyopt.diagnostics import Invalid
-from pyopt.ir import Attribute, Formatter, IndexType, IntegerType, Type
+from pyopt.ir import Attribute, Formatter, IndexType, IntegerType, Type, Value
 
 
 class OptimizationBarrierOp(Op, name="util.optimization_barrier"):
@@ -47,12 +50,13 @@ class ValueAndType(Directive):
             out.write(f" : {out.show(op.result.type)}")
 
 
-class UnfoldableConstantOp(Pure, name="util.unfoldable_constant"):
+class UnfoldableConstantOp(Speculatable, name="util.unfoldable_constant"):
     """A constant that no pass looks into."""
 
     value: Property[Attribute]
     result: Result[Type]
     syntax = "attr-dict custom<ValueAndType>($value)"
+    is_distinct = True
 
     def verify(self) -> None:
         if (type := getattr(self.value, "type", None)) not in (None, self.result.type):
@@ -114,3 +118,9 @@ class AssumeIntOp(Pure, name="util.assume.int"):
             raise Invalid(f"has {len(self.inputs)} operands, but assumptions for {len(self.assumptions)}")
         if len(counts := sorted({len(row) for row in self.assumptions} - {1})) > 1:
             raise Invalid(f"expected as many assumptions for each operand, but has {counts[0]} and {counts[1]}")
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        return self.inputs[value.position]
+
+    def speculation_hazard(self) -> str | None:
+        return "could promise what does not hold there"

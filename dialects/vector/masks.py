@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from pyopt import ir
 from pyopt.decl import (
     Directive,
     Draft,
+    Flow,
     I64Array,
     Op,
     Operand,
@@ -15,9 +17,12 @@ from pyopt.decl import (
     OptionalOperand,
     Property,
     Pure,
+    RegionBranch,
     Result,
     Results,
     SingleBlock,
+    Speculatable,
+    Term,
     Terminator,
     Writer,
     check_same_types,
@@ -26,11 +31,11 @@ from pyopt.decl import (
 from pyopt.decl.directives import RESULT_TYPES, as_types
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.vector.shapes import BoolVector, Extent, MaskVector, check_count, check_type, extents
-from pyopt.ir import Block, IndexType, Operation, Region, Type, VectorType, types_of
+from pyopt.ir import Block, IndexType, Operation, Region, Type, Value, VectorType, types_of
 from pyopt.ir.types import format_result_types
 
 
-class ConstantMaskOp(Pure, name="vector.constant_mask"):
+class ConstantMaskOp(Speculatable, name="vector.constant_mask"):
     """A mask that is true where each index is below a fixed bound."""
 
     mask_dim_sizes: Property[I64Array]
@@ -49,7 +54,7 @@ class ConstantMaskOp(Pure, name="vector.constant_mask"):
             raise Invalid(f"expected all bounds to be zero if one is, but found {list(bounds)}")
 
 
-class CreateMaskOp(Pure, name="vector.create_mask"):
+class CreateMaskOp(Speculatable, name="vector.create_mask"):
     """A mask that is true where each index is below a bound that is given as a value."""
 
     bounds: Operands[IndexType]
@@ -68,6 +73,9 @@ class Maskable(Op):
 
     def takes_passthru(self) -> bool:
         return False
+
+    def enclosing_context(self) -> Operation | None:
+        return parent if isinstance(parent := self.parent_op, MaskOp) else None
 
 
 class YieldOp(Terminator, name="vector.yield"):
@@ -112,7 +120,7 @@ class MaskTypes(Directive):
             out.write(f" -> {format_result_types(types_of(op.results), out.show)}")
 
 
-class MaskOp(Pure, name="vector.mask"):
+class MaskOp(Pure, RegionBranch, name="vector.mask"):
     """Run one op on the elements where `mask` is true. Other elements of its result come from `passthru`."""
 
     mask: Operand[MaskVector]
@@ -144,6 +152,14 @@ class MaskOp(Pure, name="vector.mask"):
             if not masked.takes_passthru():
                 raise Invalid(f"doesn't expect a passthru argument for '{masked.name}'")
             check_type("the passthru", self.passthru.type, self.results[0].type)
+
+    def flows(self) -> Sequence[Flow]:
+        """A vector that leaves the region has its elements replaced where the mask is false."""
+        return [flow for flow in super().flows() if isinstance(flow.targets[0].type, ir.TensorType)]
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        masked = self.masked
+        return masked.size_of_result(masked.results[result.position], dim) if isinstance(masked, Op) else None
 
 
 def mask_for(type: VectorType) -> VectorType:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pyopt import ir
 from pyopt.decl import (
     BoolList,
+    Box,
     DestinationStyle,
     Directive,
     Draft,
@@ -20,8 +21,10 @@ from pyopt.decl import (
     OptionalResult,
     Property,
     Result,
+    Subset,
     Writer,
     check_same_types,
+    constant_int,
     field,
     inferred,
 )
@@ -169,7 +172,7 @@ class GatherOp(AlignedAccess, Maskable, name="vector.gather"):
         return mask_for(self.indices.type)
 
 
-class ScatterOp(AlignedAccess, name="vector.scatter"):
+class ScatterOp(AlignedAccess, DestinationStyle, name="vector.scatter"):
     """Write the elements that lie `indices` past the one at `offsets`, where `mask` is true."""
 
     base: Operand[MemRefType | TensorType]
@@ -189,6 +192,10 @@ class ScatterOp(AlignedAccess, name="vector.scatter"):
 
     def own_effects(self) -> Effect:
         return _effect_on(self.base, Effect.WRITE)
+
+    @property
+    def destinations(self) -> Sequence[Value]:
+        return (self.base,)
 
 
 def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
@@ -245,7 +252,7 @@ class TransferTail(Directive):
         out.write(f"{out.attributes(op, omit=omitted)} : {out.types(values)}")
 
 
-class TransferOp(Maskable):
+class TransferOp(Maskable, Subset):
     """Dimension `i` of the vector runs along the dimension of `base` that result `i` of the map names."""
 
     permutation_map: Property[AffineMap]
@@ -259,6 +266,19 @@ class TransferOp(Maskable):
     @property
     def vector(self) -> Value[VectorType]:
         raise NotImplementedError
+
+    @property
+    def whole(self) -> Value[MemRefType | TensorType]:
+        return self.base
+
+    @property
+    def box(self) -> Box | None:
+        """It may reach past the end of `base`."""
+        vector, rank = self.vector.type, len(self.indices)
+        if vector.scalable or vector.element is not self.base.type.element:
+            return None
+        sizes = dict(zip(self.permutation_map.dim_positions, vector.static_shape, strict=True))
+        return Box(self.indices, [sizes.get(dim, 1) for dim in range(rank)], [1] * rank)
 
     def expected_mask_type(self) -> VectorType:
         return transfer_mask_type(self.vector.type, self.permutation_map)
@@ -339,3 +359,11 @@ class TransferWriteOp(TransferOp, DestinationStyle, name="vector.transfer_write"
 
     def own_effects(self) -> Effect:
         return _effect_on(self.base, Effect.WRITE)
+
+    def effects_on(self, position: int) -> Effect:
+        box, is_masked = self.box, self.mask is not None or self.enclosing_context() is not None
+        if box is None or is_masked or position != 1:
+            return super().effects_on(position)
+        triples = zip(box.offsets, box.sizes, self.base.type.shape, strict=True)
+        covers = all(constant_int(at) == 0 and size == extent for at, size, extent in triples)
+        return Effect.WRITE if covers else Effect.READ | Effect.WRITE

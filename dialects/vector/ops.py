@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pyopt import ir
 from pyopt.decl import (
+    OUT_OF_BOUNDS,
     Constraint,
     Directive,
     Draft,
@@ -21,10 +22,10 @@ from pyopt.decl import (
     Operands,
     OptionalOperand,
     Property,
-    Pure,
     Result,
     Results,
     Size,
+    Speculatable,
     Writer,
     check_same_types,
     field,
@@ -52,7 +53,7 @@ POISON_INDEX = -1
 """A position or shuffle index that gives an undefined result."""
 
 
-class BroadcastOp(Pure, name="vector.broadcast"):
+class BroadcastOp(Speculatable, name="vector.broadcast"):
     """Repeat a scalar or a vector along new leading dimensions, and along its dimensions of size 1."""
 
     source: Operand[Type]
@@ -69,7 +70,7 @@ class BroadcastOp(Pure, name="vector.broadcast"):
                 raise Invalid(f"dimension mismatch ({old} vs. {new})")
 
 
-class ShapeCastOp(Pure, name="vector.shape_cast"):
+class ShapeCastOp(Speculatable, name="vector.shape_cast"):
     """Give the same elements, in row-major order, another shape."""
 
     source: Operand[VectorType]
@@ -83,7 +84,7 @@ class ShapeCastOp(Pure, name="vector.shape_cast"):
         check_count("scalable dimensions in the result", len(result.scalable), len(source.scalable))
 
 
-class BitCastOp(Pure, name="vector.bitcast"):
+class BitCastOp(Speculatable, name="vector.bitcast"):
     """Read the bits of each innermost row as elements of another type."""
 
     source: Operand[VectorType]
@@ -98,7 +99,7 @@ class BitCastOp(Pure, name="vector.bitcast"):
         check_count("bits in a row of the result", found, expected)
 
 
-class TransposeOp(Pure, name="vector.transpose"):
+class TransposeOp(Speculatable, name="vector.transpose"):
     """Reorder dimensions: dimension `i` of the result is dimension `permutation[i]` of the source."""
 
     source: Operand[VectorType]
@@ -136,7 +137,7 @@ def extracted_type(source: VectorType, index_count: int) -> Type:
     return vector_or_scalar(extents(source)[index_count:], source.element)
 
 
-class ExtractOp(Pure, name="vector.extract"):
+class ExtractOp(Speculatable, name="vector.extract"):
     """Take the element or the smaller vector at a position in the leading dimensions."""
 
     source: Operand[VectorType]
@@ -153,8 +154,11 @@ class ExtractOp(Pure, name="vector.extract"):
         if {found, expected} != {source.element, VectorType((1,), source.element)}:
             check_type("the result", found, expected)
 
+    def speculation_hazard(self) -> str | None:
+        return None if all(isinstance(each, int) for each in self.position) else OUT_OF_BOUNDS
 
-class InsertOp(Pure, name="vector.insert"):
+
+class InsertOp(Speculatable, name="vector.insert"):
     """Give `dest` with the element or the smaller vector at a position replaced."""
 
     value: Operand[Type]
@@ -169,6 +173,9 @@ class InsertOp(Pure, name="vector.insert"):
         _check_position(self.position, self.dest.type)
         check_count("indices", len(self.position), self.dest.type.rank - len(extents(self.value.type)))
 
+    def speculation_hazard(self) -> str | None:
+        return None if all(isinstance(each, int) for each in self.position) else OUT_OF_BOUNDS
+
 
 def _check_window(offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int], whole: VectorType) -> None:
     if any(stride != 1 for stride in strides):
@@ -180,7 +187,7 @@ def _check_window(offsets: Sequence[int], sizes: Sequence[int], strides: Sequenc
             )
 
 
-class ExtractStridedSliceOp(Pure, name="vector.extract_strided_slice"):
+class ExtractStridedSliceOp(Speculatable, name="vector.extract_strided_slice"):
     """Take a window of the leading dimensions. Every stride is 1."""
 
     source: Operand[RankedVector]
@@ -203,7 +210,7 @@ class ExtractStridedSliceOp(Pure, name="vector.extract_strided_slice"):
             check_count(f"elements of scalable dimension {dim}", shape[dim], source.shape[dim])
 
 
-class InsertStridedSliceOp(Pure, name="vector.insert_strided_slice"):
+class InsertStridedSliceOp(Speculatable, name="vector.insert_strided_slice"):
     """Give `dest` with a window of its trailing dimensions replaced. Every stride is 1."""
 
     value: Operand[RankedVector]
@@ -246,7 +253,7 @@ class ShuffleTypes(Directive):
         out.write(f" : {out.types(op.operands)}")
 
 
-class ShuffleOp(Pure, name="vector.shuffle"):
+class ShuffleOp(Speculatable, name="vector.shuffle"):
     """Pick rows, by the indices in `mask`, from `v1` followed by `v2`."""
 
     v1: Operand[FixedVector]
@@ -277,7 +284,7 @@ def _halved(type: VectorType) -> VectorType:
     return type.with_shape((*type.shape[:-1], type.shape[-1] // 2))
 
 
-class InterleaveOp(Pure, name="vector.interleave"):
+class InterleaveOp(Speculatable, name="vector.interleave"):
     """Alternate the elements of two vectors along the last dimension."""
 
     lhs: Operand[VectorType]
@@ -286,7 +293,7 @@ class InterleaveOp(Pure, name="vector.interleave"):
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)"
 
 
-class DeinterleaveOp(Pure, name="vector.deinterleave"):
+class DeinterleaveOp(Speculatable, name="vector.deinterleave"):
     """Part the elements at even and at odd places of the last dimension."""
 
     source: Operand[RankedVector]
@@ -319,7 +326,7 @@ def _check_elements(elements: Sequence[Type], vector: VectorType) -> None:
     check_same_types("elements", elements, "vector", [vector.element] * len(elements))
 
 
-class FromElementsOp(Pure, name="vector.from_elements"):
+class FromElementsOp(Speculatable, name="vector.from_elements"):
     """Build a vector from its elements, in row-major order."""
 
     elements: Operands[Type]
@@ -330,7 +337,7 @@ class FromElementsOp(Pure, name="vector.from_elements"):
         _check_elements(types_of(self.elements), self.result.type)
 
 
-class ToElementsOp(Pure, name="vector.to_elements"):
+class ToElementsOp(Speculatable, name="vector.to_elements"):
     """Give every element of a vector, in row-major order."""
 
     source: Operand[VectorType]
@@ -341,7 +348,7 @@ class ToElementsOp(Pure, name="vector.to_elements"):
         _check_elements(types_of(self.elements), self.source.type)
 
 
-class StepOp(Pure, name="vector.step"):
+class StepOp(Speculatable, name="vector.step"):
     """The indices 0, 1, 2, and so on."""
 
     result: Result[VectorType]
@@ -351,14 +358,14 @@ class StepOp(Pure, name="vector.step"):
         check_type("the result", self.result.type, vector_of(extents(self.result.type)[:1] or [Extent(1)], ir.index))
 
 
-class VectorScaleOp(Pure, name="vector.vscale"):
+class VectorScaleOp(Speculatable, name="vector.vscale"):
     """The factor by which the hardware multiplies each scalable dimension."""
 
     result: Result[IndexType] = inferred(ssa_name="vscale")
     syntax = "attr-dict"
 
 
-class FMAOp(Elementwise, name="vector.fma"):
+class FMAOp(Elementwise, Speculatable, name="vector.fma"):
     """Multiply and add, rounding once."""
 
     lhs: Operand[FloatVector]

@@ -15,8 +15,8 @@ from pyopt.decl import (
     Operand,
     OptionalOperand,
     Property,
-    Pure,
     Result,
+    Speculatable,
     Writer,
     field,
     inferred,
@@ -40,7 +40,7 @@ from pyopt.dialects.vector.shapes import (
 from pyopt.ir import DictionaryAttr, Type, VectorType
 
 
-class ReductionOp(Pure, Maskable, name="vector.reduction"):
+class ReductionOp(Speculatable, Maskable, name="vector.reduction"):
     """Combine the elements of a 1-D vector, and `acc` if it is given, into a scalar."""
 
     kind: Property[CombiningKindAttr]
@@ -65,7 +65,7 @@ def reduced_type(source: VectorType, dims: Collection[int]) -> Type:
     return vector_or_scalar([extent for dim, extent in enumerate(extents(source)) if dim not in dims], source.element)
 
 
-class MultiDimReductionOp(Pure, Maskable, name="vector.multi_reduction"):
+class MultiDimReductionOp(Speculatable, Maskable, name="vector.multi_reduction"):
     """Combine the elements along `reduction_dims`, and then with `acc`."""
 
     kind: Property[CombiningKindAttr]
@@ -82,7 +82,7 @@ class MultiDimReductionOp(Pure, Maskable, name="vector.multi_reduction"):
         return mask_for(self.source.type)
 
 
-class ScanOp(Pure, name="vector.scan"):
+class ScanOp(Speculatable, name="vector.scan"):
     """Give the running combination along one dimension, and its last value."""
 
     kind: Property[CombiningKindAttr]
@@ -126,7 +126,7 @@ class OuterProductTail(Directive):
         out.write(f"{out.attributes(op, omit=omitted)} : {out.types([op.lhs, op.rhs])}")
 
 
-class OuterProductOp(Pure, Maskable, name="vector.outerproduct"):
+class OuterProductOp(Speculatable, Maskable, name="vector.outerproduct"):
     """Multiply each element of `lhs` by each of `rhs`, which may be a scalar, and combine with `acc`."""
 
     lhs: Operand[RankedVector]
@@ -166,7 +166,7 @@ class ContractionTraits(Directive):
         out.write(f" {out.show(op.properties.updated({'iterator_types': words}))}")
 
 
-class ContractionOp(Pure, Maskable, name="vector.contract"):
+class ContractionOp(Speculatable, Maskable, name="vector.contract"):
     """Multiply elements of `lhs` and `rhs` as the indexing maps pair them, and combine the products into `acc`."""
 
     lhs: Operand[RankedVector]

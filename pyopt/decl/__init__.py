@@ -1,6 +1,7 @@
 """Declaring ops, types and attributes. Dialects import these names from here."""
 
 from pyopt.decl.attribute import DialectAttribute, DialectType, EnumAttr, FlagsAttr, StructAttr
+from pyopt.decl.bounds import Dimension, Formula, IndexBounds, Quantity, Term, listed_size
 from pyopt.decl.codecs import (
     I32,
     AffineMaps,
@@ -51,6 +52,7 @@ from pyopt.decl.fields import (
     field,
     inferred,
 )
+from pyopt.decl.flow import Flow, LoopLike, Range, RegionBranch
 from pyopt.decl.interfaces import (
     Analyzed,
     Branch,
@@ -59,12 +61,16 @@ from pyopt.decl.interfaces import (
     DestinationStyle,
     Elementwise,
     FunctionLike,
+    Measurement,
     ParallelUpdate,
     Pure,
+    ShapeAware,
+    Speculatable,
     Symbols,
     SymbolTable,
     SymbolUser,
     Terminator,
+    ViewLike,
     check_same_types,
     constant_int,
     constant_of,
@@ -73,11 +79,14 @@ from pyopt.decl.interfaces import (
     symbol_name,
     symbol_visibility,
 )
-from pyopt.decl.op import Constants, Effect, Folded, Op, by_signature, passes_types_on
+from pyopt.decl.op import OUT_OF_BOUNDS, UNSTATED_HAZARD, Constants, Effect, Folded, Op, by_signature, passes_types_on
+from pyopt.decl.slices import Box, Subset
 from pyopt.decl.writer import Writer
 
 __all__ = [
     "I32",
+    "OUT_OF_BOUNDS",
+    "UNSTATED_HAZARD",
     "AffineMaps",
     "Analyzed",
     "AnyMemRef",
@@ -87,6 +96,7 @@ __all__ = [
     "ArrayOf",
     "BoolLike",
     "BoolList",
+    "Box",
     "Branch",
     "Codec",
     "Commutative",
@@ -98,6 +108,7 @@ __all__ = [
     "DialectType",
     "Dictionaries",
     "DimGroups",
+    "Dimension",
     "Directive",
     "Draft",
     "Effect",
@@ -106,17 +117,22 @@ __all__ = [
     "Flag",
     "FlagsAttr",
     "FloatLike",
+    "Flow",
     "Folded",
+    "Formula",
     "FunctionLike",
     "I1Type",
     "I32Array",
     "I32Type",
     "I64Array",
     "I64List",
+    "IndexBounds",
     "IndexInt",
     "IntegerLike",
     "IntegerOrIndexLike",
     "Keywords",
+    "LoopLike",
+    "Measurement",
     "MixedSizes",
     "Op",
     "Operand",
@@ -127,13 +143,19 @@ __all__ = [
     "ParallelUpdate",
     "Property",
     "Pure",
+    "Quantity",
+    "Range",
+    "RegionBranch",
     "Result",
     "Results",
+    "ShapeAware",
     "SignlessInteger",
     "SingleBlock",
     "SingleBlocks",
     "Size",
+    "Speculatable",
     "StructAttr",
+    "Subset",
     "Successor",
     "Successors",
     "SymbolName",
@@ -141,8 +163,10 @@ __all__ = [
     "SymbolTable",
     "SymbolUser",
     "Symbols",
+    "Term",
     "Terminator",
     "Use",
+    "ViewLike",
     "Writer",
     "by_signature",
     "check_same_types",
@@ -152,6 +176,7 @@ __all__ = [
     "field",
     "inferred",
     "is_dead",
+    "listed_size",
     "passes_types_on",
     "symbol_name",
     "symbol_visibility",

@@ -9,6 +9,7 @@ from pyopt.decl.directives import RESULT_TYPES, as_types
 from pyopt.decl.draft import Draft
 from pyopt.decl.elements import Directive
 from pyopt.decl.fields import OptionalBlock, Results, SingleBlock, field
+from pyopt.decl.flow import RegionBranch
 from pyopt.decl.interfaces import Pure, check_same_types
 from pyopt.decl.writer import Writer
 from pyopt.diagnostics import Invalid
@@ -45,7 +46,7 @@ def check_yields_results(op: Operation, block: Block) -> None:
     check_same_types("yielded values", types_of(block.terminator.operands), "results", types_of(op.results))
 
 
-class Conditional(Pure):
+class Conditional(Pure, RegionBranch):
     """Runs one of two blocks, and gives what it yields. A subclass declares both again, with their terminator."""
 
     outputs: Results[Type] = field(default=())

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import accumulate, pairwise
 from math import prod
+from operator import mul
 
+from pyopt.decl.bounds import Formula, Term
 from pyopt.decl.slices import shape_text
 from pyopt.diagnostics import Invalid
-from pyopt.ir import Shape, ShapedType
+from pyopt.index.affine import Constant
+from pyopt.ir import Shape, ShapedType, Value
 from pyopt.ir.types import format_size
 
 Groups = tuple[tuple[int, ...], ...]
@@ -66,3 +69,9 @@ def check_grouping(groups: Groups, *, coarse: ShapedType, fine: ShapedType) -> N
             raise Invalid(f"expected dimension {dim} of the collapsed type to be {sizes}")
     if coarse.element is not fine.element:
         raise Invalid(f"expected one element type, but found '{coarse.element}' and '{fine.element}'")
+
+
+def collapsed_size(source: Value[ShapedType], group: Sequence[int]) -> Term:
+    """The size of the dimension that merges this group of the source's."""
+    wide = [(source, dim) for dim in group if source.type.shape[dim] != 1]
+    return wide[0] if len(wide) == 1 else Formula(lambda *sizes: reduce(mul, sizes, Constant(1)), *wide)

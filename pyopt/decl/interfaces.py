@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from pyopt import ir
+from pyopt.decl.bounds import Dimension, Term
+from pyopt.decl.constraints import AnyTensor
 from pyopt.decl.op import Effect, Op
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Attribute, Block, Operation, Region, Type, Value
@@ -16,6 +18,52 @@ class Pure(Op):
     """Has no effect of its own. The ops in its regions may still have some."""
 
     effects = Effect.NONE
+
+
+class Speculatable(Pure):
+    """Cannot trap, so it may run where it would not have. An op that sometimes can overrides the method."""
+
+    def speculation_hazard(self) -> str | None:
+        return None
+
+
+class ViewLike(Op):
+    """Its first result shares the memory of its first operand, which it neither reads nor writes."""
+
+    effects = Effect.NONE
+
+    @property
+    def viewed(self) -> Value:
+        return self.operands[0]
+
+    def effects_on(self, position: int) -> Effect:
+        return super().effects_on(position) if position else Effect.NONE
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        return () if result.position else (0,)
+
+
+class Measurement(Pure):
+    """Gives the size of its first operand, in the dimension that the second names."""
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.NONE
+
+    def bounds_of_index(self, value: Value) -> Dimension | None:
+        source, dim = self.operands[0], constant_int(self.operands[1])
+        is_known = isinstance(source.type, ir.ShapedType) and dim is not None and 0 <= dim < source.type.rank
+        return (source, dim or 0) if is_known else None
+
+    def speculation_hazard(self) -> str | None:
+        return None if self.bounds_of_index(self.results[0]) else "could name a dimension that does not exist"
+
+
+class ShapeAware(Op):
+    """Has many results, and lists their dynamic sizes among its operands."""
+
+    def dynamic_shapes(self) -> Mapping[Value, Sequence[int | Value]]:
+        """All sizes of each result that has a dynamic one. Finding those of one result would take as long."""
+        raise NotImplementedError
 
 
 class ParallelUpdate(Pure):
@@ -33,7 +81,7 @@ class ParallelUpdate(Pure):
         raise NotImplementedError
 
 
-class Terminator(Pure):
+class Terminator(Speculatable):
     is_terminator = True
 
 
@@ -48,7 +96,7 @@ class Commutative(Op):
     """Its two operands may be swapped."""
 
 
-class ConstantLike(Pure):
+class ConstantLike(Speculatable):
     """Has one result, known at compile time."""
 
     def constant_value(self) -> Attribute:
@@ -58,6 +106,9 @@ class ConstantLike(Pure):
 class Elementwise(Pure):
     """Works on scalars, and alike on each element of vectors and tensors of one shape."""
 
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return next(((each, dim) for each in self.operands if isinstance(each.type, ir.TensorType)), None)
+
 
 class DestinationStyle(Op):
     """Writes into its `destinations`. Each tensor among them gives one result of the same type."""
@@ -65,6 +116,28 @@ class DestinationStyle(Op):
     @property
     def destinations(self) -> Sequence[Value]:
         raise NotImplementedError
+
+    @property
+    def destination_positions(self) -> range:
+        """Where the destinations stand among the operands. They follow one another."""
+        wanted, operands = list(self.destinations), self.operands
+        starts = reversed(range(len(operands) - len(wanted) + 1))
+        start = next(start for start in starts if operands[start : start + len(wanted)] == wanted)
+        return range(start, start + len(wanted))
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.READ | Effect.WRITE if position in self.destination_positions else Effect.READ
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        tensors = [at for at in self.destination_positions if isinstance(self.operands[at].type, AnyTensor)]
+        return (tensors[result.position],) if len(tensors) == len(self.results) else ()
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return next(((self.operands[at], dim) for at in self.aliased_operands(result)), None)
+
+    def may_overwrite(self, read: int, written: int) -> bool:
+        """Whether these two operands may be one buffer: each element is read only before it is written."""
+        return False
 
 
 class SymbolTable(Op):
@@ -108,6 +181,9 @@ class FunctionLike(Op):
     def entry(self) -> Block | None:
         """The first block; None for a declaration."""
         return next(iter(self.region.blocks), None)
+
+    def storage_of(self, value: Value) -> Hashable | None:
+        return value if value.block is self.entry else None
 
 
 def symbol_name(op: Operation) -> str | None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, ClassVar, Never, Self, TypeVar, dataclass_transform
 
+from pyopt.decl.bounds import IndexBounds, Term
 from pyopt.decl.definition import Definition
 from pyopt.decl.draft import Draft
 from pyopt.decl.fields import REQUIRED, OperandField, Property, field, inferred
-from pyopt.ir import Attribute, DictionaryAttr, Operation, Region, Value, types_of
+from pyopt.ir import Attribute, DictionaryAttr, Operation, Region, TensorType, UnrankedTensorType, Value, types_of
 
 MethodT = TypeVar("MethodT", bound=Callable[..., None])
 
@@ -28,6 +29,10 @@ class Effect(enum.Flag):
     ALLOCATE = 4
     FREE = 8
     ANY = 15
+
+
+UNSTATED_HAZARD = "is not known to be safe"
+OUT_OF_BOUNDS = "could read out of bounds"
 
 
 def by_signature(verify: MethodT) -> MethodT:
@@ -74,6 +79,8 @@ class Op(Operation):
     """Ops of this dialect, directly inside this op, are written without their prefix."""
     effects: ClassVar[Effect] = Effect.ANY
     """The op's own effects. Override `own_effects` where they depend on the operands."""
+    is_distinct: ClassVar[bool] = False
+    """Whether it must not be merged with an equal op, although it has no effect."""
     has_equal_groups: ClassVar[bool] = False
     """Whether its variadic operand fields are equally long, so that their sizes need not be stored."""
     keeps_constants: ClassVar[bool] = False
@@ -140,6 +147,43 @@ class Op(Operation):
     def own_effects(self) -> Effect:
         """The effects of this op, without those of the ops inside it."""
         return self.effects
+
+    def effects_on(self, position: int) -> Effect:
+        """What the op does to the memory of one operand. For a tensor: what it would do to the tensor's buffer.
+
+        Without `READ`, the elements that the operand has before the op play no part.
+        """
+        if isinstance(self.operands[position].type, TensorType | UnrankedTensorType):
+            return Effect.READ
+        return self.own_effects() & ~Effect.ALLOCATE
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        """The positions of the operands whose memory a result may share; for tensors, once they are buffers.
+
+        With none, a tensor gets new memory, and a buffer may be any, unless `storage_of` names it.
+        """
+        return ()
+
+    def storage_of(self, value: Value) -> Hashable | None:
+        """For a result or a block's argument that has memory of its own: a name for that memory."""
+        effects = self.own_effects()
+        return value if value.producer and effects is not Effect.ANY and Effect.ALLOCATE in effects else None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        """A size that the result's type leaves open: a number, an operand, `(operand, dim)`, or a `Formula`."""
+        return None
+
+    def bounds_of_index(self, value: Value) -> Term | IndexBounds | None:
+        """What an integer result, or an argument of one of the op's blocks, equals or lies between."""
+        return None
+
+    def speculation_hazard(self) -> str | None:
+        """What could go wrong if it ran where it would not have, in words that follow its name; None if nothing."""
+        return UNSTATED_HAZARD
+
+    def enclosing_context(self) -> Operation | None:
+        """The op around this one on which its meaning depends. It is not moved out, or merged with an op outside."""
+        return None
 
     def fold(self, constants: Constants) -> Folded | Sequence[Folded] | None:
         """What the results are equal to, if that needs no new op. It must not change the IR."""

@@ -3,12 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from pyopt.decl.fields import Size
 from pyopt.decl.interfaces import constant_int
+from pyopt.decl.op import OUT_OF_BOUNDS, Op
 from pyopt.diagnostics import Invalid
-from pyopt.ir import Shape
+from pyopt.ir import Shape, Value
 from pyopt.ir.types import format_size
+
+
+class Box(NamedTuple):
+    """Each list has an entry for each dimension of the whole."""
+
+    offsets: Sequence[Size]
+    sizes: Sequence[Size]
+    strides: Sequence[Size]
+
+    @staticmethod
+    def of_element(indices: Sequence[Size]) -> Box:
+        return Box(indices, (1,) * len(indices), (1,) * len(indices))
+
+
+class Subset(Op):
+    """Takes, reads or writes only a strided box of the tensor or buffer `whole`."""
+
+    @property
+    def whole(self) -> Value[Any]:
+        raise NotImplementedError
+
+    @property
+    def box(self) -> Box | None:
+        """None if no box describes it. The op may leave elements out, such as those under a mask."""
+        raise NotImplementedError
+
+    def speculation_hazard(self) -> str | None:
+        return OUT_OF_BOUNDS
 
 
 def shape_of(sizes: Iterable[Size]) -> Shape:

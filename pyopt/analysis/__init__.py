@@ -1,0 +1,1 @@
+"""What can be known about IR without running it. It asks the op interfaces of `pyopt.decl`, and names no op."""

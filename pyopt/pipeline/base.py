@@ -50,7 +50,7 @@ class Pass:
         return {
             name: declared._replace(annotation=_option_type(base, name))
             for base in reversed(cls.__mro__)
-            for name, declared in vars(base).items()
+            for name, declared in vars(base).copy().items()  # reading lazy annotations adds to it
             if isinstance(declared, Option)
         }
 

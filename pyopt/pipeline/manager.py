@@ -109,7 +109,7 @@ class PassManager:
                 self._symbols = Symbols()
             verify(op, self._symbols)
         except InvalidOp as fault:
-            raise PassCrash(current, op, f"left invalid IR: {fault}") from fault
+            raise PassCrash(current, op, f"left invalid IR: {fault.diagnostics[0]}") from fault
         except Error:
             raise
         except Exception as fault:

@@ -12,6 +12,7 @@ from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.ir import Attribute, Operation, TensorType, Type
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.layout import Layout
+from pyopt.passes.data_tiling.resolved_layouts import is_resolved, resolved_layout
 from pyopt.passes.data_tiling.targets import Target
 
 
@@ -45,6 +46,10 @@ class EncodedTypes:
 
     def _find_layout(self, type: TensorType) -> Layout:
         encoding = type.encoding
+        if not has_zero(type.element):
+            raise Decline(f"there is no constant zero of type '{type.element}' to pad with")
+        if self._target is not None and is_resolved(encoding):
+            return resolved_layout(type)
         if self._target is None or not isinstance(encoding, EncodingAttr) or encoding.op_type != "matmul":
             raise Decline("it is not the encoding of a matmul")
         if (loops := roles.loops_of([maps[0] for maps in encoding.user_indexing_maps])) is None:
@@ -53,8 +58,6 @@ class EncodedTypes:
         fixed = (size for size, loop in zip(type.shape, map.dim_positions, strict=False) if loop is None)
         if len(map.results) != type.rank or not map.is_projected_permutation(allow_zeros=True) or set(fixed) - {1}:
             raise Decline(f"its map {map} does not fit '{type.replaced(encoding=None)}'")
-        if not has_zero(type.element):
-            raise Decline(f"there is no constant zero of type '{type.element}' to pad with")
         return self._target.layout(loops, encoding.element_types, encoding.operand).for_operand(map.dim_positions)
 
     def converted(self, type: Type, *, tiled: bool = True) -> Type:

@@ -21,6 +21,7 @@ from pyopt.passes.data_tiling.consumers import check_padding, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, real_users
 from pyopt.passes.data_tiling.encoded_types import EncodedTypes
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
+from pyopt.passes.data_tiling.resolved_layouts import is_resolved
 from pyopt.passes.data_tiling.targets import Target
 
 _CONTROL_FLOW = (
@@ -74,6 +75,7 @@ class _Materializer:
         values = [
             value for op in self.ops for value in _defined_by(op) if self.types.converted(value.type) is not value.type
         ]
+        self._warn_of_dropped_layouts()
         for value in values:
             editor.bypass_dims(value)
         known = {editor.root, *known_ops(editor.root)}
@@ -98,6 +100,18 @@ class _Materializer:
                 if isinstance(user, tensor.DimOp) and user not in editor.sizes.measurements:
                     origin = f"result of '{value.producer.name}'" if value.producer else "argument"
                     raise error_at(user.location, f"a plain size is needed, but only an encoded {origin} has it")
+
+    def _warn_of_dropped_layouts(self) -> None:
+        """Whoever chose such a layout relies on it, so a remark is not enough."""
+        seen: set[Type] = set()
+        for op in self.ops if self.target else ():
+            signature = (*op.signature.inputs, *op.signature.results) if isinstance(op, FunctionLike) else ()
+            for type in (*signature, *ir.types_of(op.results)):
+                if isinstance(type, TensorType) and is_resolved(type.encoding) and type not in seen:
+                    seen.add(type)
+                    if self.types.layout_of(type) is None:
+                        what = f"the resolved layout of '{type.replaced(encoding=None)}'"
+                        self.editor.report.warning(op, f"{what} is dropped: {self.types.refusal(type)}")
 
     def _task(self, op: Operation, known: set[Operation]) -> _Task:
         if not isinstance(op, Op) or op not in known:
@@ -124,7 +138,8 @@ class _Materializer:
             return _Before(type, shape, None)
         if (layout := self.types.layout_of(type)) is None:
             return _Before(type.replaced(encoding=None), shape, None, refusal=self.types.refusal(type))
-        is_factor = isinstance(type.encoding, EncodingAttr) and type.encoding.operand != roles.ACC
+        # A resolved layout no longer says which operand it is for.
+        is_factor = not isinstance(type.encoding, EncodingAttr) or type.encoding.operand != roles.ACC
         return _Before(type.replaced(encoding=None), shape, layout, is_factor and layout.may_pad(type.shape))
 
     def _convert_properties(self, op: Operation) -> None:

@@ -1,6 +1,6 @@
 // RUN: pyopt %s --materialize-encodings --verify-diagnostics | FileCheck %s
 // RUN: pyopt %s --materialize-encodings -o %t
-// RUN: pyopt-run %s --function swizzle --compare %t
+// RUN: pyopt-run %s --entry swizzle --compare %t
 
 #tiles = #iree_encoding.layout<[#iree_cpu.cpu_encoding_resolver<configuration = {encoding_info = {
     innerDimsPos = [1, 0], innerTileSizes = [8, 4], outerDimsPerm = [1, 0]}}>]>

@@ -6,9 +6,11 @@ DIALECTS = {
     "bufferization": False,
     "builtin": True,
     "cf": True,
+    "complex": False,
     "flow": False,
     "func": True,
     "gpu": False,
+    "index": False,
     "iree_codegen": False,
     "iree_encoding": False,
     "iree_gpu": False,
@@ -16,11 +18,13 @@ DIALECTS = {
     "linalg": False,
     "math": True,
     "memref": False,
+    "ml_program": False,
     "scf": True,
     "tensor": True,
+    "tm_tensor": False,
     "ub": False,
     "util": False,
     "vector": False,
     "xegpu": False,
 }
-"""Each dialect, and whether we declare every op that it has."""
+"""Each dialect, and whether an op that it lacks is a mistake. A dialect that was once unknown keeps `False`."""

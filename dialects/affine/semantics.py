@@ -112,6 +112,27 @@ def store(op: affine.StoreOp, frame: Frame) -> None:
     frame.memref(op.memref).store(_indices(op.map, op.map_operands, frame), frame[op.value], frame.active)
 
 
+def _vector_indices(op: affine.VectorLoadOp | affine.VectorStoreOp, type: ir.VectorType, frame: Frame) -> list[Data]:
+    """The vector runs along the innermost dimensions."""
+    if type.rank > op.memref.type.rank:
+        raise Trap(f"'{type}' has more dimensions than '{op.memref.type}'")
+    steps = [0] * (op.memref.type.rank - type.rank) + list(np.indices(type.shape, sparse=True))
+    starts = _indices(op.map, op.map_operands, frame)
+    return [start.reshape(start.shape + (1,) * type.rank) + step for start, step in zip(starts, steps, strict=True)]
+
+
+@semantics(lanes="batched")
+def vector_load(op: affine.VectorLoadOp, frame: Frame) -> Array:
+    type = op.result.type
+    return frame.memref(op.memref).load(_vector_indices(op, type, frame), frame.active_for(type.rank), type.rank)
+
+
+@semantics(lanes="batched")
+def vector_store(op: affine.VectorStoreOp, frame: Frame) -> None:
+    type = op.value.type
+    frame.memref(op.memref).store(_vector_indices(op, type, frame), frame[op.value], frame.active_for(type.rank))
+
+
 def _formula(map: AffineMap, choose: Callable[[Sequence[int]], int]) -> Callable[..., int]:
     def compute(*numbers: int) -> int:
         try:

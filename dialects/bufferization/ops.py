@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from pyopt.decl import (
     AnyMemRef,
     AnyTensor,
     Constants,
     DestinationStyle,
+    Directive,
+    Draft,
     Effect,
     Flag,
     Folded,
+    I1Type,
     Op,
     Operand,
     Operands,
@@ -20,12 +24,17 @@ from pyopt.decl import (
     Property,
     Pure,
     Result,
+    Results,
+    Writer,
     check_same_types,
     field,
+    inferred,
 )
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import memref
-from pyopt.ir import Attribute, IndexType, TensorType, Value, types_of
+from pyopt.ir import Attribute, IndexType, TensorType, Value, i1, types_of
+
+_TYPED_LIST = '"(" some{VALUE} ":" some{TYPE} ")"'
 
 
 class AllocTensorOp(Op, name="bufferization.alloc_tensor"):
@@ -56,6 +65,38 @@ class CloneOp(Op, name="bufferization.clone"):
     output: Result[AnyMemRef]
     syntax = "$input attr-dict `:` type($input) `to` type($output)"
     effects = Effect.READ | Effect.ALLOCATE
+
+
+class Deallocated(Directive):
+    """`(%m : type) if (%condition) retain (%r : type)`, of which either half may be left out."""
+
+    grammar = f'[({_TYPED_LIST}) "if" "(" commas{{VALUE}} ")"] ["retain" {_TYPED_LIST}]'
+
+    def parse(self, draft: Draft, parsed: Any) -> None:
+        ((memrefs, types), conditions), (retained, retained_types) = parsed[0] or (((), ()), ()), parsed[1] or ((), ())
+        draft.set(memrefs=memrefs, conditions=conditions, retained=retained)
+        draft.set_types(memrefs=types, retained=retained_types)
+
+    def print(self, op: DeallocOp, out: Writer) -> None:
+        if op.memrefs:
+            out.write(f" ({out.names(op.memrefs)} : {out.types(op.memrefs)}) if ({out.names(op.conditions)})")
+        if op.retained:
+            out.write(f" retain ({out.names(op.retained)} : {out.types(op.retained)})")
+
+
+class DeallocOp(Op, name="bufferization.dealloc"):
+    """Free each buffer whose condition holds, once, unless it is retained. Say which retained ones were spared."""
+
+    memrefs: Operands[AnyMemRef] = field(default=())
+    conditions: Operands[I1Type] = field(default=())
+    retained: Operands[AnyMemRef] = field(default=())
+    updated_conditions: Results[I1Type] = inferred("retained", lambda type: i1)
+    syntax = "custom<Deallocated>() attr-dict"
+    effects = Effect.FREE
+
+    def verify(self) -> None:
+        if len(self.memrefs) != len(self.conditions):
+            raise Invalid(f"has {len(self.memrefs)} memrefs, but {len(self.conditions)} conditions")
 
 
 class MaterializeInDestinationOp(DestinationStyle, name="bufferization.materialize_in_destination"):

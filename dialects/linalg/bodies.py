@@ -147,7 +147,7 @@ class _Body:
 
 
 def _complex_op(function: str, lhs: Value[Any], rhs: Value[Any]) -> Operation:
-    """We do not declare the complex dialect."""
-    op = ir.UnregisteredOp.create([lhs, rhs], [lhs.type], ir.DictionaryAttr.of({"fastmath": arith.FastMathAttr()}))
-    op.name = f"complex.{function}"
-    return op
+    from pyopt.dialects import complex  # few files need it
+
+    kinds = {"add": complex.AddOp, "sub": complex.SubOp, "mul": complex.MulOp, "div": complex.DivOp}
+    return kinds[function](lhs=lhs, rhs=rhs)

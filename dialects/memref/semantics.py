@@ -38,11 +38,40 @@ def allocation_ties(op: memref.AllocLike, sizes: Ties) -> None:
     sizes.sized(op.memref, op.dynamic_sizes)
 
 
+def free(view: MemRef) -> None:
+    view.check_access(writing=True)
+    view.buffer.allocation.is_freed = True
+
+
 @semantics
 def deallocate(op: memref.DeallocOp, frame: Frame) -> None:
-    freed = frame.memref(op.memref)
-    freed.check_access(writing=True)
-    freed.buffer.allocation.is_freed = True
+    free(frame.memref(op.memref))
+
+
+@semantics
+def reallocate(op: memref.ReallocOp, frame: Frame) -> MemRef:
+    old, type = frame.memref(op.source), op.result.type
+    new = frame.allocate(type, frame.sizes(type, op.operands[1:]))
+    kept = (0,), min(old.shape, new.shape), (1,)
+    new.subview(*kept).write(old.subview(*kept).read())
+    free(old)
+    return new
+
+
+@ties
+def reallocation_ties(op: memref.ReallocOp, sizes: Ties) -> None:
+    sizes.sized(op.result, op.operands[1:])
+
+
+@semantics(lanes="together")
+def scope(op: memref.AllocaScopeOp, frame: Frame) -> list[object]:
+    return frame.run(op.body)
+
+
+@ties
+def scope_ties(op: memref.AllocaScopeOp, sizes: Ties) -> None:
+    sizes.enter(op.body)
+    sizes.same(op.results, op.body.terminator.operands)
 
 
 @semantics

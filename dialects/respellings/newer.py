@@ -24,6 +24,7 @@ _CLAUSES = {
     "math.isfinite math.isinf math.isnan math.isnormal": ["(`fastmath` `` $fastmath^)?"],
     "memref.alloc memref.alloca memref.global": [_ALIGNMENT],
     "memref.load memref.store": [f"{_CALL_ALIGNMENT} {_CALL_NONTEMPORAL}", f"{_CALL_NONTEMPORAL} {_CALL_ALIGNMENT}"],
+    "tm_tensor.scatter": ["` ` `<` `dimension_map` `=` $dimension_map `>`"],
     "vector.load vector.store": [f"{_ALIGNMENT} {_NONTEMPORAL}", f"{_NONTEMPORAL} {_ALIGNMENT}"],
     "vector.gather vector.scatter vector.maskedload vector.maskedstore": [_ALIGNMENT],
     "vector.extract_strided_slice": ["`offsets` `=` $offsets `,` `sizes` `=` $sizes `,` `strides` `=` $strides"],

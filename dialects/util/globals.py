@@ -47,14 +47,19 @@ class TypeAndValue(Directive):
             out.write(f" = {out.show(op.initial_value)}")
 
 
-class GlobalOp(Op, name="util.global"):
-    """Define a variable. Unless it is `mutable`, only an initializer may store to it."""
+class Variable(Op):
+    """A global that holds a value, in whichever dialect."""
 
     sym_name: Property[SymbolName]
     type: Property[Type]
     sym_visibility: Property[str | None] = field(default=None)
     is_mutable: Property[Flag] = field(default=False)
     initial_value: Property[Attribute | None] = field(default=None)
+
+
+class GlobalOp(Variable, name="util.global"):
+    """Define a variable. Unless it is `mutable`, only an initializer may store to it."""
+
     inlining_policy: Property[Attribute | None] = field(default=None)
     syntax = (
         "custom<Visibility>($sym_visibility) (`mutable` $is_mutable^)? $sym_name"
@@ -76,11 +81,12 @@ def _compatible(one: Type, other: Type) -> bool:
 class GlobalAccess(SymbolUser):
     variable: Property[SymbolRef] = field(name="global")
 
-    def definition_in(self, symbols: Symbols) -> GlobalOp:
+    def definition_in(self, symbols: Symbols) -> Variable:
         found = symbols.lookup(self, self.variable)
-        if not isinstance(found, GlobalOp):
+        expected = f"{self.name.partition('.')[0]}.global"
+        if not isinstance(found, Variable) or found.name != expected:
             raise Invalid(
-                f"expected @{self.variable} to be a util.global, but it is {found.name if found else 'undefined'}"
+                f"expected @{self.variable} to be a {expected}, but it is {found.name if found else 'undefined'}"
             )
         return found
 
@@ -91,18 +97,26 @@ class GlobalAccess(SymbolUser):
             raise Invalid(f"accesses @{self.variable} as '{value.type}', but it has type '{declared}'")
 
 
-class GlobalLoadOp(GlobalAccess, name="util.global.load"):
+class VariableLoad(GlobalAccess):
+    result: Result[Type]
+
+    def result_names(self) -> Sequence[str]:
+        return (self.variable,)
+
+
+class VariableStore(GlobalAccess):
+    value: Operand[Type]
+    effects = Effect.WRITE
+
+
+class GlobalLoadOp(VariableLoad, name="util.global.load"):
     """Read a global."""
 
     is_immutable: Property[Flag] = field(default=False)
-    result: Result[Type]
     syntax = "(`immutable` $is_immutable^)? $variable attr-dict `:` type($result)"
 
     def own_effects(self) -> Effect:
         return Effect.NONE if self.is_immutable else Effect.READ
-
-    def result_names(self) -> Sequence[str]:
-        return (self.variable,)
 
     def verify_symbols(self, symbols: Symbols) -> None:
         super().verify_symbols(symbols)
@@ -110,12 +124,10 @@ class GlobalLoadOp(GlobalAccess, name="util.global.load"):
             raise Invalid(f"is marked immutable, but @{self.variable} is mutable")
 
 
-class GlobalStoreOp(GlobalAccess, name="util.global.store"):
+class GlobalStoreOp(VariableStore, name="util.global.store"):
     """Write a global."""
 
-    value: Operand[Type]
     syntax = "$value `,` $variable attr-dict `:` type($value)"
-    effects = Effect.WRITE
 
     def verify_symbols(self, symbols: Symbols) -> None:
         super().verify_symbols(symbols)

@@ -9,7 +9,7 @@ from pyopt.validate.sizes import Ties, ties
 
 
 @semantics
-def define_global(op: util.GlobalOp, frame: Frame) -> Global:
+def define_global(op: util.Variable, frame: Frame) -> Global:
     value = None if op.initial_value is None else dtypes.constant(op.initial_value)
     return Global(value, is_mutable=op.is_mutable)
 
@@ -21,7 +21,7 @@ def initialize(op: util.InitializerOp, frame: Frame) -> None:
 
 
 @semantics
-def load(op: util.GlobalLoadOp, frame: Frame) -> object:
+def load(op: util.VariableLoad, frame: Frame) -> object:
     value = frame.global_named(op, op.variable).value
     if value is not None:
         return value
@@ -31,7 +31,7 @@ def load(op: util.GlobalLoadOp, frame: Frame) -> object:
 
 
 @semantics
-def store(op: util.GlobalStoreOp, frame: Frame) -> None:
+def store(op: util.VariableStore, frame: Frame) -> None:
     frame.global_named(op, op.variable).value = frame.values[op.value]
 
 

@@ -5,3 +5,4 @@ from pyopt.dialects.vector.masks import *
 from pyopt.dialects.vector.memory import *
 from pyopt.dialects.vector.ops import *
 from pyopt.dialects.vector.reductions import *
+from pyopt.dialects.vector.type_cast import *

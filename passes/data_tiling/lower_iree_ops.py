@@ -120,7 +120,7 @@ def _lower(op: Operation, editor: Editor, symbols: Symbols) -> None:
             raise _unsupported(op)
 
 
-def _constant_value(definition: util.GlobalOp, user: Operation) -> Attribute:
+def _constant_value(definition: util.Variable, user: Operation) -> Attribute:
     value = definition.initial_value
     if definition.is_mutable:
         raise _unsupported(user, f"@{definition.sym_name} is mutable")

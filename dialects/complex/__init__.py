@@ -1,0 +1,3 @@
+"""Complex numbers."""
+
+from pyopt.dialects.complex.ops import *

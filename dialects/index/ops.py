@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar
 
@@ -29,9 +29,9 @@ from pyopt.ir import Attribute, Block, IndexType, IntegerAttr, IntegerType
 
 
 @cache
-def _alone_in_block(kind: type[Computed], **properties: Any) -> Computed:
+def _alone_in_block(kind: Callable[..., Computed], **properties: Any) -> Computed:
     block = Block([ir.index, ir.index])
-    op = kind(lhs=block.arguments[0], rhs=block.arguments[1], **properties)  # type: ignore[call-arg]
+    op = kind(lhs=block.arguments[0], rhs=block.arguments[1], **properties)
     block.append(op)
     return op
 
@@ -68,7 +68,8 @@ class BinaryOp(ArithmeticOp):
 
     @property
     def counterpart(self) -> Computed:
-        return _alone_in_block(self.computes)
+        kind: Callable[..., Computed] = self.computes
+        return _alone_in_block(kind)
 
     def simplify(self, constants: Constants) -> Folded | None:
         if holds(constants[1], self.computes.neutral):
@@ -231,7 +232,7 @@ class CastOp(Pure):
 
     def fold(self, constants: Constants) -> Folded | None:
         number, type = constants[0], self.output.type
-        if not isinstance(number, IntegerAttr) or getattr(type, "signedness", ""):
+        if not isinstance(number, IntegerAttr) or (isinstance(type, IntegerType) and type.signedness):
             return None
         wide, narrow = (each.unsigned if self.is_unsigned else each.signed for each in (number, _narrowed(number)))
         return IntegerAttr(wide, type) if IntegerAttr(wide, type) is IntegerAttr(narrow, type) else None

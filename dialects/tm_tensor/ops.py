@@ -96,7 +96,7 @@ class ScanOp(TMTensorOp, name="tm_tensor.scan"):
         _check_shape("an accumulator", self.inits[1], source.shape[:dimension] + source.shape[dimension + 1 :])
 
     def verify_regions(self) -> None:
-        _check_combiner(self.body, self.operands)
+        _check_combiner(self.body, [*self.inputs, *self.inits])
 
 
 class SortOp(TMTensorOp, name="tm_tensor.sort"):
@@ -150,7 +150,7 @@ class ScatterOp(TMTensorOp, name="tm_tensor.scatter"):
 
     def verify(self) -> None:
         self.check_operands([2], 1)
-        updates, indices, original = (operand.type for operand in self.operands)
+        updates, indices, original = (operand.type for operand in (*self.inputs, *self.inits))
         dims = self.dimension_map
         if indices.rank != 2 or not isinstance(indices.element, ir.IntegerType) or indices.shape[1] != len(dims):
             raise Invalid(f"expected rows of {len(dims)} integers as its indices, but got '{indices}'")
@@ -175,7 +175,7 @@ class AttentionOp(TMTensorOp, name="tm_tensor.attention"):
     def verify(self) -> None:
         self.check_operands([3, 4], 1)
         query, key, value, *mask = self.inputs
-        if query.type.rank < 2 or any(operand.type.rank != query.type.rank for operand in self.operands):
+        if query.type.rank < 2 or any(operand.type.rank != query.type.rank for operand in (*self.inputs, *self.inits)):
             raise Invalid("expected operands of one rank, which is at least 2")
         if not all(isinstance(each.type.element, ir.FloatType) for each in (query, key, value, *self.inits)):
             raise Invalid("expected floats in its query, key, value and output")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pyopt import ir
+from pyopt import ir, memories
 from pyopt.decl.field_checks import check_fields, check_structure
 from pyopt.decl.interfaces import (
     Analyzed,
@@ -99,7 +99,7 @@ class _Verifier:
                     if op.regions or op.successors:
                         parts += _outline(op)
                     remaining = op.properties.memo.get(signature := tuple(parts))
-                    if remaining is None:
+                    if remaining is None or not memories.are_on:
                         remaining = op.properties.memo[signature] = _check_signature(op)
                     for check in remaining:
                         check(self, op, depth)

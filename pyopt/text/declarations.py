@@ -7,8 +7,8 @@ from lark.exceptions import LarkError
 from pyopt.decl import DialectAttribute, Op
 from pyopt.decl.syntax import syntax_of
 from pyopt.diagnostics import DeclarationError
-from pyopt.text.parser import ATTRIBUTE_STARTS, attribute_grammar_text
-from pyopt.text.tables import load_table
+from pyopt.text.grammars import ATTRIBUTE_STARTS, attribute_grammar_text
+from pyopt.text.table_cache import load_table
 
 
 def check_declaration(kind: type) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from pyopt import ir
+from pyopt import ir, memories
 from pyopt.decl import ConstantLike, Op, Use
 from pyopt.decl.syntax import syntax_of
 from pyopt.diagnostics import Invalid, Position
@@ -170,7 +170,7 @@ class KnownOps:
 
     def read(self, start: int) -> int | None:
         """Build all the known ops from `start` on, and return where the last one ends."""
-        if start == self.unknown_at:
+        if start == self.unknown_at or not memories.are_on:
             return None
         scope, templates, end = self.scopes.current, self.templates, None
         block, dialect = scope.current_block(), scope.default_dialect

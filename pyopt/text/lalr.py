@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter, itemgetter
-from types import SimpleNamespace
 from typing import Any, Protocol
 
 from lark.exceptions import UnexpectedToken
 from lark.parsers.lalr_analysis import Reduce, Shift
 from lark.parsers.lalr_parser_state import ParserState
 
-from pyopt.text.tables import END, load_table
+from pyopt.text.table_cache import load_table
+from pyopt.text.tables import END
 
 __all__ = ["END_TOKEN", "Action", "Automaton", "Grammar", "Rule", "Run", "Token", "UnexpectedToken"]
 
@@ -30,6 +30,13 @@ class Token:
 END_TOKEN = Token(END)
 
 
+class _Symbol:
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
 class Rule:
     """Stands in for Lark's rule class, whose hash is slow."""
 
@@ -37,7 +44,7 @@ class Rule:
 
     def __init__(self, name: str, alias: str, length: int, kept: tuple[int, ...], first_literal: str | None) -> None:
         self.name, self.alias, self.kept, self.first_literal = name, alias, kept, first_literal
-        self.origin = SimpleNamespace(name=f" {name}")
+        self.origin = _Symbol(f" {name}")
         self.expansion = (None,) * length
 
     def default_action(self) -> Action:
@@ -81,7 +88,8 @@ class Grammar:
         self.starts = table.starts
         # A negative code, `~rule`, counts from the end.
         actions: list[tuple[object, Any]] = [(Shift, state) for state in range(len(table.rows))]
-        actions += [(Reduce, Rule(*rule)) for rule in reversed(table.rules)]
+        self.rules = [Rule(*rule) for rule in table.rules]
+        actions += [(Reduce, rule) for rule in reversed(self.rules)]
         self.rows = [dict(zip(symbols, map(actions.__getitem__, codes), strict=True)) for symbols, codes in table.rows]
         self.plans: list[dict[str | int, Any]] = [{} for _ in table.rows]
         """For the parser's use: what it has worked out about each state."""
@@ -104,26 +112,23 @@ class Grammar:
         return [symbol for symbol in symbols if not symbol.startswith(" ") and self.accepts(run, symbol)]
 
 
-class _Callbacks(dict[Any, Any]):
-    def __init__(self, terminals: Sequence[str], action_for: Callable[[Rule], Action]) -> None:
-        super().__init__(dict.fromkeys(terminals, attrgetter("value")))
-        self.action_for = action_for
-
-    def __missing__(self, rule: Rule) -> Action:
-        action = self[rule] = self.action_for(rule)
-        return action
-
-
 class Automaton:
     """One start rule of a grammar, with the actions of one parser. Lark takes it for its `ParseConf`."""
 
-    def __init__(
-        self, grammar: Grammar, start: str, terminals: Sequence[str], action_for: Callable[[Rule], Action]
-    ) -> None:
-        self.grammar = grammar
-        self.states = grammar.rows
+    __slots__ = ("callbacks", "end_state", "grammar", "plans", "start_state", "states")
+
+    def __init__(self, grammar: Grammar, start: str, callbacks: dict[str | Rule, Action]) -> None:
+        self.grammar, self.states, self.plans = grammar, grammar.rows, grammar.plans
         self.start_state, self.end_state = grammar.starts[start]
-        self.callbacks = _Callbacks(terminals, action_for)
+        self.callbacks = callbacks
+
+    @staticmethod
+    def for_each_start(
+        grammar: Grammar, terminals: Sequence[str], action_for: Callable[[Rule], Action]
+    ) -> dict[str, Automaton]:
+        callbacks: dict[str | Rule, Action] = dict.fromkeys(terminals, attrgetter("value"))
+        callbacks.update((rule, action_for(rule)) for rule in grammar.rules)
+        return {start: Automaton(grammar, start, callbacks) for start in grammar.starts}
 
     def start(self) -> Run:
         state_class: Any = ParserState

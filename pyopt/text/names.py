@@ -44,7 +44,7 @@ def _sanitized(wish: str) -> str:
         lambda found: "".join(f"{byte:X}" for byte in found[0].encode(errors="surrogateescape")),
         wish.replace(" ", "_"),
     )
-    return name if re.match(r"[A-Za-z_$.-]", wish) else f"_{name}"
+    return name if re.match(r"[A-Za-z_$. -]", wish) else f"_{name}"
 
 
 class Names:

@@ -8,20 +8,17 @@ from __future__ import annotations
 
 import re
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyopt.decl import Argument, Op, Use
 from pyopt.diagnostics import Position
 from pyopt.ir import Block, Region
 from pyopt.ir.opaque import UNKNOWN_TYPE, ArgumentHole, OpaqueOp, OperandHole, Piece, RegionHole, SuccessorHole
 from pyopt.text import lexer
+from pyopt.text.context import Context, Nested
 from pyopt.text.lexer import SKIPPED, SUFFIX, VALUE_NAME, TextError, bracketed_end, read_string, string_end
 from pyopt.text.scopes import RegionScope
 from pyopt.text.structure import ParsedOp
-from pyopt.text.terminals import Nested
-
-if TYPE_CHECKING:
-    from pyopt.text.parser import Parser
 
 _WORD = r"[A-Za-z_][\w$.]*+"
 _DOTTED_WORD = r"[A-Za-z_][\w$]*+\.[\w$.]++"
@@ -49,10 +46,10 @@ _NEEDS_MORE = (",", "=", ":", "->", "=>")
 
 
 class OpaqueReader:
-    def __init__(self, parser: Parser, name: str, written_name: str, start: int) -> None:
-        self.parser = parser
-        self.text = parser.text
-        self.scopes = parser.structure.scopes
+    def __init__(self, context: Context, name: str, written_name: str, start: int) -> None:
+        self.context = context
+        self.text = context.text
+        self.scopes = context.structure.scopes
         self.name = name
         self.start = start
         self.position = start + len(written_name)
@@ -84,9 +81,9 @@ class OpaqueReader:
             self.previous = token
 
     def _peek(self, position: int) -> tuple[str, str, int]:
-        found = _next_token(self.text, position, self.parser.end)
+        found = _next_token(self.text, position, self.context.end)
         if found is None:
-            raise lexer.past_the_end(self.parser.end)
+            raise lexer.past_the_end(self.context.end)
         return found[1], found[2], found.start(2)
 
     def _take(self, token: str, start: int) -> int:
@@ -103,13 +100,13 @@ class OpaqueReader:
             piece = SuccessorHole(len(self.successors))
             self.successors.append(self.scopes.current.refer_to_block(token, start))
         elif sigil in ("#", "!") and "." not in token and not self.text.startswith("<", end):
-            structure = self.parser.structure
+            structure = self.context.structure
             if token in structure.aliases or not self._is_in("<"):
                 piece = structure.alias(token, start)
         elif sigil == "@":
             self.symbol = self.symbol or token[1:]
-        elif token == "dense_resource" and (found := _match_resource(self.text, start, self.parser.end)):
-            self.pieces.append(self.parser.structure.resource(found[1].strip('"')))
+        elif token == "dense_resource" and (found := _match_resource(self.text, start, self.context.end)):
+            self.pieces.append(self.context.structure.resource(found[1].strip('"')))
         else:
             self._track_brackets(token, start)
         self.pieces.append(piece)
@@ -148,7 +145,7 @@ class OpaqueReader:
         return self._starts_statement(gap, token, start)
 
     def _starts_statement(self, gap: str, token: str, start: int) -> bool:
-        text, limit = self.text, self.parser.end
+        text, limit = self.text, self.context.end
         if token in ("", "}", "{-#"):
             return True
         if token[0] == "%" and self.previous != ",":
@@ -164,9 +161,9 @@ class OpaqueReader:
             return False
         # A word with no dialect goes on with this op, unless it is a known op or starts a line no deeper than ours.
         scope = self.scopes.current
-        if self.parser.catalog.find(f"{scope.default_dialect}.{token}", Op):
+        if self.context.catalog.find(f"{scope.default_dialect}.{token}", Op):
             return True
-        may_be_op = bool(scope.foreign_dialect or self.parser.other_spellings(token))
+        may_be_op = bool(scope.foreign_dialect or self.context.other_spellings(token))
         return may_be_op and self._indent_at(start) <= self._indent_at(self.start)
 
     def _indent_at(self, offset: int) -> int:
@@ -178,7 +175,7 @@ class OpaqueReader:
         return (self._peek(bracketed_end(self.text, at))[1] if following == "(" else following) == ":"
 
     def _opens_region(self, brace: int) -> bool:
-        text, limit = self.text, self.parser.end
+        text, limit = self.text, self.context.end
         gap, token, start = self._peek(brace + 1)
         if self.previous == "attributes" or self._is_in("<"):
             return False
@@ -193,7 +190,7 @@ class OpaqueReader:
         header = None if self._peek(brace + 1)[1].startswith("^") else self._header(number)
         self.pieces.append(RegionHole(number, header and header[0]))
         scope = RegionScope("", brace, is_isolated=False, foreign_dialect=self.name.partition(".")[0])
-        self.parser.structure.open_scope(scope, [Argument(use, UNKNOWN_TYPE) for use in header[1]] if header else [])
+        self.context.structure.open_scope(scope, [Argument(use, UNKNOWN_TYPE) for use in header[1]] if header else [])
 
         def resume(value: object, end: int) -> ParsedOp | Nested:
             self.regions.append(self.scopes.leave())
@@ -201,7 +198,7 @@ class OpaqueReader:
             reading = self.read()
             return reading if isinstance(reading, Nested) else reading[0]
 
-        return Nested(self.parser.core("region"), brace, resume)
+        return Nested(self.context.core["region"], brace, resume)
 
     def _header(self, region: int) -> tuple[int, list[Use]] | None:
         """The names of a region's arguments. With none of its own it shares the last, as loops of two regions do."""
@@ -220,7 +217,7 @@ class OpaqueReader:
             if not self._is_declared_parameter(use):
                 self.pieces[index] = self._operand(use)
         operands = [self.scopes.use(use, UNKNOWN_TYPE) for use in self.uses]
-        location = Position(self.parser.source, self.start)
+        location = Position(self.context.source, self.start)
         op = OpaqueOp.create(operands, regions=self.regions, successors=self.successors, location=location)
         op.name, op.pieces, op.symbol = self.name, _joined(self.pieces), self.symbol
         return ParsedOp(op, self.uses, self.start, self.position)

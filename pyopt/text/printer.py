@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from pyopt import ir
+from pyopt import ir, memories
 from pyopt.decl import Op
 from pyopt.decl.syntax import syntax_of
 from pyopt.ir import Block, BlockArgument, DictionaryAttr, Formatter, Operation, Region, Value, types_of
@@ -70,7 +70,7 @@ class Printer:
         self._names = Names(
             scope, self._regions_of, generic=options.generic, from_locations=options.names_from_locations
         )
-        is_plain = type(self) is Printer and not (options.generic or options.debug_info)
+        is_plain = memories.are_on and type(self) is Printer and not (options.generic or options.debug_info)
         self._templates: dict[tuple[object, ...], str] | None = {} if is_plain else None
         self._holes: dict[Value, str] = {}
         self._indent = ""

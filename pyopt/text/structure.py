@@ -97,7 +97,7 @@ class Structure(BuiltinSyntax):
             self._locate(argument, location)
             self.scopes.define(use.name, use.offset, argument)
 
-    def custom_form(self, end: int) -> ParsedOp:
+    def custom_form(self, _: object, end: int) -> ParsedOp:
         reading = self.open_ops[-1]
         spelling, draft, start = reading.spelling, reading.draft, reading.start
         assert spelling is not None and draft is not None

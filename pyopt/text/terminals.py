@@ -1,38 +1,23 @@
-"""The terminals of all our grammars: which raw tokens can start each, and how it is read.
-
-A reader gives a value and the offset after it, or a `Nested` parse to run, or None if the text is something else.
-"""
+"""The terminals of all our grammars: which raw tokens can start each, and how it is read."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pyopt import ir
+from pyopt import ir, memories
 from pyopt.decl import DialectAttribute, Use
 from pyopt.ir.floats import FLOAT_FORMATS
 from pyopt.text import lexer
 from pyopt.text.builtin_syntax import Name
+from pyopt.text.context import Context, Nested, Reading
 from pyopt.text.lexer import SKIPPED, TextError, bracketed_end, read_string, string_end
 from pyopt.text.literals import NUMBER, read_integer
+from pyopt.text.op_names import custom_op, generic_op
 
-if TYPE_CHECKING:
-    from pyopt.text.lalr import Automaton
-    from pyopt.text.parser import Parser
-
-
-class Nested(NamedTuple):
-    """A parse of `automaton` from `start`. `finish` turns its value and its end into the terminal's value."""
-
-    automaton: Automaton
-    start: int
-    finish: Callable[[Any, int], Any] | None = None
-
-
-Reading = tuple[Any, int] | Nested | None
-Reader = Callable[["Parser", str, int], Reading]
+Reader = Callable[[Context, str, int], Reading]
 Starts = Callable[[int, str], bool]
 
 
@@ -92,54 +77,54 @@ _guess_dictionary = re.compile(_balanced("{", "}", 2)).match
 
 
 def _remembered(
-    parser: Parser, rule: str, guess: Callable[[str, int, int], re.Match[str] | None], start: int
+    context: Context, rule: str, guess: Callable[[str, int, int], re.Match[str] | None], start: int
 ) -> Reading:
     """Parse `rule`, unless the same text has been parsed before. Text is kept only if the parse ended with it."""
-    found = guess(parser.text, start, min(parser.end, start + _GUESS_LIMIT))
+    found = guess(context.text, start, min(context.end, start + _GUESS_LIMIT))
     if found is None:
-        return Nested(parser.core(rule), start)
-    if (known := parser.remembered.get(found[0])) is not None:
+        return Nested(context.core[rule], start)
+    if (known := context.remembered.get(found[0])) is not None:
         return known, found.end()
-    return Nested(parser.core(rule), start, partial(_remember, parser.remembered.__setitem__, found))
+    return Nested(context.core[rule], start, partial(_remember, context.remembered.__setitem__, found))
 
 
 def _remember(store: Callable[[str, Any], None], guess: re.Match[str], value: ir.Attribute, end: int) -> ir.Attribute:
-    if end == guess.end():
+    if end == guess.end() and memories.are_on:
         store(guess[0], value)
     return value
 
 
 @_terminal("LOCATION", "'loc'", _any_of("loc"))
-def _location(parser: Parser, raw: str, start: int) -> Reading:
-    return Nested(parser.core("location"), start)
+def _location(context: Context, raw: str, start: int) -> Reading:
+    return Nested(context.core["location"], start)
 
 
 @_terminal("PLACE", "location", _any_of(lexer.HASH, lexer.QUOTE, "unknown", "callsite", "fused"))
-def _place(parser: Parser, raw: str, start: int) -> Reading:
-    return Nested(parser.core("place"), start)
+def _place(context: Context, raw: str, start: int) -> Reading:
+    return Nested(context.core["place"], start)
 
 
 _starts_statement = _any_of(lexer.VALUE, lexer.WORD, lexer.QUOTE)
 
 
 @_terminal("NEXT_OP", "operation", _starts_statement)
-def _next_op(parser: Parser, raw: str, start: int) -> Reading:
+def _next_op(context: Context, raw: str, start: int) -> Reading:
     return start, start
 
 
 @_terminal("KNOWN_LINES", "operation", _starts_statement)
-def _known_lines(parser: Parser, raw: str, start: int) -> Reading:
-    end = parser.structure.known_ops.read(start)
+def _known_lines(context: Context, raw: str, start: int) -> Reading:
+    end = context.structure.known_ops.read(start)
     return None if end is None else (None, end)
 
 
 @_terminal("OPERATION", "operation name", _any_of(lexer.WORD, lexer.QUOTE))
-def _operation(parser: Parser, raw: str, start: int) -> Reading:
-    return parser.generic_op(start) if raw == '"' else parser.custom_op(raw, start)
+def _operation(context: Context, raw: str, start: int) -> Reading:
+    return generic_op(context, start) if raw == '"' else custom_op(context, raw, start)
 
 
 @_terminal("VALUE", "SSA value", _any_of(lexer.VALUE))
-def _value(parser: Parser, raw: str, start: int) -> Reading:
+def _value(context: Context, raw: str, start: int) -> Reading:
     return Use(raw, start), start + len(raw)
 
 
@@ -148,12 +133,12 @@ _match_dimensions = re.compile(f"(?:{_SIZE})++", re.ASCII).match
 _match_unranked = re.compile(rf"\*{SKIPPED}x").match
 
 
-def _sizes(parser: Parser, start: int, banned: str) -> tuple[list[str], int] | None:
-    found = _match_dimensions(parser.text, start, parser.end)
+def _sizes(context: Context, start: int, banned: str) -> tuple[list[str], int] | None:
+    found = _match_dimensions(context.text, start, context.end)
     if found is None:
         return None
     if banned in found[0]:
-        raise TextError(f"'{banned}' is not allowed in the dimensions of this type", parser.text.index(banned, start))
+        raise TextError(f"'{banned}' is not allowed in the dimensions of this type", context.text.index(banned, start))
     sizes = "".join(re.sub("//.*", "", found[0]).split()).split("x")[:-1]
     if any(len(size) > 18 and read_integer(size.strip("[]")) >> 63 for size in sizes):
         raise TextError("invalid dimension: it does not fit in 64 bits", start)
@@ -161,115 +146,118 @@ def _sizes(parser: Parser, start: int, banned: str) -> tuple[list[str], int] | N
 
 
 @_terminal("DIMENSIONS", "dimensions", _any_of(lexer.NUMBER, "?"))
-def _dimensions(parser: Parser, raw: str, start: int) -> Reading:
-    found = _sizes(parser, start, "[")
+def _dimensions(context: Context, raw: str, start: int) -> Reading:
+    found = _sizes(context, start, "[")
     return found and ([None if size == "?" else int(size) for size in found[0]], found[1])
 
 
 @_terminal("VECTOR_DIMENSIONS", "dimensions", _any_of(lexer.NUMBER, "[", "?"))
-def _vector_dimensions(parser: Parser, raw: str, start: int) -> Reading:
-    if (found := _sizes(parser, start, "?")) is None:
+def _vector_dimensions(context: Context, raw: str, start: int) -> Reading:
+    if (found := _sizes(context, start, "?")) is None:
         return None
     scalable = tuple(dim for dim, size in enumerate(found[0]) if size.startswith("["))
     return (tuple(int(size.strip("[]")) for size in found[0]), scalable), found[1]
 
 
 @_terminal("UNRANKED", "dimensions", _any_of("*"))
-def _unranked(parser: Parser, raw: str, start: int) -> Reading:
-    found = _match_unranked(parser.text, start, parser.end)
+def _unranked(context: Context, raw: str, start: int) -> Reading:
+    found = _match_unranked(context.text, start, context.end)
     return found and (None, found.end())
 
 
 @_terminal("INTEGER", "integer", _any_of(lexer.NUMBER, "-"))
-def _integer(parser: Parser, raw: str, start: int) -> Reading:
-    found = NUMBER.match(parser.text, start, parser.end)
+def _integer(context: Context, raw: str, start: int) -> Reading:
+    found = NUMBER.match(context.text, start, context.end)
     return None if found is None or "." in found[0] else (read_integer(found[0]), found.end())
 
 
 @_terminal("NUMBER", "number", _any_of(lexer.NUMBER, "-"))
-def _number(parser: Parser, raw: str, start: int) -> Reading:
-    found = NUMBER.match(parser.text, start, parser.end)
+def _number(context: Context, raw: str, start: int) -> Reading:
+    found = NUMBER.match(context.text, start, context.end)
     return found and (found[0], found.end())
 
 
 @_terminal("STRING", "string", _any_of(lexer.QUOTE))
-def _string(parser: Parser, raw: str, start: int) -> Reading:
-    return read_string(parser.text, start)
+def _string(context: Context, raw: str, start: int) -> Reading:
+    return read_string(context.text, start)
 
 
 _match_symbol_name = re.compile(r"[A-Za-z_][\w$.]*+", re.ASCII).match
 
 
 @_terminal("SYMBOL", "symbol name", _any_of(lexer.AT))
-def _symbol(parser: Parser, raw: str, start: int) -> Reading:
-    if parser.text.startswith('"', start + 1):
-        return read_string(parser.text, start + 1)
-    if (found := _match_symbol_name(parser.text, start + 1, parser.end)) is None:
+def _symbol(context: Context, raw: str, start: int) -> Reading:
+    if context.text.startswith('"', start + 1):
+        return read_string(context.text, start + 1)
+    if (found := _match_symbol_name(context.text, start + 1, context.end)) is None:
         raise TextError("expected a letter, '_' or a string after '@'", start + 1)
     return found[0], found.end()
 
 
 @_terminal("BLOCK", "block name", _any_of(lexer.CARET))
-def _block(parser: Parser, raw: str, start: int) -> Reading:
-    return parser.structure.scopes.current.refer_to_block(raw, start), start + len(raw)
+def _block(context: Context, raw: str, start: int) -> Reading:
+    return context.structure.scopes.current.refer_to_block(raw, start), start + len(raw)
 
 
 @_terminal("LABEL", "block name", _any_of(lexer.CARET))
 @_terminal("ATTRIBUTE_ALIAS", "alias", _any_of(lexer.HASH))
 @_terminal("TYPE_ALIAS", "alias", _any_of(lexer.BANG))
 @_terminal("NAME", "name", _any_of(lexer.WORD, lexer.QUOTE))
-def _name(parser: Parser, raw: str, start: int) -> Reading:
-    text, end = read_string(parser.text, start) if raw == '"' else (raw, start + len(raw))
+def _name(context: Context, raw: str, start: int) -> Reading:
+    text, end = read_string(context.text, start) if raw == '"' else (raw, start + len(raw))
     return Name(text, start), end
 
 
 @_terminal("DICTIONARY", "'{'", _any_of("{"))
-def _dictionary(parser: Parser, raw: str, start: int) -> Reading:
-    if parser.may_take("$REGION_START") and not parser.accepts("$DICTIONARY"):
+def _dictionary(context: Context, raw: str, start: int) -> Reading:
+    if context.may_take("$REGION_START") and not context.accepts("$DICTIONARY"):
         return None
-    return _remembered(parser, "dictionary", _guess_dictionary, start)
+    return _remembered(context, "dictionary", _guess_dictionary, start)
 
 
 @_terminal("REGION_START", "'{'", _any_of("{"))
-def _region_start(parser: Parser, raw: str, start: int) -> Reading:
+def _region_start(context: Context, raw: str, start: int) -> Reading:
     """It has no text. It makes the directives before it finish, and so name the region's arguments."""
     return None, start
 
 
 @_terminal("REGION", "'{'", _any_of("{"))
-def _region(parser: Parser, raw: str, start: int) -> Reading:
-    parser.structure.enter_region(start)
-    return Nested(parser.core("region"), start, lambda value, end: parser.structure.scopes.leave())
+def _region(context: Context, raw: str, start: int) -> Reading:
+    context.structure.enter_region(start)
+    return Nested(context.core["region"], start, lambda value, end: context.structure.scopes.leave())
 
 
 @_terminal("TYPE", "type", _starts_type)
-def _type(parser: Parser, raw: str, start: int) -> Reading:
-    types, found = parser.structure.known_types, _guess_type(parser.text, start, min(parser.end, start + _GUESS_LIMIT))
+def _type(context: Context, raw: str, start: int) -> Reading:
+    types, found = (
+        context.structure.known_types,
+        _guess_type(context.text, start, min(context.end, start + _GUESS_LIMIT)),
+    )
     if found is None:
-        return Nested(parser.core("type"), start)
+        return Nested(context.core["type"], start)
     if (known := types[found[0]]) is not None:
         return known, found.end()
-    return Nested(parser.core("type"), start, partial(_remember, types.learn, found))
+    return Nested(context.core["type"], start, partial(_remember, types.learn, found))
 
 
 @_terminal("WORD", "keyword", _any_of(lexer.WORD))
-def _word(parser: Parser, raw: str, start: int) -> Reading:
+def _word(context: Context, raw: str, start: int) -> Reading:
     return raw, start + len(raw)
 
 
 @_terminal("ATTRIBUTE", "attribute value", _starts_attribute)
-def _attribute(parser: Parser, raw: str, start: int) -> Reading:
-    return _remembered(parser, "attribute", _guess_attribute, start)
+def _attribute(context: Context, raw: str, start: int) -> Reading:
+    return _remembered(context, "attribute", _guess_attribute, start)
 
 
 @_terminal("UNTYPED_ELEMENTS", "constant", _any_of("dense", "dense_resource", "sparse"))
-def _untyped_elements(parser: Parser, raw: str, start: int) -> Reading:
-    return Nested(parser.core("untyped_elements"), start)
+def _untyped_elements(context: Context, raw: str, start: int) -> Reading:
+    return Nested(context.core["untyped_elements"], start)
 
 
 @_terminal("AFFINE_EXPR", "affine expression", _any_of(lexer.VALUE, lexer.NUMBER, "(", "-", "symbol"))
-def _affine_expression(parser: Parser, raw: str, start: int) -> Reading:
-    return Nested(parser.core("value_expression"), start)
+def _affine_expression(context: Context, raw: str, start: int) -> Reading:
+    return Nested(context.core["value_expression"], start)
 
 
 @cache
@@ -280,7 +268,7 @@ def _scalar_type_named(word: str) -> ir.Type:
 
 
 @_terminal("SCALAR_TYPE", "type", _starts_scalar_type)
-def _scalar_type(parser: Parser, raw: str, start: int) -> Reading:
+def _scalar_type(context: Context, raw: str, start: int) -> Reading:
     return _scalar_type_named(raw), start + len(raw)
 
 
@@ -292,40 +280,40 @@ _match_colon = re.compile(rf"{SKIPPED}:(?!:)").match
 
 @_terminal("DIALECT_TYPE", "type", _any_of(lexer.BANG))
 @_terminal("DIALECT_ATTRIBUTE", "attribute value", _any_of(lexer.HASH))
-def _dialect_attribute(parser: Parser, raw: str, start: int) -> Reading:
+def _dialect_attribute(context: Context, raw: str, start: int) -> Reading:
     """An alias, `#dialect.name<...>` or `#dialect<name ...>`."""
-    text, end = parser.text, start + len(raw)
+    text, end = context.text, start + len(raw)
     has_body = text.startswith("<", end)
     if "." not in raw and not has_body:
-        return parser.structure.alias(raw, start), end
+        return context.structure.alias(raw, start), end
     mnemonic = None if "." in raw else _match_mnemonic(text, end)
-    kind = parser.catalog.find(f"{raw}.{mnemonic[1]}" if mnemonic else raw, DialectAttribute)
+    kind = context.catalog.find(f"{raw}.{mnemonic[1]}" if mnemonic else raw, DialectAttribute)
     if kind is not None:
-        automaton = parser.attribute_body(kind, "wrapped" if mnemonic else "start")
+        automaton = context.attribute_body(kind, "wrapped" if mnemonic else "start")
         return Nested(automaton, mnemonic.end() if mnemonic else end, lambda parsed, _: kind.parse(parsed))
     end = bracketed_end(text, end) if has_body else end
-    written, structure = text[start:end], parser.structure
+    written, structure = text[start:end], context.structure
     if mnemonic and (plain := _match_plain_body(written, len(raw))):
         written = f"{raw}.{plain[1]}"
     if raw.startswith("!"):
         return ir.OpaqueType(structure.without_aliases(written)), end
-    if colon := _match_colon(text, end, parser.end):
-        return Nested(parser.core("type"), colon.end(), lambda type, _: structure.opaque_attribute(written, type))
+    if colon := _match_colon(text, end, context.end):
+        return Nested(context.core["type"], colon.end(), lambda type, _: structure.opaque_attribute(written, type))
     return structure.opaque_attribute(written), end
 
 
 @_terminal("BRACKETED", "'<'", _any_of("<"))
-def _bracketed(parser: Parser, raw: str, start: int) -> Reading:
-    end = bracketed_end(parser.text, start)
-    return parser.text[start:end], end
+def _bracketed(context: Context, raw: str, start: int) -> Reading:
+    end = bracketed_end(context.text, start)
+    return context.text[start:end], end
 
 
 _match_elements = re.compile(r'(?:[^>"/]++|//[^\n]*+|"(?:[^"\\\n]++|\\.)*+")++').match
 
 
 @_terminal("ELEMENTS", "elements", _any_of(lexer.NUMBER, lexer.QUOTE, "[", "(", "-", "true", "false"))
-def _elements(parser: Parser, raw: str, start: int) -> Reading:
+def _elements(context: Context, raw: str, start: int) -> Reading:
     """The text inside `dense<...>`. It can be huge, and means nothing until its type has been read."""
-    found = None if raw == '"' else _match_elements(parser.text, start, parser.end)
-    end = string_end(parser.text, start) if found is None else found.end()
-    return parser.text[start:end], end
+    found = None if raw == '"' else _match_elements(context.text, start, context.end)
+    end = string_end(context.text, start) if found is None else found.end()
+    return context.text[start:end], end

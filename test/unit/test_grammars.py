@@ -5,7 +5,7 @@ import pytest
 from pyopt.decl import DialectAttribute, Op
 from pyopt.decl.syntax import syntax_of
 from pyopt.loader import Catalog
-from pyopt.text.parser import ATTRIBUTE_STARTS, CORE_STARTS, attribute_grammar_text, core_grammar_text
+from pyopt.text.grammars import ATTRIBUTE_STARTS, CORE_STARTS, attribute_grammar_text, core_grammar_text
 from pyopt.text.table_builder import build_table
 
 

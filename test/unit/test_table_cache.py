@@ -5,15 +5,15 @@ import sys
 
 import pytest
 
-from pyopt.text import table_builder, tables
+from pyopt.text import table_builder, table_cache
 
 GRAMMAR = 'start: "a" "b"'
 SOURCE = "func.func @f(%x: i32) -> i32 { %y = arith.addi %x, %x : i32  return %y : i32 }"
 PROGRAM = """
 import sys
-from pyopt.text import tables
+from pyopt.text import table_cache
 from pyopt.tools.launch import opt
-tables._cache_folders = lambda folder=sys.argv.pop(): [folder]
+table_cache._cache_folders = lambda folder=sys.argv.pop(): [folder]
 opt()
 """
 
@@ -22,14 +22,14 @@ opt()
 def builds(tmp_path, monkeypatch):
     """The grammars that had to be built, with `first` and `second` in `tmp_path` as the cache folders."""
     built, build = [], table_builder.build_table
-    monkeypatch.setattr(tables, "_cache_folders", lambda: [str(tmp_path / "first"), str(tmp_path / "second")])
+    monkeypatch.setattr(table_cache, "_cache_folders", lambda: [str(tmp_path / "first"), str(tmp_path / "second")])
     monkeypatch.setattr(table_builder, "build_table", lambda text, starts: built.append(text) or build(text, starts))
     return built
 
 
 def load():
     """What each state takes. Lark numbers the states anew in each build."""
-    return sorted(symbols for symbols, _ in tables.load_table(GRAMMAR, ("start",)).rows)
+    return sorted(symbols for symbols, _ in table_cache.load_table(GRAMMAR, ("start",)).rows)
 
 
 def test_a_table_is_built_once(builds):
@@ -53,7 +53,7 @@ def test_a_damaged_file_is_replaced(builds, tmp_path, damage):
 def test_the_file_of_another_grammar_is_not_taken(builds, tmp_path):
     table = load()
     (file,) = (tmp_path / "first").iterdir()
-    tables.load_table('start: "c"', ("start",))
+    table_cache.load_table('start: "c"', ("start",))
     (other,) = set((tmp_path / "first").iterdir()) - {file}
     other.replace(file)
     assert load() == table

@@ -13,6 +13,7 @@ from pyopt.ir import Operation, clone
 from pyopt.loader import Catalog
 from pyopt.pipeline.manager import PassCrash, PassManager
 from pyopt.pipeline.parse import parse_pipeline
+from pyopt.text.declarations import check_declaration
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import print_op
 from pyopt.text.source import clean_source, decode_source
@@ -31,7 +32,7 @@ def parse(
     """Read and verify MLIR text. `filename` is for diagnostics; `plugins` are Python files. Raises `Error`."""
     if not isinstance(text, str | bytes):
         raise TypeError(f"parse() takes the text of a file, as str or bytes, not {type(text).__name__}")
-    catalog = Catalog()
+    catalog = Catalog(check_declaration)
     with _as_errors(catalog):
         for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
             catalog.load_plugin(os.fspath(plugin))

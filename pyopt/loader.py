@@ -6,7 +6,7 @@ attribute, `!gpu.async.token` for a type, `--cse` for a pass.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -53,7 +53,9 @@ def dialect_part(dialect: str, part: str) -> ModuleType | None:
 class Catalog:
     """The ops, types, attributes and passes that one run knows: ours, and those of its plugins."""
 
-    def __init__(self) -> None:
+    def __init__(self, check_declaration: Callable[[type], None] = lambda kind: None) -> None:
+        """`check_declaration` sees each class of a plugin as it is loaded, and may raise `DeclarationError`."""
+        self._check_declaration = check_declaration
         self.plugin_paths: list[str] = []
         """As given to `load_plugin`."""
         self._declarations: dict[str, type] = {}
@@ -123,7 +125,7 @@ class Catalog:
             if self._find_built_in(name) is not None:
                 raise error_at(declaration_of(kind), f"'{name}' is declared already")
             try:
-                import_module("pyopt.text.declarations").check_declaration(kind)
+                self._check_declaration(kind)
             except DeclarationError as fault:
                 raise error_at(declaration_of(kind, fault.member), str(fault)) from fault
             self._declarations[name] = self._from_plugins[name] = kind

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
+LAUNCH = "from pyopt.tools.launch import opt; opt()"
 CLEAN_UP = ["--canonicalize", "--cse"]
 WORKLOADS = [("tiny", 1, 9), ("transformer", 48, 3), ("scalar", 10_000, 3), ("distinct", 4000, 3), ("weights", 50, 3)]
 """Each with its size and its number of runs."""
@@ -96,7 +97,7 @@ def interpreter():
 
 def first_run():
     """With no place to keep the parser's tables, so that each run builds them."""
-    program = "from pyopt.text import tables; tables._cache_folders = list; from pyopt.tools.launch import opt; opt()"
+    program = f"from pyopt.text import table_cache; table_cache._cache_folders = list; {LAUNCH}"
     (ours,) = best([[sys.executable, "-c", program, workload("tiny", 1), *CLEAN_UP]], 3)
     yield f"tiny with no cache: {ours}"
 

@@ -10,6 +10,7 @@ from pyopt.decl.verify import InvalidOp
 from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, error_at
 from pyopt.ir import Operation
 from pyopt.loader import Catalog
+from pyopt.text.declarations import check_declaration
 from pyopt.text.printer import describe_op
 from pyopt.text.source import decode_source
 from pyopt.tools.common.files import write_atomically
@@ -21,7 +22,7 @@ class Session:
     def __init__(self, program: str, stdin: BinaryIO, stdout: TextIO, stderr: TextIO) -> None:
         self.program = program
         self.stdin, self.stdout, self.stderr = stdin, stdout, stderr
-        self.catalog = Catalog()
+        self.catalog = Catalog(check_declaration)
         self.reporter = Reporter(stderr, program)
         self.command_line = CommandLine([], [])
         self.failure_status = 1

@@ -1,4 +1,4 @@
-"""What the ops between tensors and buffers do. Each makes a copy, so a tensor never changes."""
+"""What the ops between tensors and buffers do. A tensor has one buffer, but keeps its value when that is written."""
 
 from __future__ import annotations
 
@@ -39,14 +39,24 @@ def clone(op: bufferization.CloneOp, frame: Frame) -> MemRef:
 
 @semantics
 def to_buffer(op: bufferization.ToBufferOp, frame: Frame) -> MemRef:
-    buffer = _buffer(frame[op.tensor], op.buffer.type, frame)
-    buffer.buffer.is_constant = op.read_only
-    return buffer
+    """A layout that the tensor's buffer lacks takes a copy."""
+    tensor, type, known = frame[op.tensor], op.buffer.type, frame.machine.buffers_of_tensors
+    if (own := known.get(tensor)) is not None and own.has_layout(type):
+        if own.buffer.is_of_tensor:
+            own.buffer.is_constant &= op.read_only
+        return own
+    made = _buffer(tensor, type, frame)
+    made.buffer.is_constant, made.buffer.is_of_tensor = op.read_only, True
+    known.setdefault(tensor, made)
+    return made
 
 
 @semantics
 def to_tensor(op: bufferization.ToTensorOp, frame: Frame) -> Array:
-    return frame.memref(op.buffer).read()
+    memref = frame.memref(op.buffer)
+    tensor = memref.read()
+    frame.machine.buffers_of_tensors[tensor] = memref
+    return tensor
 
 
 @ties

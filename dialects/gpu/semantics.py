@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 
 from pyopt import ir
-from pyopt.decl import Symbols
+from pyopt.decl import FunctionLike, Symbols
 from pyopt.dialects import gpu
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, either, launcher, semantics, simt, sums
-from pyopt.interp.array import Sizes, pick
+from pyopt.interp.array import Ints, pick
 from pyopt.ir import BlockArgument, Value
 from pyopt.loader import dialect_part
 
@@ -66,7 +66,7 @@ def shuffle(op: gpu.ShuffleOp, frame: Frame) -> list[Array]:
     lanes = simt.converged(frame, whole=False).present
     own, offset = np.arange(lanes), frame.defined(op.offset, "the offset").astype(np.int64)
     other = {"xor": own ^ offset, "up": own - offset, "down": own + offset, "idx": 0 * own + offset}[op.mode.value]
-    is_valid = (other >= 0) & (other < frame.int(op.width, "the width"))
+    is_valid = (other >= 0) & (np.maximum(own, other) < frame.int(op.width, "the width"))
     has_value = is_valid & (other < lanes)
     value = frame[op.value].spread((lanes,)).move(lambda data: data[np.where(has_value, other, own)])
     lost = None if has_value.all() else ~has_value.reshape((lanes,) + (1,) * value.rank)
@@ -87,14 +87,22 @@ def subgroup_reduce(op: gpu.SubgroupReduceOp, frame: Frame) -> Array:
     return sums.reduce(frame, op.kind.value, terms, [1], None, ir.element_type(op.value.type))
 
 
-def _contiguous_shares(whole: Sizes, share: Sizes) -> Data:
+def subgroup_size_of(root: ir.Operation, ops: Sequence[ir.Operation]) -> int | None:
+    """The number of lanes that a function asks for, or else the first warp op among those that it runs."""
+    function = root if isinstance(root, FunctionLike) else root.enclosing(FunctionLike) or root
+    if isinstance(required := function.attributes.get("intel_reqd_sub_group_size"), ir.IntegerAttr):
+        return required.value
+    return next((op.warp_size for op in ops if isinstance(op, gpu.WarpExecuteOnLane0Op)), None)
+
+
+def _contiguous_shares(whole: Ints, share: Ints) -> Data:
     """Lanes form a row-major grid, and each owns one block of the vector."""
     counts = [size // part for size, part in zip(whole, share, strict=True)]
     positions = np.arange(prod(whole)).reshape([size for pair in zip(counts, share, strict=True) for size in pair])
     return positions.transpose(*range(0, positions.ndim, 2), *range(1, positions.ndim, 2)).reshape(-1, *share)
 
 
-def _shape(value: Value) -> Sizes:
+def _shape(value: Value) -> Ints:
     assert isinstance(value.type, ir.VectorType)
     return value.type.shape
 

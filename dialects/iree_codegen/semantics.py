@@ -32,11 +32,9 @@ def multiply_tiles(op: TiledProduct, frame: Frame) -> Array:
     every = list(dict.fromkeys([*kept, *lhs_axes, *rhs_axes]))
 
     def aligned(operand: int, names: Sequence[str]) -> Array:
-        array = arrays[operand]
-        numbers = dtypes.signed(array.data, kind.element_types()[operand])
         order = [names.index(name) for name in every if name in names]
         shape = [sizes[name] if name in names else 1 for name in every]
-        extended = Array(dtypes.cast(numbers, element), array.undefined)
+        extended = dtypes.converted(arrays[operand], kind.element_types()[operand], element)
         return extended.move(lambda data: data.reshape([sizes[name] for name in names]).transpose(order).reshape(shape))
 
     acc = arrays[2].move(lambda data: data.reshape([sizes[name] for name in kept]))

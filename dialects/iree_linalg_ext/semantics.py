@@ -6,7 +6,7 @@ import numpy as np
 
 from pyopt.dialects.iree_linalg_ext.ops import Gather, MappedCopy, Scatter
 from pyopt.interp import Array, Frame, MemRef, Trap, semantics
-from pyopt.interp.array import Data, Sizes, checked_indices
+from pyopt.interp.array import Data, Ints, checked_indices
 from pyopt.ir import Value, index
 
 
@@ -15,7 +15,7 @@ def _contents(frame: Frame, value: Value) -> Array:
     return held.read() if isinstance(held, MemRef) else frame[value]
 
 
-def _run_body(op: MappedCopy, frame: Frame, shape: Sizes) -> list[Array]:
+def _run_body(op: MappedCopy, frame: Frame, shape: Ints) -> list[Array]:
     """What the body yields at each position of `shape`."""
     frame.reserve([len(op.body.terminator.operands), *shape], index)
     positions = [Array(axis, None, 0) for axis in np.indices(shape, np.int64, sparse=True)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects.math import ops
-from pyopt.interp import Action, Data, dtypes, elementwise, elementwise_rule, prepared
+from pyopt.interp import Action, Data, dtypes, elementwise, elementwise_rule, prepared, rounding
 
 
 def _in_double(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,23 +31,6 @@ def _round_half_away(data: Data) -> Any:
 def _power(base: Data, exponent: Data) -> Any:
     """NumPy takes a square root for the exponent 1/2, which differs at -0.0 and -inf."""
     return np.where((exponent == 0.5) & ((base == 0) | (base == -np.inf)), np.abs(base), np.power(base, exponent))
-
-
-def _halves(data: Data) -> tuple[Data, Data]:
-    """Two doubles of 26 bits each that add up to `data`, so that their products are exact."""
-    scaled = data * (2.0**27 + 1)
-    high = scaled - (scaled - data)
-    return high, data - high
-
-
-def _fused_multiply_add(a: Data, b: Data, c: Data) -> Any:
-    """Adds back what rounding the product and the sum has lost."""
-    product, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
-    total = product + c
-    part = total - product
-    lost = (product - (total - part)) + (c - part)
-    lost = lost + (a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low)
-    return np.where(np.isfinite(lost) & (lost != 0), total + lost, total)
 
 
 def _integer_power(base: Data, exponent: Data) -> Any:
@@ -104,13 +87,7 @@ for _op, _function in _APPROXIMATE.items():
 for _op, _function in _EXACT.items():
     elementwise(_op, _function, exact=True)
 elementwise(ops.FPowIOp, _integer_power)
-
-
-@prepared(lanes="batched")
-def multiply_add(op: ops.FmaOp) -> Action:
-    """A double holds the product of two narrower floats exactly."""
-    is_double = ir.element_type(op.result.type) is ir.f64
-    return elementwise_rule(op, _fused_multiply_add if is_double else _in_double(lambda a, b, c: a * b + c))
+elementwise(ops.FmaOp, rounding.fused_multiply_add)
 
 
 @prepared(lanes="batched")

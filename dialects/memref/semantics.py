@@ -154,10 +154,8 @@ def get_global(op: memref.GetGlobalOp, frame: Frame) -> object:
 def _as_type(view: MemRef, type: ir.Type) -> MemRef:
     """Later code relies on what a type says, so it must be true."""
     shapes.check_type(view.shape, type)
-    if isinstance(type, ir.MemRefType) and (layout := type.strided) is not None and 0 not in view.shape:
-        strides = zip(view.shape, view.strides, layout.strides, strict=True)
-        if layout.offset not in (None, view.offset) or any(n > 1 and b not in (None, a) for n, a, b in strides):
-            raise Trap(f"the memref has strides {list(view.strides)} and offset {view.offset}, unlike '{type}'")
+    if not view.has_layout(type):
+        raise Trap(f"the memref has strides {list(view.strides)} and offset {view.offset}, unlike '{type}'")
     return view
 
 

@@ -12,7 +12,7 @@ from pyopt.decl import constant_int
 from pyopt.dialects import tensor
 from pyopt.dialects.scf.semantics import Update
 from pyopt.interp import Action, Array, Diverged, Frame, Trap, control, dtypes, prepared, semantics, shapes
-from pyopt.interp.array import Sizes, check_same_shape, checked_indices, checked_slices
+from pyopt.interp.array import Ints, check_same_shape, checked_indices, checked_slices
 from pyopt.ir import Block, Value
 from pyopt.validate.sizes import Ties, ties
 
@@ -60,7 +60,7 @@ def splat(op: tensor.SplatOp, frame: Frame) -> Array:
     return frame[op.input].move(lambda data: np.broadcast_to(data, shape))
 
 
-def _tabulate(body: Block, shape: Sizes, element: ir.Type, frame: Frame, inner: Sequence[slice] | None = None) -> Array:
+def _tabulate(body: Block, shape: Ints, element: ir.Type, frame: Frame, inner: Sequence[slice] | None = None) -> Array:
     """What the body yields for each index outside `inner`."""
     if 0 in shape:
         return Array.poison(shape, dtypes.dtype_of(element))
@@ -254,7 +254,7 @@ def reshape_ties(op: tensor.ReshapeOp, sizes: Ties) -> None:
         sizes.require(lambda *both: prod(both[: len(before)]) == prod(both[len(before) :]), [*before, *after])
 
 
-def _gathered(shape: Sizes, dims: Sequence[int], indices: Value, frame: Frame) -> tuple[np.ndarray, ...]:
+def _gathered(shape: Ints, dims: Sequence[int], indices: Value, frame: Frame) -> tuple[np.ndarray, ...]:
     """The NumPy index whose result has the leading axes of `indices`, and then those of `shape` not in `dims`."""
     points, others = frame.defined(indices), [dim for dim in range(len(shape)) if dim not in dims]
     given = checked_indices(list(np.moveaxis(points, -1, 0)), [shape[dim] for dim in dims], None)

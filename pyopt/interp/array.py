@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Data = NDArray[Any]
-Sizes = tuple[int, ...]
+Ints = tuple[int, ...]
 MAX_RANK = 32
 
 
@@ -28,7 +28,7 @@ class Array:
     shape of `data`. Both may be views of other arrays: write into them only if `is_exclusive`.
     """
 
-    __slots__ = ("data", "is_exclusive", "rank", "undefined")
+    __slots__ = ("__weakref__", "data", "is_exclusive", "rank", "undefined")
 
     def __init__(self, data: Data, undefined: Data | None = None, rank: int | None = None) -> None:
         self.data = data
@@ -57,11 +57,11 @@ class Array:
         return Array(how([part.data for part in parts]), undefined, rank)
 
     @property
-    def batch(self) -> Sizes:
+    def batch(self) -> Ints:
         return self.data.shape[: self.data.ndim - self.rank]
 
     @property
-    def shape(self) -> Sizes:
+    def shape(self) -> Ints:
         return self.data.shape[self.data.ndim - self.rank :]
 
     @property
@@ -79,7 +79,7 @@ class Array:
         undefined = np.asarray(how(self.undefined))
         return Array(data, undefined if has_any(undefined) else None, rank)
 
-    def spread(self, batch: Sizes) -> Array:
+    def spread(self, batch: Ints) -> Array:
         """With these batch axes written out."""
         shape = batch + self.shape
         return self if shape == self.data.shape else self.move(lambda data: np.broadcast_to(data, shape), self.rank)
@@ -178,7 +178,7 @@ def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data 
     return tuple(checked)
 
 
-def checked_slices(offsets: Sizes, sizes: Sizes, strides: Sizes, shape: Sizes) -> tuple[Any, ...]:
+def checked_slices(offsets: Ints, sizes: Ints, strides: Ints, shape: Ints) -> tuple[Any, ...]:
     """The NumPy index of a slice that must lie in bounds. With a stride of 0 it takes the element only once."""
     slices = []
     for dim, (offset, size, stride, extent) in enumerate(zip(offsets, sizes, strides, shape, strict=True)):
@@ -197,7 +197,7 @@ def checked_slices(offsets: Sizes, sizes: Sizes, strides: Sizes, shape: Sizes) -
     return (*slices, ...)
 
 
-def pick(value: object, batch: Sizes, lane: Sizes) -> object:
+def pick(value: object, batch: Ints, lane: Ints) -> object:
     """What one lane of a batch holds."""
     if isinstance(value, Varying):
         return np.broadcast_to(value.items, batch)[lane]
@@ -210,7 +210,7 @@ def pick(value: object, batch: Sizes, lane: Sizes) -> object:
     return value.move(lambda data: data[where], value.rank)
 
 
-def gather(by_lane: dict[Sizes, object], batch: Sizes) -> object:
+def gather(by_lane: dict[Ints, object], batch: Ints) -> object:
     """The converse of `pick`. A lane that is left out holds something that nobody reads."""
     first = next(iter(by_lane.values()))
     if all(value is first for value in by_lane.values()):
@@ -234,5 +234,5 @@ def merge(chosen: Data, first: object, second: object) -> object:
     return gather({lane: pick(first if flags[lane] else second, batch, lane) for lane in np.ndindex(batch)}, batch)
 
 
-def batch_of(value: object) -> Sizes:
+def batch_of(value: object) -> Ints:
     return value.batch if isinstance(value, Array) else value.items.shape if isinstance(value, Varying) else ()

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Sizes, Trap, merge
+from pyopt.interp.array import Array, Data, Ints, Trap, merge
 from pyopt.interp.machine import Frame
 from pyopt.ir import Block
 
@@ -51,7 +51,7 @@ def count(frame: Frame, body: Block, lower: Data, upper: Data, step: Data, carri
     return carried
 
 
-def grid(frame: Frame, lower: Sizes, upper: Sizes, steps: Sizes) -> Iterator[Sizes]:
+def grid(frame: Frame, lower: Ints, upper: Ints, steps: Ints) -> Iterator[Ints]:
     """The points of a nest of loops, the last loop fastest."""
     if any(step <= 0 for step in steps):
         raise Trap(f"the steps must be positive, but one is {min(steps)}")
@@ -62,12 +62,12 @@ def grid(frame: Frame, lower: Sizes, upper: Sizes, steps: Sizes) -> Iterator[Siz
     return reduce(_nested, map(range, lower, upper, steps), iter([()]))
 
 
-def _nested(outer: Iterator[Sizes], inner: range) -> Iterator[Sizes]:
+def _nested(outer: Iterator[Ints], inner: range) -> Iterator[Ints]:
     """Unlike `itertools.product`, this holds no range in memory."""
     return ((*point, at) for point in outer for at in inner)
 
 
-def coordinates(starts: Sequence[int], sizes: Sizes) -> list[Array]:
+def coordinates(starts: Sequence[int], sizes: Ints) -> list[Array]:
     """For each axis of a batch, the index of every lane along it."""
     ranges = [np.arange(start, start + size, dtype=np.int64) for start, size in zip(starts, sizes, strict=True)]
     return [Array(data, None, 0) for data in np.ix_(*ranges)]

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pyopt import ir
+from pyopt.interp import rounding
 from pyopt.interp.array import Array, Data, Trap
 from pyopt.ir.dense import element_size
 
@@ -81,9 +82,17 @@ def cast(numbers: Any, element: ir.Type) -> Data:
     data = np.asarray(numbers, object) if type(numbers) is int else np.asarray(numbers)
     if isinstance(element, ir.IntegerType | ir.IndexType):
         return _wrap(data, element, dtype)
+    if isinstance(element, ir.FloatType) and data.dtype.kind in "iuO":
+        data = rounding.integers_as_doubles(data, odd=element.width < 64)
     if isinstance(element, ir.FloatType) and element.width < 32:
         return data if data.dtype == dtype and element.width <= 16 else _round_narrow(data, element, dtype)
     return data.astype(dtype, copy=False)
+
+
+def converted(array: Array, source: ir.Type, target: ir.Type) -> Array:
+    """The same numbers in another type, for an op that leaves it to the type whether integers have a sign."""
+    numbers = unsigned(array.data, source) if _is_unsigned(source) else signed(array.data, source)
+    return Array(cast(numbers, target), array.undefined, array.rank)
 
 
 def is_native(element: ir.Type) -> bool:
@@ -107,11 +116,7 @@ def _wrap(data: Data, element: ir.IntegerType | ir.IndexType, dtype: np.dtype[An
 def _round_narrow(data: Data, element: ir.FloatType, dtype: np.dtype[Any]) -> Data:
     single = data.astype(np.float32)
     if data.dtype != np.float32:
-        # Rounding twice can go the wrong way at a tie, unless the first step rounds to odd.
-        exact = data.astype(np.float64)
-        toward = np.where(exact > single, np.inf, -np.inf).astype(np.float32)
-        must_move = (single != exact) & (single.view(np.uint32) & 1 == 0) & np.isfinite(single)
-        single = np.where(must_move, np.nextafter(single, toward), single)
+        single = rounding.to_odd(single, data.astype(np.float64) - single)
     if element.width <= 16:
         return single.astype(dtype)
     bits = single.view(np.uint32).astype(np.int64)

@@ -6,6 +6,7 @@ import builtins
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from math import prod
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from pyopt.interp.array import (
     Array,
     Data,
     Diverged,
-    Sizes,
+    Ints,
     Trap,
     Varying,
     batch_of,
@@ -97,12 +98,16 @@ class Machine:
         self.entry: FunctionLike | None = None
         self.globals: dict[Operation, Global] = {}
         self.calls: list[Frame] = []
+        self.overrun: Operation | None = None
+        """The first op of the last run that wrote past the end of an allocation, which some targets allow."""
+        self.buffers_of_tensors: WeakKeyDictionary[Array, MemRef] = WeakKeyDictionary()
         self._routines: dict[Block, Routine] = {}
         self._reserved = 0
 
     def run(self, function: FunctionLike, arguments: Sequence[object], noise: Noise | None = None) -> Sequence[object]:
         """Start a function with fresh globals. Raises `Error` if the program stops."""
         self.noise, self.steps, self.entry, self.globals, self.calls = noise, 0, function, {}, []
+        self.overrun, self.buffers_of_tensors = None, WeakKeyDictionary()
         frame = Frame(self)
         Machine.running = self
         try:
@@ -308,7 +313,7 @@ def _share(value: object) -> None:
 class _LaneValues(dict[Value, Any]):
     """One lane's view of the values of a batch."""
 
-    def __init__(self, whole: Frame, lane: Sizes) -> None:
+    def __init__(self, whole: Frame, lane: Ints) -> None:
         self.whole = whole
         self.lane = lane
 
@@ -325,7 +330,7 @@ class Frame:
 
     __slots__ = ("active", "batch", "context", "depth", "machine", "values")
 
-    def __init__(self, machine: Machine, batch: Sizes = (), context: dict[object, Any] | None = None) -> None:
+    def __init__(self, machine: Machine, batch: Ints = (), context: dict[object, Any] | None = None) -> None:
         self.machine = machine
         self.batch = batch
         self.context = {} if context is None else context
@@ -370,10 +375,10 @@ class Frame:
             return int(data.flat[0])
         return int(data)
 
-    def ints(self, values: Iterable[builtins.int | Value]) -> Sizes:
+    def ints(self, values: Iterable[builtins.int | Value]) -> Ints:
         return tuple([value if type(value) is int else self.int(value) for value in values])
 
-    def sizes(self, type: ir.ShapedType, dynamic: Iterable[Value]) -> Sizes:
+    def sizes(self, type: ir.ShapedType, dynamic: Iterable[Value]) -> Ints:
         """The shape of a new value, given one operand for each `?`. Its memory is reserved."""
         given = iter(self.ints(dynamic))
         shape = tuple([next(given) if size is None else size for size in type.shape])
@@ -388,7 +393,7 @@ class Frame:
             shape, element = (*shape, *element.shape), element.element
         self.machine.reserve(prod(filter(None, shape)) * dtypes.dtype_of(element).itemsize)
 
-    def allocate(self, type: ir.MemRefType, shape: Sizes) -> MemRef:
+    def allocate(self, type: ir.MemRefType, shape: Ints) -> MemRef:
         """Undefined memory. A layout with gaps can need far more than the shape says."""
         self.reserve([MemRef.layout(type, shape)[2]], type.element)
         return MemRef.allocate(type, shape)
@@ -402,7 +407,7 @@ class Frame:
         """`active`, shaped to broadcast against the data of a value of that rank."""
         return None if self.active is None else self.active.reshape(self.active.shape + (1,) * rank)
 
-    def _fork(self, batch: Sizes, active: Data | None, values: dict[Value, Any]) -> Frame:
+    def _fork(self, batch: Ints, active: Data | None, values: dict[Value, Any]) -> Frame:
         frame = Frame(self.machine, batch, self.context)
         frame.active, frame.values, frame.depth = active, values, self.depth
         return frame
@@ -412,14 +417,14 @@ class Frame:
         active = flags if self.active is None else flags & self.active
         return self._fork(self.batch, None if active.all() else np.asarray(active), self.values)
 
-    def with_batch(self, batch: Sizes, context: dict[object, Any] | None = None) -> Frame:
+    def with_batch(self, batch: Ints, context: dict[object, Any] | None = None) -> Frame:
         """The same values for another set of lanes, all active. `context` is added to this frame's."""
         frame = self._fork(batch, None, self.values)
         if context:
             frame.context = {**self.context, **context}
         return frame
 
-    def lanes(self) -> Iterator[tuple[Sizes, Frame]]:
+    def lanes(self) -> Iterator[tuple[Ints, Frame]]:
         """Each active lane, with a frame that has no batch and holds that lane's values."""
         active = np.broadcast_to(True if self.active is None else self.active, self.batch)
         for lane in np.ndindex(self.batch):

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp.array import Array, Data, Sizes, Trap, check_same_shape, checked_indices, checked_slices
+from pyopt.interp.array import Array, Data, Ints, Trap, check_same_shape, checked_indices, checked_slices
 from pyopt.interp.dtypes import dtype_of
 from pyopt.interp.races import Writers
 
@@ -16,14 +16,14 @@ from pyopt.interp.races import Writers
 class Buffer:
     """One allocation, as a flat run of elements. An element that is a vector adds its axes after the first."""
 
-    __slots__ = ("data", "is_constant", "is_freed", "is_written", "owner", "undefined", "writers")
+    __slots__ = ("data", "is_constant", "is_freed", "is_of_tensor", "is_written", "owner", "undefined", "writers")
 
     def __init__(self, data: Data, undefined: Data, owner: Buffer | None = None) -> None:
         self.data = data
         self.undefined = undefined
         """Bools; in a buffer that reinterprets the bytes of `owner`, words that hold a bool for each byte."""
         self.owner = owner
-        self.is_freed = self.is_written = self.is_constant = False
+        self.is_freed = self.is_written = self.is_constant = self.is_of_tensor = False
         self.writers: tuple[Writers, ...] = ()
         """One for each parallel loop that is running and can reach the buffer."""
 
@@ -38,7 +38,7 @@ class Buffer:
         return undefined * np.ones(self.undefined.itemsize, bool).view(self.undefined.dtype)[0]  # type: ignore[no-any-return]
 
 
-def row_major(shape: Sizes) -> Sizes:
+def row_major(shape: Ints) -> Ints:
     return tuple(prod(shape[dim + 1 :]) for dim in range(len(shape)))
 
 
@@ -47,14 +47,14 @@ class MemRef:
 
     __slots__ = ("buffer", "offset", "shape", "strides")
 
-    def __init__(self, buffer: Buffer, offset: int, shape: Sizes, strides: Sizes) -> None:
+    def __init__(self, buffer: Buffer, offset: int, shape: Ints, strides: Ints) -> None:
         self.buffer = buffer
         self.offset = offset
         self.shape = shape
         self.strides = strides
 
     @staticmethod
-    def allocate(type: ir.MemRefType, shape: Sizes) -> MemRef:
+    def allocate(type: ir.MemRefType, shape: Ints) -> MemRef:
         """Undefined memory, with the strides and offset that the type fixes."""
         offset, strides, length = MemRef.layout(type, shape)
         element = type.element
@@ -63,7 +63,7 @@ class MemRef:
         return MemRef(buffer, offset, shape, strides)
 
     @staticmethod
-    def layout(type: ir.MemRefType, shape: Sizes) -> tuple[int, Sizes, int]:
+    def layout(type: ir.MemRefType, shape: Ints) -> tuple[int, Ints, int]:
         """The offset, the strides and the length of the buffer. A `?` stride steps over all that is laid out so far."""
         fixed = type.strided if type.layout is not None else None
         if fixed is None:
@@ -102,6 +102,13 @@ class MemRef:
     def overlaps(self, other: MemRef) -> bool:
         flat = self.buffer.data
         return self.buffer is other.buffer and np.shares_memory(self._view(flat), other._view(flat))
+
+    def has_layout(self, type: ir.Type) -> bool:
+        """Whether what the type says of the offset and the strides is true."""
+        if not isinstance(type, ir.MemRefType) or (layout := type.strided) is None or 0 in self.shape:
+            return True
+        strides = zip(self.shape, self.strides, layout.strides, strict=True)
+        return layout.offset in (None, self.offset) and all(n == 1 or b in (None, a) for n, a, b in strides)
 
     def is_same_view(self, other: MemRef) -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in self.__slots__)
@@ -166,7 +173,12 @@ class MemRef:
         buffer.data[addresses, ...] = data
         buffer.undefined[addresses, ...] = buffer.flags(undefined)
 
-    def subview(self, offsets: Sizes, sizes: Sizes, steps: Sizes) -> MemRef:
+    def flat_addresses(self, indices: Sequence[Data]) -> tuple[MemRef, Data]:
+        """The whole buffer, and the indices into it that these would reach if nothing checked them."""
+        addresses = self.offset + sum(index * stride for index, stride in zip(indices, self.strides, strict=True))
+        return MemRef(self.buffer, 0, self.buffer.data.shape[:1], (1,)), np.asarray(addresses)
+
+    def subview(self, offsets: Ints, sizes: Ints, steps: Ints) -> MemRef:
         checked_slices(offsets, sizes, steps, self.shape)
         offset = self.offset + sum(at * stride for at, stride in zip(offsets, self.strides, strict=True))
         return MemRef(self.buffer, offset, sizes, tuple(a * b for a, b in zip(steps, self.strides, strict=True)))

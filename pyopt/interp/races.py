@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.interp.array import Data, Sizes, Trap
+from pyopt.interp.array import Data, Ints, Trap
 
 
 class Steps:
     """The progress of one run of a parallel loop."""
 
-    def __init__(self, lower: Sizes, upper: Sizes, steps: Sizes) -> None:
+    def __init__(self, lower: Ints, upper: Ints, steps: Ints) -> None:
         self.bounds = lower, upper, steps
         self.current = 0
         """Counted from 1, the last counter fastest."""
@@ -27,7 +27,7 @@ class Steps:
 class Writers:
     """Which step wrote each element of an array."""
 
-    def __init__(self, shape: Sizes, steps: Steps, what: str = "") -> None:
+    def __init__(self, shape: Ints, steps: Steps, what: str = "") -> None:
         self.shape, self.steps, self.what = shape, steps, what
 
     @cached_property

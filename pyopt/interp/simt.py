@@ -1,13 +1,13 @@
 """Runs a kernel on a grid: blocks one after another, and the subgroups of a block in turns, from barrier to barrier.
 
 Lane-level code runs once for each subgroup, with its lanes as a batch. Subgroup-level code runs with no batch.
-This module knows no dialect: an op says which level it belongs to by an attribute `is_lane_level`.
+An op says which level it belongs to by an attribute `is_lane_level`, and the gpu dialect how wide a subgroup is.
 """
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from math import prod
 from typing import Any, NamedTuple, TypeVar
@@ -16,10 +16,11 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.decl import FunctionLike, Op, Symbols
-from pyopt.interp.array import Array, Data, Sizes, Trap, pick
+from pyopt.interp.array import Array, Data, Ints, Trap, pick
 from pyopt.interp.machine import Frame
 from pyopt.interp.rules import Table, launcher
 from pyopt.ir import Operation
+from pyopt.loader import dialect_part
 
 T = TypeVar("T")
 Triple = tuple[int, int, int]
@@ -61,6 +62,10 @@ def reachable_ops(root: Operation, symbols: Symbols) -> Iterator[Operation]:
                 pending.append(function)
 
 
+def _is_lane_level(ops: Iterable[Operation]) -> bool:
+    return any(getattr(op, "is_lane_level", False) for op in ops)
+
+
 class Code(NamedTuple):
     """What the text of a kernel says about how to run it."""
 
@@ -70,13 +75,11 @@ class Code(NamedTuple):
     @staticmethod
     def of(root: Operation, symbols: Symbols) -> Code:
         ops = list(reachable_ops(root, symbols))
-        function = root if isinstance(root, FunctionLike) else root.enclosing(FunctionLike) or root
-        required = function.attributes.get("intel_reqd_sub_group_size")
-        warp_sizes = (size for op in ops if (size := getattr(op, "warp_size", None)) is not None)
-        lanes = required.value if isinstance(required, ir.IntegerAttr) else next(warp_sizes, DEFAULT_LANES)
+        required = dialect_part("gpu", "semantics").subgroup_size_of(root, ops)  # type: ignore[union-attr]
+        lanes = DEFAULT_LANES if required is None else required
         if not 1 <= lanes <= MAX_LANES:
             raise Trap(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
-        return Code(lanes, any(getattr(op, "is_lane_level", False) for op in ops))
+        return Code(lanes, _is_lane_level(ops))
 
 
 class Subgroup(NamedTuple):
@@ -140,7 +143,7 @@ class _Turn(threading.Thread):
 class ThreadBlock:
     """One block of a grid, and what its threads share."""
 
-    def __init__(self, position: Sizes, size: Sizes, grid: Sizes) -> None:
+    def __init__(self, position: Ints, size: Ints, grid: Ints) -> None:
         self.position = position
         self.size = size
         self.grid = grid
@@ -181,7 +184,7 @@ class ThreadBlock:
             self._running.pause()
 
 
-def run_grid(host: Frame, code: Code, grid: Sizes, size: Sizes | None, body: Callable[[Frame], object]) -> None:
+def run_grid(host: Frame, code: Code, grid: Ints, size: Ints | None, body: Callable[[Frame], object]) -> None:
     """Call `body` for each subgroup of each block, with a frame that sees the host's values."""
     size = size or (code.lanes, 1, 1)
     if min(*grid, *size) < 0:
@@ -200,7 +203,7 @@ def run_grid(host: Frame, code: Code, grid: Sizes, size: Sizes | None, body: Cal
         block.run(count, partial(run_subgroup, block))
 
 
-def _coordinates(number: Any, sizes: Sizes) -> list[Any]:
+def _coordinates(number: Any, sizes: Ints) -> list[Any]:
     """x runs fastest."""
     return [number // prod(sizes[:axis]) % size for axis, size in enumerate(sizes)]
 
@@ -257,7 +260,7 @@ def split(whole: Array, owned: Data) -> Array:
     return whole.move(lambda data: data.reshape(-1)[owned], owned.ndim - 1)
 
 
-def join(shares: Array, owned: Data, shape: Sizes) -> Array:
+def join(shares: Array, owned: Data, shape: Ints) -> Array:
     """The converse of `split`, where every element has one owner."""
     source = np.argsort(owned, axis=None).reshape(shape)
     return shares.spread(owned.shape[:1]).move(lambda data: data.reshape(-1)[source], len(shape))
@@ -290,7 +293,7 @@ def run_function(
 @launcher
 def start(function: FunctionLike, host: Frame, arguments: Sequence[object]) -> Sequence[object]:
     """Any function may hold lane-level code, not only a kernel."""
-    if not Code.of(function, host.machine.symbols).is_lane_level:
+    if not _is_lane_level(reachable_ops(function, host.machine.symbols)):
         return host.call(function, arguments)
     launch = Launch(host.machine.settings.grid or (1, 1, 1), host.machine.settings.block)
     return run_function(function, host, launch, lambda frame: arguments)

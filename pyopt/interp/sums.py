@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Sizes, either
+from pyopt.interp import dtypes, rounding
+from pyopt.interp.array import Array, Data, Ints, either
 from pyopt.interp.machine import Frame
 
 UFUNCS: dict[str, np.ufunc] = {
@@ -62,6 +62,14 @@ def combine(kind: str, first: Array, second: Array, element: ir.Type) -> Array:
     """One step of a reduction, element by element."""
     data = FUNCTIONS[kind](numbers(kind, first.data, element), numbers(kind, second.data, element))
     return Array(dtypes.cast(data, element), either(first.undefined, second.undefined), first.rank)
+
+
+def multiply_add(frame: Frame, lhs: Array, rhs: Array, acc: Array, element: ir.FloatType) -> Array:
+    """`lhs * rhs + acc`, rounded once."""
+    total = rounding.fused_multiply_add(*[dtypes.signed(array.data, element) for array in (lhs, rhs, acc)])
+    if noise := frame.machine.noise:
+        total = noise.rounded(total, element)
+    return Array(dtypes.cast(total, element), either(lhs.undefined, rhs.undefined, acc.undefined), acc.rank)
 
 
 def reduce(frame: Frame, kind: str, terms: Array, axes: Sequence[int], acc: Array | None, element: ir.Type) -> Array:
@@ -114,10 +122,10 @@ def _largest(data: Data) -> int:
 class _Factor(NamedTuple):
     """How one side becomes a stack of matrices."""
 
-    aligned: Sizes
-    expanded: Sizes
-    order: Sizes
-    matrices: Sizes
+    aligned: Ints
+    expanded: Ints
+    order: Ints
+    matrices: Ints
 
     def arrange(self, data: Data) -> Data:
         data = data.reshape(self.aligned)
@@ -132,9 +140,9 @@ class _Factor(NamedTuple):
 class _Product(NamedTuple):
     left: _Factor
     right: _Factor
-    axes: Sizes
-    grouped: Sizes
-    order: Sizes
+    axes: Ints
+    grouped: Ints
+    order: Ints
 
     @property
     def terms(self) -> int:
@@ -146,7 +154,7 @@ class _Product(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _plan(left: Sizes, right: Sizes, axes: Sizes) -> _Product:
+def _plan(left: Ints, right: Ints, axes: Ints) -> _Product:
     full = np.broadcast_shapes(left, right)
     left, right = ((1,) * (len(full) - len(shape)) + shape for shape in (left, right))
     summed = sorted(axis % len(full) for axis in axes)
@@ -155,7 +163,7 @@ def _plan(left: Sizes, right: Sizes, axes: Sizes) -> _Product:
     rows = [axis for axis in kept if axis not in shared and right[axis] == 1]
     columns = [axis for axis in kept if axis not in shared and axis not in rows]
 
-    def factor(shape: Sizes, first: list[int], second: list[int], absent: list[int]) -> _Factor:
+    def factor(shape: Ints, first: list[int], second: list[int], absent: list[int]) -> _Factor:
         expanded = tuple(full[axis] if axis in summed else size for axis, size in enumerate(shape))
         matrices = tuple(prod(full[axis] for axis in group) for group in (shared, first, second))
         return _Factor(shape, expanded, (*shared, *first, *second, *absent), matrices)

@@ -15,7 +15,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Position, Source, error_at
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Sizes, Trap, check_rank, format_sizes
+from pyopt.interp.array import Array, Data, Ints, Trap, check_rank, format_sizes
 from pyopt.interp.calling import array_shape, fits, scalar_of
 from pyopt.interp.machine import Frame, Machine, located
 from pyopt.validate.sizes import Ties, is_integer
@@ -53,7 +53,7 @@ def lines_for(name: str, lines: dict[str, list[InputsLine]]) -> list[InputsLine]
 
 
 class Argument(NamedTuple):
-    shape: Sizes
+    shape: Ints
     number: int | float | None = None
     """The value of a scalar, if the sizes depend on it or the user has given it."""
     is_given: bool = False
@@ -115,7 +115,7 @@ class Inputs(NamedTuple):
         return sizes * (_shuffled(random, [-1, 1], shape) if shape else 2 * flip - 1)
 
 
-def _shuffled(random: np.random.Generator, choices: Sequence[int], shape: Sizes) -> Data:
+def _shuffled(random: np.random.Generator, choices: Sequence[int], shape: Ints) -> Data:
     """Each choice equally often, so that even a tiny array varies."""
     return random.permutation(np.resize(random.permutation(np.array(choices, np.int8)), prod(shape))).reshape(shape)
 

@@ -71,9 +71,9 @@ def case_of(seed):
     return text.replace("T", "i16").replace("//", "floordiv").replace(" % ", " mod "), arrays, want
 
 
-@pytest.mark.parametrize("piece", [1, structured.PIECE_ELEMENTS])
+@pytest.mark.parametrize("piece", [1, structured.BOX_ELEMENTS])
 def test_a_generic_computes_what_its_loops_do(piece, monkeypatch):
-    monkeypatch.setattr(structured, "PIECE_ELEMENTS", piece)
+    monkeypatch.setattr(structured, "BOX_ELEMENTS", piece)
     for seed in range(120):
         text, arrays, want = case_of(seed + piece)
         np.testing.assert_array_equal(pyopt.parse(text).call("f", *arrays)[0], want, text)

@@ -130,7 +130,7 @@ def test_shuffles_read_another_lane_or_give_undefined(lanes, mode, source):
     memref.store %flag, %out[%c1, %lane] : $out"""
     out = run(LANE + body, lanes=lanes, x=counting(lanes), out=zeros(2, lanes))
     other = np.broadcast_to(source(np.arange(lanes)), lanes)
-    valid = (other >= 0) & (other < lanes - 2)
+    valid = (other >= 0) & (other < lanes - 2) & (np.arange(lanes) < lanes - 2)
     same(out[1], valid)
     same(np.ma.getmaskarray(out)[0], ~valid)
     same(out[0][valid], other[valid] + 1)

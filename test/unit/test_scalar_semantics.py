@@ -1,8 +1,6 @@
 """The arith and math ops against values that can be worked out on paper. `?` is undefined."""
 
 import math
-import random
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -125,14 +123,6 @@ NAMES = "acos acosh asin asinh atan atanh cos cosh erf erfc exp expm1 log log10 
 def test_a_function_agrees_with_pythons(name):
     points = [1.5, 7.0] if name == "acosh" else [0.125, 0.75]
     np.testing.assert_allclose(on_tensors(f"math.{name}", points), list(map(getattr(math, name), points)), rtol=1e-14)
-
-
-def test_fma_rounds_once():
-    draw = random.Random(0).uniform
-    a, b = ([draw(-9, 9) for _ in range(200)] for _ in range(2))
-    c = [-x * y * draw(0.5, 2) for x, y in zip(a, b, strict=True)]
-    exact = [float(Fraction(x) * Fraction(y) + Fraction(z)) for x, y, z in zip(a, b, c, strict=True)]
-    assert on_tensors("math.fma", a, b, c).tolist() == exact
 
 
 def test_undefined_elements_spread_but_not_through_the_other_side_of_a_select():

@@ -157,7 +157,7 @@ def test_a_generic_contraction_is_one_matrix_product(body, want, monkeypatch):
 
 
 def test_a_large_iteration_space_takes_the_memory_of_a_piece(monkeypatch):
-    monkeypatch.setattr(structured, "PIECE_ELEMENTS", 1000)
+    monkeypatch.setattr(structured, "BOX_ELEMENTS", 1000)
     module = pyopt.parse(
         """func.func @distances(%a: T, %zeros: T) -> T {
       %r = linalg.generic {iterator_types = ["parallel", "parallel", "reduction"], indexing_maps = [

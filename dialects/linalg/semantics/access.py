@@ -9,26 +9,26 @@ import numpy as np
 
 from pyopt.index.affine import AffineExpr, AffineMap, Binary, Constant
 from pyopt.interp import Array, Data, Trap, control
-from pyopt.interp.array import Sizes, checked_indices
+from pyopt.interp.array import Ints, checked_indices
 from pyopt.interp.memory import strided_view
 
 
-class Piece(NamedTuple):
+class Box(NamedTuple):
     """A box of points."""
 
-    starts: Sizes
-    sizes: Sizes
+    starts: Ints
+    sizes: Ints
 
-    def along(self, loop: int, start: int, size: int) -> Piece:
+    def along(self, loop: int, start: int, size: int) -> Box:
         """The same box, but for one loop."""
         starts, sizes = list(self.starts), list(self.sizes)
         starts[loop], sizes[loop] = start, size
-        return Piece(tuple(starts), tuple(sizes))
+        return Box(tuple(starts), tuple(sizes))
 
 
 class _Linear(NamedTuple):
     offset: int
-    factors: Sizes
+    factors: Ints
 
     @staticmethod
     def of(expr: AffineExpr, loops: int) -> _Linear | None:
@@ -41,7 +41,7 @@ class _Linear(NamedTuple):
         units = ([int(loop == other) for other in range(loops)] for loop in range(loops))
         return _Linear(offset, tuple(expr.evaluate(unit) - offset for unit in units))
 
-    def tells_apart(self, sizes: Sizes) -> bool:
+    def tells_apart(self, sizes: Ints) -> bool:
         """Whether the value fixes every counter in it, as the digits of a number are fixed."""
         reach = 0
         for factor, size in sorted((abs(a), n) for a, n in zip(self.factors, sizes, strict=True) if a and n > 1):
@@ -54,7 +54,7 @@ class _Linear(NamedTuple):
 class Access:
     """Shows an operand with one axis for each loop, of size 1 where its map ignores the loop."""
 
-    def __init__(self, map: AffineMap, shape: Sizes, sizes: Sizes) -> None:
+    def __init__(self, map: AffineMap, shape: Ints, sizes: Ints) -> None:
         self.map, self.shape, self.sizes = map, shape, sizes
         self.loops = map.used_dims
         self.extent = self.extent_of(sizes)
@@ -74,7 +74,7 @@ class Access:
         """Whether the view is the whole operand, transposed."""
         self._order = tuple(sorted(range(len(shape)), key=lambda dim: positions[dim] or 0))
 
-    def extent_of(self, sizes: Sizes) -> Sizes:
+    def extent_of(self, sizes: Ints) -> Ints:
         return tuple([size if loop in self.loops else 1 for loop, size in enumerate(sizes)])
 
     def separated_loops(self) -> set[int]:
@@ -91,38 +91,38 @@ class Access:
         strides = [sum(linear.factors[loop] * stride for linear, stride in pairs) for loop in range(len(self.sizes))]
         return strided_view(data[corner], self.extent, strides)
 
-    def _slices(self, piece: Piece) -> tuple[Any, ...]:
-        spans = enumerate(zip(*piece, strict=True))
+    def _slices(self, box: Box) -> tuple[Any, ...]:
+        spans = enumerate(zip(*box, strict=True))
         return (*[slice(at, at + size) if loop in self.loops else slice(None) for loop, (at, size) in spans], ...)
 
-    def _indices(self, piece: Piece) -> tuple[Data, ...]:
-        counters: Sequence[Any] = [counter.data for counter in control.coordinates(*piece)]
-        extent = self.extent_of(piece.sizes)
+    def _indices(self, box: Box) -> tuple[Data, ...]:
+        counters: Sequence[Any] = [counter.data for counter in control.coordinates(*box)]
+        extent = self.extent_of(box.sizes)
         try:
             indices = [np.broadcast_to(index, extent) for index in self.map.evaluate(counters)]
         except ZeroDivisionError:
             raise Trap("integer division by zero") from None
         return checked_indices(indices, self.shape, None)
 
-    def read(self, operand: Array, piece: Piece | None) -> Array:
-        """A batch of scalars. With no piece, that of all the points."""
+    def read(self, operand: Array, box: Box | None) -> Array:
+        """A batch of scalars. With no box, that of all the points."""
         if not self.is_linear:
-            where = self._indices(piece or Piece((0,) * len(self.sizes), self.sizes))
+            where = self._indices(box or Box((0,) * len(self.sizes), self.sizes))
             return operand.move(lambda data: data[where], 0)
-        if piece is None:
+        if box is None:
             return operand.move(self._view, 0)
-        slices = self._slices(piece)
+        slices = self._slices(box)
         return operand.move(lambda data: self._view(data)[slices], 0)
 
-    def write(self, operand: Array, piece: Piece, values: Array) -> None:
+    def write(self, operand: Array, box: Box, values: Array) -> None:
         """Into an operand that nothing else refers to."""
         if values.undefined is not None and operand.undefined is None:
             operand.undefined = np.zeros(operand.shape, bool)
         for target, source in ((operand.data, values.data), (operand.undefined, values.undefined)):
             if target is not None and self.is_linear:
-                self._view(target)[self._slices(piece)] = False if source is None else source
+                self._view(target)[self._slices(box)] = False if source is None else source
             elif target is not None:
-                target[self._indices(piece)] = False if source is None else source
+                target[self._indices(box)] = False if source is None else source
 
     def whole(self, values: Array) -> Array:
         """The converse of `read`, for a plain access."""

@@ -9,7 +9,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import linalg
 from pyopt.interp import Array, Frame, MemRef, Trap, dtypes, semantics, sums
-from pyopt.interp.array import Sizes, check_same_shape, format_sizes
+from pyopt.interp.array import Ints, check_same_shape, format_sizes
 from pyopt.validate.sizes import Ties, ties
 
 
@@ -53,11 +53,14 @@ class _Tiles:
         steps = [tiles.get(dim, 1) for dim in range(len(plain))]
         counts = [-(-size // step) for size, step in zip(plain, steps, strict=True)]
         outer = op.outer_dims_perm or range(len(plain))
+        if isinstance(op, linalg.UnPackOp):  # It drops any padding, whole tiles too. A pack may not add those.
+            for count, dim in zip(packed, outer, strict=False):
+                counts[dim] = max(counts[dim], count) if dim in tiles else counts[dim]
         needed = (*[counts[dim] for dim in outer], *tiles.values())
         if packed != needed:
             shapes = f"{format_sizes(plain)} packs into {format_sizes(needed)}, not {format_sizes(packed)}"
             raise Trap(f"the sizes disagree: {shapes}")
-        self.padded: Sizes = tuple(count * step for count, step in zip(counts, steps, strict=True))
+        self.padded: Ints = tuple(count * step for count, step in zip(counts, steps, strict=True))
         # An untiled dimension has no axis of its own for the place within a tile.
         axes = [(dim, inner) for dim in range(len(plain)) for inner in (False, True) if dim in tiles or not inner]
         self.split = [steps[dim] if inner else counts[dim] for dim, inner in axes]

@@ -20,7 +20,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import linalg
-from pyopt.dialects.linalg.semantics.access import Access, Piece
+from pyopt.dialects.linalg.semantics.access import Access, Box
 from pyopt.dialects.linalg.semantics.body import Body, Output
 from pyopt.index.affine import AffineExpr, AffineMap
 from pyopt.interp import (
@@ -36,10 +36,10 @@ from pyopt.interp import (
     semantics,
     sums,
 )
-from pyopt.interp.array import Sizes
+from pyopt.interp.array import Ints
 from pyopt.validate.sizes import Ties, ties
 
-PIECE_ELEMENTS = 1 << 21
+BOX_ELEMENTS = 1 << 21
 """No value in a body grows beyond this, or beyond the op's largest operand."""
 
 
@@ -47,7 +47,7 @@ def _has_elements(value: ir.Value) -> bool:
     return isinstance(value.type, ir.TensorType | ir.MemRefType)
 
 
-def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Sizes]) -> Sizes:
+def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Ints]) -> Ints:
     found: dict[int, tuple[int, int, int]] = {}
     for position, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
         if len(shape) != len(map.results):
@@ -61,10 +61,10 @@ def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Sizes]) -> Sizes:
     return tuple(found[loop][0] for loop in range(len(found)))
 
 
-class _Nest:
+class _Plan:
     """The plan for one op with operands of given shapes."""
 
-    def __init__(self, op: linalg.StructuredOp, body: Body, shapes: Sequence[Sizes], sizes: Sizes) -> None:
+    def __init__(self, op: linalg.StructuredOp, body: Body, shapes: Sequence[Ints], sizes: Ints) -> None:
         self.body, self.sizes = body, sizes
         self.input_count = len(op.inputs)
         self.elements = [ir.element_type(init.type) for init in op.inits]
@@ -81,17 +81,17 @@ class _Nest:
         self.reduces = any(self.repeats) and not body.has_effects
         self.reduces &= all(out.kind and access.loops.isdisjoint(loops) for out, loops, access in cases if loops)
         stepped = long if body.has_effects else set() if self.reduces else set().union(*self.repeats)
-        self.piece = self._cut([1 if loop in stepped else size for loop, size in enumerate(sizes)], accesses)
-        self.is_one_piece = self.piece == sizes and all(access.is_plain for access in self.outs)
+        self.box = self._cut([1 if loop in stepped else size for loop, size in enumerate(sizes)], accesses)
+        self.is_one_box = self.box == sizes and all(access.is_plain for access in self.outs)
         last = max(stepped, default=None)
         can_skip = body.only_computes and all(last not in access.loops for access in self.outs)
         self.searched = last if can_skip else None
 
-    def _cut(self, piece: list[int], accesses: Sequence[Access]) -> Sizes:
-        budget = max(PIECE_ELEMENTS, *[prod(access.shape) for access in accesses])
-        if prod(piece) <= budget:
-            return tuple(piece)
-        loops = self.body.loops_of_values([access.loops for access in accesses], len(piece))
+    def _cut(self, box: list[int], accesses: Sequence[Access]) -> Ints:
+        budget = max(BOX_ELEMENTS, *[prod(access.shape) for access in accesses])
+        if prod(box) <= budget:
+            return tuple(box)
+        loops = self.body.loops_of_values([access.loops for access in accesses], len(box))
         routine = self.body.terms if self.reduces else self.body.plain
         footprints = [loops[result] for step in routine.steps for result in step.op.results]
         footprints += [access.loops for access in accesses]
@@ -99,27 +99,27 @@ class _Nest:
             footprints += [loops.get(term, frozenset()).union(repeats) for term in output.terms]
         summed = set().union(*self.repeats)
         for footprint in footprints:
-            while prod(piece[loop] for loop in footprint) > budget:
+            while prod(box[loop] for loop in footprint) > budget:
                 # Each cut of a summed loop adds a rounding, so those go last.
-                loop = max(sorted(footprint), key=lambda loop: (piece[loop] > 1, loop not in summed, piece[loop]))
-                piece[loop] = -(-piece[loop] // 2)
-        return tuple(piece)
+                loop = max(sorted(footprint), key=lambda loop: (box[loop] > 1, loop not in summed, box[loop]))
+                box[loop] = -(-box[loop] // 2)
+        return tuple(box)
 
-    def _pieces(self, frame: Frame) -> Iterator[Piece]:
+    def _boxes(self, frame: Frame) -> Iterator[Box]:
         ends = tuple(1 if loop == self.searched else size for loop, size in enumerate(self.sizes))
-        for starts in control.grid(frame, (0,) * len(ends), ends, self.piece):
-            yield Piece(starts, tuple(map(min, self.piece, map(int.__sub__, self.sizes, starts))))
+        for starts in control.grid(frame, (0,) * len(ends), ends, self.box):
+            yield Box(starts, tuple(map(min, self.box, map(int.__sub__, self.sizes, starts))))
 
     def run(self, frame: Frame, operands: list[Array]) -> list[Array]:
-        if self.is_one_piece:
+        if self.is_one_box:
             return list(map(Access.whole, self.outs, self._compute(frame, operands, None)))
         results = [init.copy() for init in operands[self.input_count :]]
         operands = operands[: self.input_count] + results
-        for piece in self._pieces(frame):
+        for box in self._boxes(frame):
             if self.searched is None:
-                self._store(results, piece, self._compute(frame, operands, piece))
+                self._store(results, box, self._compute(frame, operands, box))
             else:
-                self._search(frame, operands, piece, self.searched)
+                self._search(frame, operands, box, self.searched)
         return [result.share() for result in results]
 
     def reads_what_it_writes(self, given: Sequence[Any], maps: Sequence[AffineMap]) -> bool:
@@ -136,42 +136,42 @@ class _Nest:
         """One point at a time, as the loops that the op stands for would."""
         ones = (1,) * len(self.sizes)
         for starts in control.grid(frame, (0,) * len(ones), self.sizes, ones):
-            piece, operands = Piece(starts, ones), _contents(given)
+            box, operands = Box(starts, ones), _contents(given)
             results = operands[self.input_count :]
-            self._store(results, piece, self._compute(frame, operands, piece))
+            self._store(results, box, self._compute(frame, operands, box))
             for target, result in zip(given[self.input_count :], results, strict=True):
                 target.write(result)
 
-    def _store(self, results: list[Array], piece: Piece, computed: list[Array]) -> None:
+    def _store(self, results: list[Array], box: Box, computed: list[Array]) -> None:
         if len(results) > 1:  # One may be a view of another's old elements.
             computed = [values.copy() for values in computed]
         for access, result, values in zip(self.outs, results, computed, strict=True):
-            access.write(result, piece, values)
+            access.write(result, box, values)
 
-    def _search(self, frame: Frame, operands: list[Array], piece: Piece, loop: int) -> None:
+    def _search(self, frame: Frame, operands: list[Array], box: Box, loop: int) -> None:
         """Step along a loop, skipping the points that change no output, which in an argmax is nearly all.
 
         A window of points runs at once on the outputs as they are. That is right up to the first that changes one.
         """
         results = operands[self.input_count :]
-        at, width, widest = 0, 1, max(1, PIECE_ELEMENTS // prod(self.piece))
+        at, width, widest = 0, 1, max(1, BOX_ELEMENTS // prod(self.box))
         while at < self.sizes[loop]:
             width = min(width, widest, self.sizes[loop] - at)
-            window = piece.along(loop, at, width)
+            window = box.along(loop, at, width)
             computed = [values.spread(window.sizes) for values in self._compute(frame, operands, window)]
             olds = [access.read(result, window) for access, result in zip(self.outs, results, strict=True)]
             changes = reduce(np.logical_or, map(_changes, olds, computed)).swapaxes(0, loop).reshape(width, -1).any(1)
             if changes.any():
                 width = int(changes.argmax()) + 1
                 point = itemgetter((*[slice(None)] * loop, slice(width - 1, width)))
-                self._store(results, piece, [values.move(point) for values in computed])
+                self._store(results, box, [values.move(point) for values in computed])
             at, width = at + width, 2 * width
 
-    def _compute(self, frame: Frame, operands: list[Array], piece: Piece | None) -> list[Array]:
+    def _compute(self, frame: Frame, operands: list[Array], box: Box | None) -> list[Array]:
         """The new elements of each output."""
-        starts, sizes = piece or ((0,) * len(self.sizes), self.sizes)
+        starts, sizes = box or ((0,) * len(self.sizes), self.sizes)
         pairs = zip(self.reads, operands, strict=True)
-        arguments = [operand if access is None else access.read(operand, piece) for access, operand in pairs]
+        arguments = [operand if access is None else access.read(operand, box) for access, operand in pairs]
         counters = control.coordinates(starts, sizes) if self.body.reads_counters else ()
         points = frame.with_batch(sizes, {(linalg.IndexOp, loop): counter for loop, counter in enumerate(counters)})
         if not self.reduces:
@@ -196,7 +196,7 @@ def _changes(old: Array, new: Array) -> Data:
 
 
 def _combined(
-    frame: Frame, output: Output, terms: list[Array], old: Array, loops: Sizes, element: ir.Type, sizes: Sizes
+    frame: Frame, output: Output, terms: list[Array], old: Array, loops: Ints, element: ir.Type, sizes: Ints
 ) -> Array:
     if output.kind is None:
         return terms[0]
@@ -217,25 +217,25 @@ def _combined(
 def structured(op: linalg.StructuredOp) -> Action:
     body, maps, values, inits = Body(op.body, len(op.inputs)), op.indexing_maps, tuple(op.operands), op.inits
     is_shaped = [_has_elements(value) for value in values]
-    nests: dict[tuple[Sizes, ...], _Nest | None] = {}
+    plans: dict[tuple[Ints, ...], _Plan | None] = {}
 
     def run(frame: Frame) -> list[Array]:
         given = frame.all(values)
         operands = _contents(given)
         shapes = tuple([operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)])
-        if shapes not in nests:
+        if shapes not in plans:
             sizes = _loop_sizes(maps, shapes)
-            nests[shapes] = None if 0 in sizes else _Nest(op, body, shapes, sizes)
+            plans[shapes] = None if 0 in sizes else _Plan(op, body, shapes, sizes)
         first_init = len(values) - len(inits)
         for init, shape in zip(inits, shapes[first_init:], strict=True):
             frame.reserve(shape, ir.element_type(init.type))
-        nest = nests[shapes]
-        if nest is not None and not op.results and nest.reads_what_it_writes(given, maps):
-            nest.run_in_order(frame, given)
+        plan = plans[shapes]
+        if plan is not None and not op.results and plan.reads_what_it_writes(given, maps):
+            plan.run_in_order(frame, given)
             return []
-        results = operands[first_init:] if nest is None else nest.run(frame, operands)
+        results = operands[first_init:] if plan is None else plan.run(frame, operands)
         for target, result in zip(given[first_init:], results, strict=True):
-            if isinstance(target, MemRef) and nest is not None:
+            if isinstance(target, MemRef) and plan is not None:
                 target.write(result)
         return results if op.results else []
 

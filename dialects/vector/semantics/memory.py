@@ -11,8 +11,8 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.shapes import extents
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, semantics
-from pyopt.interp.array import Sizes, checked_indices
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, dtypes, either, semantics
+from pyopt.interp.array import Ints, checked_indices
 from pyopt.interp.memory import row_major
 from pyopt.ir import Value
 
@@ -50,7 +50,7 @@ def _write(base: Value, indices: Indices, active: Data, value: Array, frame: Fra
     return tensor
 
 
-def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Sizes:
+def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Ints:
     """The vector's shape, counted in elements of `base`, which may themselves be vectors."""
     inner = extents(base.type.element)
     shape = type.shape[: type.rank - len(inner)]
@@ -59,7 +59,7 @@ def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Sizes:
     return shape
 
 
-def _block(starts: Sequence[Value], dims: Sequence[int | None], shape: Sizes, frame: Frame) -> Indices:
+def _block(starts: Sequence[Value], dims: Sequence[int | None], shape: Ints, frame: Frame) -> Indices:
     """The indices of a block whose axis `i` runs along `dims[i]`."""
     indices = [np.asarray(start) for start in frame.ints(starts)]
     for dim, steps in zip(dims, np.indices(shape, sparse=True), strict=True):
@@ -80,15 +80,45 @@ def _contiguous(
     return _block(op.indices, dims, shape, frame), active
 
 
+def _inside(indices: Indices, shape: Ints, active: Data) -> Data:
+    for index, size in zip(indices, shape, strict=True):
+        active = active & (index >= 0) & (index < size)
+    return np.asarray(active)
+
+
 @semantics
-def load(op: vector.LoadOp | vector.MaskedLoadOp, frame: Frame) -> Array:
+def load(op: vector.LoadOp, frame: Frame) -> Array:
+    """It may reach past the end, where it finds undefined elements."""
     indices, active = _contiguous(op, op.result.type, frame)
-    loaded = _read(op.base, indices, active, frame)
-    return loaded if isinstance(op, vector.LoadOp) else select(active, loaded, frame[op.pass_thru])
+    inside = _inside(indices, frame.memref(op.base).shape, active)
+    loaded = _read(op.base, indices, inside, frame)
+    outside = ~inside.reshape(inside.shape + (1,) * (loaded.rank - inside.ndim))
+    return Array(loaded.data, either(loaded.undefined, outside), loaded.rank).share()
 
 
 @semantics
-def store(op: vector.StoreOp | vector.MaskedStoreOp, frame: Frame) -> None:
+def store(op: vector.StoreOp, frame: Frame) -> None:
+    """It may reach past the end, and what lies there is then undefined."""
+    indices, active = _contiguous(op, op.value.type, frame)
+    target = frame.memref(op.base)
+    inside = _inside(indices, target.shape, active)
+    if not inside.all():
+        flat, addresses = target.flat_addresses(indices)
+        hit = _inside([addresses], flat.shape, ~inside)
+        flat.store([addresses], dtypes.poison(op.value.type), hit)
+        if not (inside | hit).all():
+            frame.machine.overrun = frame.machine.overrun or op
+    target.store(indices, frame[op.value], inside)
+
+
+@semantics
+def masked_load(op: vector.MaskedLoadOp, frame: Frame) -> Array:
+    indices, active = _contiguous(op, op.result.type, frame)
+    return select(active, _read(op.base, indices, active, frame), frame[op.pass_thru])
+
+
+@semantics
+def masked_store(op: vector.MaskedStoreOp, frame: Frame) -> None:
     _write(op.base, *_contiguous(op, op.value.type, frame), frame[op.value], frame, may_reuse=False)
 
 

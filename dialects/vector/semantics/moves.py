@@ -11,13 +11,13 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import vector
-from pyopt.interp import Array, Data, Frame, Trap, dtypes, either, elementwise, semantics
-from pyopt.interp.array import Sizes, check_same_shape, checked_indices
+from pyopt.interp import Array, Data, Frame, Trap, dtypes, either, elementwise, rounding, semantics
+from pyopt.interp.array import Ints, check_same_shape, checked_indices
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 
 
-def reshaped(array: Array, shape: Sizes) -> Array:
+def reshaped(array: Array, shape: Ints) -> Array:
     return array.move(lambda data: data.reshape(array.batch + shape), len(shape))
 
 
@@ -32,7 +32,7 @@ def _alike(arrays: Sequence[Array]) -> list[Array]:
     return [array.spread(batch) for array in arrays]
 
 
-def _shape_of(type: ir.Type) -> Sizes:
+def _shape_of(type: ir.Type) -> Ints:
     return type.shape if isinstance(type, ir.VectorType) else ()
 
 
@@ -72,7 +72,7 @@ def bitcast(op: vector.BitCastOp, frame: Frame) -> Array:
     return Array(dtypes.from_bits(np.asarray(joined, word), new), undefined, source.rank)
 
 
-def _place(op: vector.ExtractOp | vector.InsertOp, shape: Sizes, frame: Frame) -> tuple[Any, ...] | None:
+def _place(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) -> tuple[Any, ...] | None:
     """The NumPy index of the op's position; None if it is poison."""
     position = frame.ints(op.position)
     if vector.POISON_INDEX in position:
@@ -104,7 +104,7 @@ def insert(op: vector.InsertOp, frame: Frame) -> Array:
     return dtypes.poison(op.result.type) if place is None else _replaced(dest, place, value)
 
 
-def _window(offsets: Sizes, sizes: Sizes) -> tuple[Any, ...]:
+def _window(offsets: Ints, sizes: Ints) -> tuple[Any, ...]:
     starts = offsets + (0,) * (len(sizes) - len(offsets))
     return (..., *(slice(start, start + size) for start, size in zip(starts, sizes, strict=True)))
 
@@ -158,7 +158,7 @@ def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
     raise Trap("scalable vectors cannot be run")
 
 
-elementwise(vector.FMAOp, lambda lhs, rhs, acc: lhs.astype(np.float64) * rhs + acc)
+elementwise(vector.FMAOp, rounding.fused_multiply_add)
 
 
 def _text(data: Data, undefined: Data) -> str:

@@ -13,7 +13,7 @@ from pyopt.dialects.arith.build import combiner_named
 from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.semantics.moves import permuted, reshaped
 from pyopt.interp import Array, Data, Frame, Trap, dtypes, semantics, sums
-from pyopt.interp.array import Sizes
+from pyopt.interp.array import Ints
 
 
 def _neutral(kind: str, element: ir.Type) -> Array:
@@ -63,13 +63,14 @@ def scan(op: vector.ScanOp, frame: Frame) -> list[Array]:
 @semantics
 def outer_product(op: vector.OuterProductOp, frame: Frame, mask: Data | None = None) -> Array:
     lhs, rhs, element = frame[op.lhs], frame[op.rhs], op.result.type.element
-    product = sums.combine("mul", reshaped(lhs, lhs.shape + (1,) * rhs.rank), rhs, element)
+    lhs = reshaped(lhs, lhs.shape + (1,) * rhs.rank)
     acc = dtypes.poison(op.result.type) if op.acc is None else frame[op.acc]
-    result = (
-        product
-        if op.acc is None
-        else sums.reduce(frame, op.kind.value, product.with_rank(3), range(3 - acc.rank), acc, element)
-    )
+    if op.acc is not None and op.kind.value == "add" and isinstance(element, ir.FloatType):
+        result = sums.multiply_add(frame, lhs, rhs, acc, element)
+    else:
+        result = sums.combine("mul", lhs, rhs, element)
+        if op.acc is not None:
+            result = sums.combine(op.kind.value, result, acc, element)
     return result if mask is None else select(mask, result, acc)
 
 
@@ -80,14 +81,14 @@ def _in_loop_order(array: Array, loops: Sequence[int]) -> Array:
 @maskable
 @semantics
 def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -> Array:
-    sizes: Sizes = tuple(extent.size for extent in op.loop_extents())
+    sizes: Ints = tuple(extent.size for extent in op.loop_extents())
     source, target = op.lhs.type.element, ir.element_type(op.result.type)
     *factor_loops, kept = op.operand_loops
     factors = []
     for value, loops in zip((op.lhs, op.rhs), factor_loops, strict=True):
         factor = _in_loop_order(frame[value], loops)
         factor = reshaped(factor, tuple(size if loop in loops else 1 for loop, size in enumerate(sizes)))
-        factors.append(Array(dtypes.cast(dtypes.signed(factor.data, source), target), factor.undefined))
+        factors.append(dtypes.converted(factor, source, target))
     acc, summed = _in_loop_order(frame[op.acc], kept), [loop for loop in range(len(sizes)) if loop not in kept]
     if op.kind.value == "add" and mask is None:
         result = sums.contract(frame, factors[0], factors[1], summed, acc, target)

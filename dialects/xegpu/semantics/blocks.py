@@ -13,7 +13,7 @@ from pyopt.decl import Size
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu.semantics.lanes import block_shares
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, Varying, dtypes, semantics, simt, sums
-from pyopt.interp.array import Sizes, format_sizes
+from pyopt.interp.array import Ints, format_sizes
 from pyopt.ir import Value
 
 _DPAS_DEPTH_BITS = 256
@@ -23,11 +23,11 @@ _DPAS_MOST_ROWS = 8
 class Descriptor:
     """A memref, and where in it a block starts. The block's shape is in the type."""
 
-    def __init__(self, memref: MemRef, offsets: Sizes) -> None:
+    def __init__(self, memref: MemRef, offsets: Ints) -> None:
         self.memref = memref
         self.offsets = offsets
 
-    def moved(self, steps: Sizes) -> Descriptor:
+    def moved(self, steps: Ints) -> Descriptor:
         """`steps` count in the innermost dimensions."""
         if len(steps) > len(self.offsets):
             raise Trap(f"expected at most {len(self.offsets)} offsets, but found {len(steps)}")
@@ -79,7 +79,7 @@ def _lanes_for(op: xegpu.LoadNdOp | xegpu.StoreNdOp | xegpu.DpasOp, frame: Frame
 
 
 def _addressed(
-    value: Value[xegpu.TensorDescType], offsets: Sequence[Size], shape: Sizes, frame: Frame
+    value: Value[xegpu.TensorDescType], offsets: Sequence[Size], shape: Ints, frame: Frame
 ) -> tuple[MemRef, list[Data], Data | None]:
     """The memref, the indices of a block of this shape, and which of them to use."""
     held = frame.values[value]
@@ -165,5 +165,5 @@ def dpas(op: xegpu.DpasOp, frame: Frame) -> Array:
 
 def _multiply(op: xegpu.DpasOp, lhs: Array, rhs: Array, acc: Array, frame: Frame) -> Array:
     source, target = op.lhs.type.element, op.result.type.element
-    lhs, rhs = (Array(dtypes.cast(dtypes.signed(side.data, source), target), side.undefined) for side in (lhs, rhs))
+    lhs, rhs = (dtypes.converted(side, source, target) for side in (lhs, rhs))
     return sums.contract(frame, lhs.move(lambda data: data[:, :, None]), rhs.with_rank(3), [1], acc, target)

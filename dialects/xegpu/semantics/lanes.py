@@ -8,11 +8,11 @@ import numpy as np
 
 from pyopt.dialects import xegpu
 from pyopt.interp import Data, Trap
-from pyopt.interp.array import Sizes, format_sizes
+from pyopt.interp.array import Ints, format_sizes
 from pyopt.ir import Attribute, Value, VectorType
 
 
-def block_shares(shape: Sizes, lanes: int) -> Data:
+def block_shares(shape: Ints, lanes: int) -> Data:
     """The fixed order in which the hardware deals out a 1-D or 2-D block."""
     positions, width = np.arange(prod(shape)), shape[-1]
     is_wide = len(shape) == 2 and width > lanes

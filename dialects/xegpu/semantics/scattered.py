@@ -10,16 +10,16 @@ from pyopt import ir
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu.semantics.blocks import memory_at
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, dtypes, semantics, simt
-from pyopt.interp.array import Sizes, checked_indices, format_sizes
+from pyopt.interp.array import Ints, checked_indices, format_sizes
 from pyopt.interp.memory import Buffer, row_major
 from pyopt.ir import Value
 
 
-def _shape(value: Value) -> Sizes:
+def _shape(value: Value) -> Ints:
     return value.type.shape if isinstance(value.type, ir.VectorType) else ()
 
 
-def _reshaped(array: Array, shape: Sizes) -> Array:
+def _reshaped(array: Array, shape: Ints) -> Array:
     return array.move(lambda data: data.reshape(array.batch + shape), len(shape))
 
 
@@ -95,7 +95,7 @@ def _addresses(matrix: xegpu.MemDescType, indices: list[Data], active: Data | No
     return np.asarray(among * prod(block) + within)
 
 
-def _matrix_part(op: xegpu.LoadMatrixOp | xegpu.StoreMatrixOp, shape: Sizes, frame: Frame) -> tuple[Data, Data | None]:
+def _matrix_part(op: xegpu.LoadMatrixOp | xegpu.StoreMatrixOp, shape: Ints, frame: Frame) -> tuple[Data, Data | None]:
     """Data of the matrix's rank is a window of it. A 1-D vector is a run in memory, or a lane's share of one."""
     matrix, rank = op.mem_desc.type, len(shape)
     if len(op.offsets) != len(matrix.shape) or rank > len(matrix.shape):

@@ -19,6 +19,7 @@ from pyopt.interp import (
     Data,
     Frame,
     Trap,
+    Unsupported,
     control,
     dtypes,
     either,
@@ -115,7 +116,7 @@ def store(op: affine.StoreOp, frame: Frame) -> None:
 def _vector_indices(op: affine.VectorLoadOp | affine.VectorStoreOp, type: ir.VectorType, frame: Frame) -> list[Data]:
     """The vector runs along the innermost dimensions."""
     if type.rank > op.memref.type.rank:
-        raise Trap(f"'{type}' has more dimensions than '{op.memref.type}'")
+        raise Unsupported(f"'{type}' has more dimensions than '{op.memref.type}'")
     steps = [0] * (op.memref.type.rank - type.rank) + list(np.indices(type.shape, sparse=True))
     starts = _indices(op.map, op.map_operands, frame)
     return [start.reshape(start.shape + (1,) * type.rank) + step for start, step in zip(starts, steps, strict=True)]
@@ -188,7 +189,7 @@ def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
     upper = bounds(op.upper_map, op.upper_operands, op.upper_groups, min)
     by_name = {combiner.atomic_kind: combiner for combiner in COMBINERS}
     if "assign" in op.reductions:
-        raise Trap("the reduction 'assign' has no defined result, so it cannot be run")
+        raise Unsupported("the reduction 'assign' has no defined result, so it cannot be run")
     reductions = [(by_name[name], result.type) for name, result in zip(op.reductions, op.results, strict=True)]
     # As in MLIR, a sum starts from 0.0 and not from -0.0.
     totals = [Array(dtypes.cast(combiner.neutral(type) or 0, type)) for combiner, type in reductions]

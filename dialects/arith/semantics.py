@@ -11,7 +11,19 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import arith
 from pyopt.dialects.arith.build import COMBINERS
-from pyopt.interp import Action, Array, Data, Frame, Trap, dtypes, either, elementwise, elementwise_rule, prepared, sums
+from pyopt.interp import (
+    Action,
+    Array,
+    Data,
+    Frame,
+    Unsupported,
+    dtypes,
+    either,
+    elementwise,
+    elementwise_rule,
+    prepared,
+    sums,
+)
 from pyopt.interp.array import check_same_shape, merge
 
 KINDS: dict[type[ir.Operation], str] = {combiner.op: combiner.kind for combiner in COMBINERS}
@@ -214,7 +226,7 @@ def float_to_integer(op: arith.FloatToIntegerOp) -> Action:
 def bitcast(op: arith.BitcastOp) -> Action:
     def run(frame: Frame) -> Array:
         if isinstance(op.source.type, ir.MemRefType | ir.UnrankedMemRefType):
-            raise Trap("a bitcast of a memref cannot be run")
+            raise Unsupported("a bitcast of a memref cannot be run")
         return dtypes.bitcast(frame[op.source], _element(op.source), _element(op.result))
 
     return run

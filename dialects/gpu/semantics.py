@@ -10,7 +10,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.decl import FunctionLike, Symbols
 from pyopt.dialects import gpu
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, either, launcher, semantics, simt, sums
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, either, launcher, semantics, simt, sums
 from pyopt.interp.array import Ints, pick
 from pyopt.ir import BlockArgument, Value
 from pyopt.loader import dialect_part
@@ -133,7 +133,7 @@ def warp_region(op: gpu.WarpExecuteOnLane0Op, frame: Frame) -> list[object]:
 def _allocate(type: ir.Type, frame: Frame, dynamic_sizes: Sequence[Value] = ()) -> MemRef:
     assert isinstance(type, ir.MemRefType)
     if type.shape.count(None) != len(dynamic_sizes):
-        raise Trap(f"the size of a buffer of type '{type}' is not known")
+        raise Unsupported(f"the size of a buffer of type '{type}' is not known")
     return frame.allocate(type, frame.sizes(type, dynamic_sizes))
 
 
@@ -197,7 +197,7 @@ def _token(op: gpu.AsyncOp) -> list[object]:
 
 def _launch_of(op: gpu.Launch, host: Frame) -> simt.Launch:
     if op.cluster_size:
-        raise Trap("a launch with clusters cannot be run")
+        raise Unsupported("a launch with clusters cannot be run")
     return simt.Launch(_triple(host.ints(op.grid_size)), _triple(host.ints(op.block_size)))
 
 
@@ -205,7 +205,7 @@ def _launch_of(op: gpu.Launch, host: Frame) -> simt.Launch:
 def launch_function(op: gpu.LaunchFuncOp, host: Frame) -> list[object]:
     kernel = host.lookup(op, op.kernel)
     if not isinstance(kernel, gpu.GPUFuncOp):
-        raise Trap(f"{op.kernel} is not a gpu.func, so it cannot be run")
+        raise Unsupported(f"{op.kernel} is not a gpu.func, so it cannot be run")
     _run_kernel(kernel, host, _launch_of(op, host), host.all(op.kernel_operands))
     return _token(op)
 

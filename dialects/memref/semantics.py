@@ -11,7 +11,7 @@ from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
-from pyopt.interp import Array, Frame, Global, MemRef, Trap, dtypes, semantics, shapes, simt, sums
+from pyopt.interp import Array, Frame, Global, MemRef, Trap, Unsupported, dtypes, semantics, shapes, simt, sums
 from pyopt.interp.memory import Buffer, row_major
 from pyopt.ir.dense import element_size
 from pyopt.validate.sizes import Ties, ties
@@ -138,7 +138,7 @@ def address(op: memref.ExtractAlignedPointerAsIndexOp, frame: Frame) -> Array:
 @semantics
 def define_global(op: memref.GlobalOp, frame: Frame) -> Global:
     if op.initial_value is None:
-        raise Trap(f"@{op.sym_name} is only declared here, so it cannot be run")
+        raise Unsupported(f"@{op.sym_name} is only declared here, so it cannot be run")
     storage = frame.allocate(op.type, op.type.static_shape)
     if op.initial_value is not ir.UNIT:
         storage.write(dtypes.constant(op.initial_value))
@@ -251,7 +251,7 @@ def view(op: memref.ViewOp, frame: Frame) -> MemRef:
     pieces = type.element.shape if isinstance(type.element, ir.VectorType) else ()
     dtype = dtypes.dtype_of(ir.element_type(type.element))
     if dtype.kind == "O" or dtype.itemsize > 8:
-        raise Trap(f"a view of '{type.element}' cannot be run")
+        raise Unsupported(f"a view of '{type.element}' cannot be run")
     shift, length = frame.int(op.byte_shift), prod(shape + pieces) * dtype.itemsize
     if min((shift, *shape)) < 0 or shift + length > source.shape[0]:
         raise Trap(f"{length} bytes from byte {shift} are out of bounds for a buffer of {source.shape[0]}")

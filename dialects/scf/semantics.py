@@ -122,6 +122,7 @@ def forall(op: scf.ForallOp) -> Action:
             for point in control.grid(frame, *steps.bounds):
                 steps.current += 1
                 routine.run(frame, [*map(Array.index, point), *inits])
+                frame.machine.reached.add(op.in_parallel.body)
                 for writer, position in updates:
                     update = frame.evaluate(writer)
                     assert isinstance(update, Update)

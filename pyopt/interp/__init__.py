@@ -1,7 +1,7 @@
 """Runs IR on NumPy arrays. The meaning of each op is in its dialect's `semantics`, which imports these names."""
 
 from pyopt.interp import dtypes, simt
-from pyopt.interp.array import Array, Data, Diverged, Trap, Varying, either, merge
+from pyopt.interp.array import Array, Data, Diverged, Trap, Unsupported, Varying, either, merge
 from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.pointwise import elementwise, elementwise_rule
@@ -20,6 +20,7 @@ __all__ = [
     "Routine",
     "Settings",
     "Trap",
+    "Unsupported",
     "Varying",
     "dtypes",
     "either",

@@ -17,6 +17,10 @@ class Trap(Exception):
     """The program cannot go on, for the reason given. The machine adds the op and its location."""
 
 
+class Unsupported(Trap):
+    """The program may be right, but pyopt cannot run it. Any other `Trap` is the program's own fault."""
+
+
 class Diverged(Exception):
     """A rule needs one value where lanes hold several. The machine then runs the op lane by lane."""
 
@@ -159,7 +163,7 @@ def check_static_sizes(shape: Sequence[int], declared: Sequence[int | None]) -> 
 
 def check_rank(rank: int) -> None:
     if rank > MAX_RANK:
-        raise Trap(f"values of rank {rank} cannot be run; NumPy's limit is {MAX_RANK}")
+        raise Unsupported(f"values of rank {rank} cannot be run; NumPy's limit is {MAX_RANK}")
 
 
 def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data | None) -> tuple[Data, ...]:

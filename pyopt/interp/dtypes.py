@@ -13,7 +13,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.interp import rounding
-from pyopt.interp.array import Array, Data, Trap
+from pyopt.interp.array import Array, Data, Unsupported
 from pyopt.ir.dense import element_size
 
 _NUMPY_FLOATS = {"f16": np.float16, "f32": np.float32, "tf32": np.float32, "f64": np.float64}
@@ -36,7 +36,7 @@ def dtype_of(element: ir.Type) -> np.dtype[Any]:
         return narrow
     if isinstance(element, ir.ComplexType) and element.element in (ir.f32, ir.f64):
         return np.dtype(np.complex64 if element.element is ir.f32 else np.complex128)
-    raise Trap(f"elements of type '{element}' cannot be run")
+    raise Unsupported(f"elements of type '{element}' cannot be run")
 
 
 def _integer_dtype(width: int, kind: str) -> np.dtype[Any]:
@@ -50,7 +50,7 @@ def _is_unsigned(element: ir.Type) -> bool:
 
 def width_of(element: ir.Type) -> int:
     if not isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType):
-        raise Trap(f"expected integers or floats, but got '{element}'")
+        raise Unsupported(f"expected integers or floats, but got '{element}'")
     return element.width
 
 
@@ -163,7 +163,7 @@ def constant(attribute: ir.Attribute) -> Array:
     if isinstance(attribute, ir.FloatAttr):
         return Array(from_bits(attribute.bits, attribute.type))
     if not isinstance(attribute, ir.DenseElementsAttr | ir.DenseResourceAttr):
-        raise Trap(f"the constant {str(attribute)[:60]} cannot be run")
+        raise Unsupported(f"the constant {str(attribute)[:60]} cannot be run")
     type = attribute.type
     if isinstance(attribute, ir.DenseElementsAttr):
         data = _from_bytes(attribute.data, type.element)
@@ -172,9 +172,9 @@ def constant(attribute: ir.Attribute) -> Array:
         )
     name, raw = attribute.resource.name, attribute.resource.data
     if raw is None:
-        raise Trap(f"the file holds no data for the resource '{name}'")
+        raise Unsupported(f"the file holds no data for the resource '{name}'")
     if len(raw) != (needed := (type.element_count or 0) * element_size(type.element)):
-        raise Trap(f"the resource '{name}' has {len(raw)} bytes, but '{type}' needs {needed}")
+        raise Unsupported(f"the resource '{name}' has {len(raw)} bytes, but '{type}' needs {needed}")
     return Array(_shaped(_from_bytes(raw, type.element), type))
 
 
@@ -185,5 +185,5 @@ def _shaped(data: Data, type: ir.ShapedType) -> Data:
 def poison(type: ir.Type) -> Array:
     """An undefined scalar, vector or statically shaped tensor."""
     if isinstance(type, ir.MemRefType) or (isinstance(type, ir.ShapedType) and not type.is_static):
-        raise Trap(f"an undefined value of type '{type}' cannot be run")
+        raise Unsupported(f"an undefined value of type '{type}' cannot be run")
     return Array.poison(type.static_shape if isinstance(type, ir.ShapedType) else (), dtype_of(ir.element_type(type)))

@@ -20,6 +20,7 @@ from pyopt.interp.array import (
     Diverged,
     Ints,
     Trap,
+    Unsupported,
     Varying,
     batch_of,
     check_rank,
@@ -43,7 +44,7 @@ class Settings(NamedTuple):
     block: tuple[int, int, int] | None = None
 
 
-class OutOfSteps(Trap):
+class OutOfSteps(Unsupported):
     """The run has passed `Settings.max_steps`."""
 
 
@@ -103,11 +104,15 @@ class Machine:
         self.buffers_of_tensors: WeakKeyDictionary[Array, MemRef] = WeakKeyDictionary()
         self._routines: dict[Block, Routine] = {}
         self._reserved = 0
+        self.allocated = 0
+        """The bytes that the last run has reserved in all."""
+        self.reached: set[Block] = set()
+        """The blocks that any run has entered."""
 
     def run(self, function: FunctionLike, arguments: Sequence[object], noise: Noise | None = None) -> Sequence[object]:
         """Start a function with fresh globals. Raises `Error` if the program stops."""
         self.noise, self.steps, self.entry, self.globals, self.calls = noise, 0, function, {}, []
-        self.overrun, self.buffers_of_tensors = None, WeakKeyDictionary()
+        self.allocated, self.overrun, self.buffers_of_tensors = 0, None, WeakKeyDictionary()
         frame = Frame(self)
         Machine.running = self
         try:
@@ -135,6 +140,23 @@ class Machine:
             self._routines[block] = Routine(block)
         return self._routines[block]
 
+    def never_ran(self, function: Operation) -> list[Block]:
+        """The outermost blocks that no run has entered, in a function and in what its other blocks call or launch."""
+        missed, pending, seen = [], [function], {function}
+        for parent in pending:
+            for block in (block for region in parent.regions for block in region.blocks):
+                if block not in self.reached:
+                    missed.append(block)
+                    continue
+                for op in block.ops:
+                    symbols = (value for _, value in op.properties.items if isinstance(value, ir.SymbolRefAttr))
+                    for inner in (op, *(self.symbols.lookup(op, symbol) for symbol in symbols)):
+                        is_code = inner is op or isinstance(inner, FunctionLike)
+                        if inner is not None and is_code and inner.regions and inner not in seen:
+                            seen.add(inner)
+                            pending.append(inner)
+        return missed
+
     def expect_steps(self, count: int) -> None:
         """Stop now if that many more steps would pass the limit."""
         if self.steps + count > self.settings.max_steps:
@@ -146,10 +168,11 @@ class Machine:
     def reserve(self, size: int) -> None:
         """Call before allocating `size` bytes. What is alive is counted only when the running total is too high."""
         self._reserved += size
+        self.allocated += size
         if self._reserved > (limit := self.settings.max_memory):
             self._reserved = size + self._bytes_in_use()
             if self._reserved > limit:
-                raise Trap(f"the run needs {self._reserved:,} bytes, more than the {limit:,} of --max-memory")
+                raise Unsupported(f"the run needs {self._reserved:,} bytes, more than the {limit:,} of --max-memory")
 
     def _bytes_in_use(self) -> int:
         values = [value for frame in self.calls for value in frame.values.values()]
@@ -163,6 +186,11 @@ class Machine:
 
 
 _STOPS = (Trap, Invalid, Diverged, MemoryError, RecursionError)
+
+
+def is_programs_fault(error: Error) -> bool:
+    """Whether a run has stopped at a fault of the program, and not at something that pyopt cannot do."""
+    return not isinstance(error.__cause__, Unsupported | MemoryError | RecursionError)
 
 
 def located(op: Operation, fault: BaseException) -> Error:
@@ -180,7 +208,7 @@ def _rule_of(op: Operation) -> Rule:
 
 
 def _refuse(op: Operation) -> Action:
-    raise Trap("this op has no known meaning, so it cannot be run")
+    raise Unsupported("this op has no known meaning, so it cannot be run")
 
 
 class _Step:
@@ -205,7 +233,7 @@ class _Step:
             if isinstance(result.type, ir.ShapedType):
                 check_rank(result.type.rank)
             if isinstance(result.type, ir.VectorType) and result.type.scalable:
-                raise Trap("scalable vectors cannot be run")
+                raise Unsupported("scalable vectors cannot be run")
             if isinstance(result.type, ir.VectorType):
                 frame.reserve(result.type.shape, result.type.element)
         self.action = self.rule.prepare(self.op)
@@ -231,7 +259,7 @@ class _Step:
         op = self.op
         given = () if outcome is None else outcome if type(outcome) in (list, tuple) else (outcome,)
         if len(given) != len(op.results):
-            raise Trap(f"its semantics gave {len(given)} results, but it has {len(op.results)}")
+            raise Unsupported(f"its semantics gave {len(given)} results, but it has {len(op.results)}")
         return [
             _adopt(value, result, op, frame) if isinstance(value, np.ndarray | np.generic | int | float) else value
             for value, result in zip(given, op.results, strict=True)
@@ -282,6 +310,7 @@ class Routine:
     def run(self, frame: Frame, arguments: Iterable[object]) -> list[Any]:
         machine, values, is_batch = frame.machine, frame.values, bool(frame.batch)
         values.update(zip(self.block.arguments, arguments, strict=True))
+        machine.reached.add(self.block)
         machine.steps += len(self.steps) + 1
         if machine.steps > machine.settings.max_steps:
             raise machine.out_of_steps()
@@ -469,9 +498,9 @@ class Frame:
     def call(self, function: Operation | None, arguments: Sequence[object], at: Operation | None = None) -> list[Any]:
         """Run a function in a frame of its own, on the same lanes. An error in it gets a note that points `at`."""
         if not isinstance(function, FunctionLike) or function.entry is None:
-            raise Trap(f"@{function and symbol_name(function)} has no body, so it cannot be run")
+            raise Unsupported(f"@{function and symbol_name(function)} has no body, so it cannot be run")
         if self.depth >= MAX_CALL_DEPTH:
-            raise Trap(f"calls are nested more than {MAX_CALL_DEPTH} deep")
+            raise Unsupported(f"calls are nested more than {MAX_CALL_DEPTH} deep")
         frame = self._fork(self.batch, self.active, {})
         frame.depth += 1
         self.machine.calls.append(frame)

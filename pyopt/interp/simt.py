@@ -16,7 +16,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.decl import FunctionLike, Op, Symbols
-from pyopt.interp.array import Array, Data, Ints, Trap, pick
+from pyopt.interp.array import Array, Data, Ints, Trap, Unsupported, pick
 from pyopt.interp.machine import Frame
 from pyopt.interp.rules import Table, launcher
 from pyopt.ir import Operation
@@ -78,7 +78,7 @@ class Code(NamedTuple):
         required = dialect_part("gpu", "semantics").subgroup_size_of(root, ops)  # type: ignore[union-attr]
         lanes = DEFAULT_LANES if required is None else required
         if not 1 <= lanes <= MAX_LANES:
-            raise Trap(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
+            raise Unsupported(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
         return Code(lanes, _is_lane_level(ops))
 
 
@@ -161,7 +161,7 @@ class ThreadBlock:
                 if self._advance(turn := _Turn(partial(work, number))):
                     waiting.append(turn)
                 if len(waiting) > MAX_WAITING_SUBGROUPS:
-                    raise Trap(f"a block with barriers is limited to {MAX_WAITING_SUBGROUPS} subgroups")
+                    raise Unsupported(f"a block with barriers is limited to {MAX_WAITING_SUBGROUPS} subgroups")
             while arrived := [turn for turn in waiting if turn.is_waiting]:
                 if len(arrived) < count:
                     self._advance(arrived[0], Trap(f"only {len(arrived)} of the block's {count} subgroups reach it"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import linalg
-from pyopt.interp import Array, Frame, MemRef, Trap, dtypes, semantics, sums
+from pyopt.interp import Array, Frame, MemRef, Trap, Unsupported, dtypes, semantics, sums
 from pyopt.interp.array import Ints, check_same_shape, format_sizes
 from pyopt.validate.sizes import Ties, ties
 
@@ -20,7 +20,7 @@ def softmax(op: linalg.SoftmaxOp, frame: Frame) -> Array | None:
     check_same_shape(source.shape, target.shape)
     element, axis = op.output.type.element, op.dimension
     if not (isinstance(element, ir.FloatType) and isinstance(op.input.type.element, ir.FloatType)):
-        raise Trap("a softmax of integers cannot be run")
+        raise Unsupported("a softmax of integers cannot be run")
     frame.reserve(source.shape, element)
     data = dtypes.signed(source.data, op.input.type.element)
     shifted = data - data.max(axis, keepdims=True, initial=-np.inf)

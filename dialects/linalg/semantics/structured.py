@@ -30,6 +30,7 @@ from pyopt.interp import (
     Frame,
     MemRef,
     Trap,
+    Unsupported,
     control,
     dtypes,
     prepared,
@@ -51,7 +52,7 @@ def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Ints]) -> Ints:
     found: dict[int, tuple[int, int, int]] = {}
     for position, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
         if len(shape) != len(map.results):
-            raise Trap("operands whose elements are vectors cannot be run")
+            raise Unsupported("operands whose elements are vectors cannot be run")
         for dim, (loop, size) in enumerate(zip(map.dim_positions, shape, strict=True)):
             if loop is not None and found.setdefault(loop, (size, dim, position))[0] != size:
                 places = (

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pyopt.dialects import vector
-from pyopt.interp import Array, Data, Frame, Trap, either, semantics
+from pyopt.interp import Array, Data, Frame, Unsupported, either, semantics
 from pyopt.interp.rules import Table
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Array | None])
@@ -39,11 +39,12 @@ def bounded_mask(op: vector.CreateMaskOp | vector.ConstantMaskOp, frame: Frame) 
 @semantics
 def run_masked(op: vector.MaskOp, frame: Frame) -> list[object]:
     mask, masked = frame.defined(op.mask, "the mask"), op.masked
+    frame.machine.reached.add(op.body)
     if masked is None:
         results = frame.all(op.body.terminator.operands)
     elif rule := _MASKABLE.find(masked):
         result = rule(masked, frame, mask)
         results = [] if result is None else [result]
     else:
-        raise Trap(f"'{masked.name}' has no known meaning under a mask")
+        raise Unsupported(f"'{masked.name}' has no known meaning under a mask")
     return results if op.passthru is None else [select(mask, results[0], frame[op.passthru])]

@@ -11,7 +11,7 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.shapes import extents
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, dtypes, either, semantics
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics
 from pyopt.interp.array import Ints, checked_indices
 from pyopt.interp.memory import row_major
 from pyopt.ir import Value
@@ -55,7 +55,7 @@ def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Ints:
     inner = extents(base.type.element)
     shape = type.shape[: type.rank - len(inner)]
     if extents(type)[len(shape) :] != inner or type.element is not ir.element_type(base.type.element):
-        raise Trap(f"reading the elements of '{base.type}' as '{type}' cannot be run")
+        raise Unsupported(f"reading the elements of '{base.type}' as '{type}' cannot be run")
     return shape
 
 
@@ -73,7 +73,7 @@ def _contiguous(
 ) -> tuple[Indices, Data]:
     shape, rank = _outer_shape(op.base, type), op.base.type.rank
     if prod(shape[: max(len(shape) - rank, 0)]) != 1:
-        raise Trap(f"'{type}' has more dimensions than '{op.base.type}'")
+        raise Unsupported(f"'{type}' has more dimensions than '{op.base.type}'")
     dims = [dim if dim >= 0 else None for dim in range(rank - len(shape), rank)]
     mask = op.mask if isinstance(op, vector.MaskedLoadOp | vector.MaskedStoreOp) else None
     active = np.ones(shape, bool) if mask is None else frame.defined(mask, "the mask")

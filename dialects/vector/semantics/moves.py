@@ -11,7 +11,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import vector
-from pyopt.interp import Array, Data, Frame, Trap, dtypes, either, elementwise, rounding, semantics
+from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, either, elementwise, rounding, semantics
 from pyopt.interp.array import Ints, check_same_shape, checked_indices
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
@@ -58,7 +58,7 @@ def bitcast(op: vector.BitCastOp, frame: Frame) -> Array:
     source, old, new = frame[op.source], op.source.type.element, op.result.type.element
     old_width, new_width = dtypes.width_of(old), dtypes.width_of(new)
     if not old_width or not new_width:
-        raise Trap("elements of no bits cannot be run")
+        raise Unsupported("elements of no bits cannot be run")
     unit = gcd(old_width, new_width)
     frame.reserve((*source.data.shape, old_width // unit), ir.i64)
     word = np.dtype(np.uint64 if max(old_width, new_width) <= 64 else object)
@@ -155,7 +155,7 @@ def step(op: vector.StepOp, frame: Frame) -> Array:
 
 @semantics
 def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
-    raise Trap("scalable vectors cannot be run")
+    raise Unsupported("scalable vectors cannot be run")
 
 
 elementwise(vector.FMAOp, rounding.fused_multiply_add)

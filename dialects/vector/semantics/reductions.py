@@ -12,14 +12,14 @@ from pyopt.dialects import vector
 from pyopt.dialects.arith.build import combiner_named
 from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.semantics.moves import permuted, reshaped
-from pyopt.interp import Array, Data, Frame, Trap, dtypes, semantics, sums
+from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, semantics, sums
 from pyopt.interp.array import Ints
 
 
 def _neutral(kind: str, element: ir.Type) -> Array:
     combiner = combiner_named(kind, element)
     if combiner is None or (number := combiner.neutral(element)) is None:
-        raise Trap(f"no number of type '{element}' can stand for a masked element of the reduction '{kind}'")
+        raise Unsupported(f"no number of type '{element}' can stand for a masked element of the reduction '{kind}'")
     return Array(dtypes.cast(number, element))
 
 

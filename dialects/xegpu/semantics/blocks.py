@@ -12,7 +12,7 @@ from pyopt import ir
 from pyopt.decl import Size
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu.semantics.lanes import block_shares
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, Varying, dtypes, semantics, simt, sums
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, Varying, dtypes, semantics, simt, sums
 from pyopt.interp.array import Ints, format_sizes
 from pyopt.ir import Value
 
@@ -41,7 +41,7 @@ class Descriptor:
 
 def memory_at(source: Value, frame: Frame) -> MemRef:
     if not isinstance(source.type, ir.MemRefType):
-        raise Trap(f"only a memref can be run as its source, not '{source.type}'")
+        raise Unsupported(f"only a memref can be run as its source, not '{source.type}'")
     return frame.memref(source)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu.semantics.blocks import memory_at
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, dtypes, semantics, simt
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, semantics, simt
 from pyopt.interp.array import Ints, checked_indices, format_sizes
 from pyopt.interp.memory import Buffer, row_major
 from pyopt.ir import Value
@@ -72,7 +72,7 @@ def view_as_matrix(op: xegpu.CreateMemDescOp, frame: Frame) -> MemRef:
         return MemRef(buffer, source.offset, (count,), (1,))
     dtype = dtypes.dtype_of(matrix.element)
     if op.source.type.element is not ir.i8 or count * dtype.itemsize != prod(source.shape):
-        raise Trap(f"only a buffer of i8 or of its own elements can be run as '{matrix}'")
+        raise Unsupported(f"only a buffer of i8 or of its own elements can be run as '{matrix}'")
     span = slice(source.offset, source.offset + prod(source.shape))
     typed = Buffer(buffer.data[span].view(dtype), buffer.undefined[span].view(f"u{dtype.itemsize}"), buffer.allocation)
     return MemRef(typed, 0, (count,), (1,))

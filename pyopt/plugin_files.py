@@ -7,7 +7,8 @@ import os
 import sys
 import traceback
 from collections.abc import Collection
-from importlib.util import decode_source
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import decode_source, module_from_spec
 from types import ModuleType
 
 from pyopt.diagnostics import NOWHERE, Diagnostic, Location, Position, Source, error_at
@@ -24,7 +25,8 @@ def run_plugin_file(path: str) -> ModuleType:
         raise error_at(NOWHERE, f"cannot read the plugin '{path}': {fault.strerror}") from None
     key = os.path.realpath(path), content
     if key not in _modules:
-        module = ModuleType(f"_pyopt_plugin_{len(_modules)}")
+        name = f"_pyopt_plugin_{len(_modules)}"
+        module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, path)))
         module.__file__ = path
         sys.modules[module.__name__] = module  # annotations are resolved through it
         try:

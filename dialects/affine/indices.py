@@ -81,7 +81,7 @@ class DelinearizeIndexOp(IndexFunction, name="affine.delinearize_index"):
 
     linear_index: Operand[IndexType]
     basis: MixedSizes
-    multi_index: Results[IndexType]
+    multi_index: Results[IndexType] = field(default=(), derive=lambda op: [ir.index] * len(op.basis))
     syntax = "$linear_index `into` custom<Basis>($basis) attr-dict `:` type($multi_index)"
 
     @property

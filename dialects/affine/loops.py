@@ -34,6 +34,7 @@ from pyopt.decl.codecs import Integer
 from pyopt.decl.control import BracketedResultArrow, Conditional, ResultArrow, check_arguments, check_yields_results
 from pyopt.decl.directives import ASSIGNMENTS, RESULT_TYPES, as_types, format_assignments
 from pyopt.decl.draft import ValueExpr
+from pyopt.decl.interfaces import types_yielded
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.affine.scope import AffineLoop, RestrictsRoles, Roles, check_operand_count
 from pyopt.dialects.affine.syntax import (
@@ -268,7 +269,7 @@ class ParallelOp(AffineLoop, name="affine.parallel"):
     upper_groups: Property[DenseElementsAttr] = field(name="upperBoundsGroups")
     steps: Property[I64List]
     reductions: Property[Annotated[tuple[str, ...], ArrayOf(ATOMIC_KINDS)]]
-    outputs: Results[Type] = field(default=())
+    outputs: Results[Type] = field(default=(), derive=types_yielded)
     body: SingleBlock = field(terminator=YieldOp, implicit_terminator=True, arguments_in_header=True)
     syntax = (
         "custom<ParallelHeader>($lower_map, $lower_groups, $upper_map, $upper_groups, $steps, $reductions)"

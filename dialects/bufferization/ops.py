@@ -30,6 +30,7 @@ from pyopt.decl import (
     field,
     inferred,
 )
+from pyopt.decl.interfaces import tensors_written
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import memref
 from pyopt.ir import Attribute, IndexType, TensorType, Value, i1, types_of
@@ -106,7 +107,7 @@ class MaterializeInDestinationOp(DestinationStyle, name="bufferization.materiali
     dest: Operand[AnyTensor | AnyMemRef]
     restrict: Property[Flag] = field(default=False)
     writable: Property[Flag] = field(default=False)
-    result: OptionalResult[AnyTensor] = field(default=None)
+    result: OptionalResult[AnyTensor] = field(default=None, derive=tensors_written)
     syntax = (
         "$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict"
         " `:` functional-type(operands, results)"

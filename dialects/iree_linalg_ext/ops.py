@@ -16,6 +16,7 @@ from pyopt.decl import (
     check_same_types,
     field,
 )
+from pyopt.decl.interfaces import tensors_written
 from pyopt.diagnostics import Invalid
 from pyopt.ir import MemRefType, ShapedType, TensorType, Type, Value, types_of
 
@@ -30,7 +31,7 @@ class YieldOp(Terminator, name="iree_linalg_ext.yield"):
 class MappedCopy(DestinationStyle):
     source: Operand[ShapedType]
     output: Operand[TensorType | MemRefType]
-    result: OptionalResult[TensorType] = field(default=None)
+    result: OptionalResult[TensorType] = field(default=None, derive=tensors_written)
     body: SingleBlock = field(terminator=YieldOp)
     syntax = "attr-dict $source `into` $output $body `:` type($source) `into` type($output) (`->` type($result)^)?"
 

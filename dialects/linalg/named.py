@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from pyopt import ir
 from pyopt.decl import Operands, Results, field, passes_types_on
+from pyopt.decl.interfaces import tensors_written
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.linalg.attributes import PARALLEL, REDUCTION
 from pyopt.dialects.linalg.bodies import arity, implied_body
@@ -73,7 +74,7 @@ def iterators_for(result_map: AffineMap) -> tuple[str, ...]:
 class NamedOp(ImpliedBodyOp):
     inputs: Operands[Type]
     inits: Operands[Type]
-    result_tensors: Results[TensorType] = field(default=())
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written)
     syntax = "custom<NamedInsOuts>() custom<ResultTypes>()"
     directives = (NamedInsOuts, ResultTypes)
 

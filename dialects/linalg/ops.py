@@ -21,6 +21,7 @@ from pyopt.decl import (
     SingleBlock,
     field,
 )
+from pyopt.decl.interfaces import tensors_written
 from pyopt.decl.slices import shape_text
 from pyopt.diagnostics import NOWHERE, Invalid
 from pyopt.dialects import tensor
@@ -56,7 +57,7 @@ class GenericOp(StructuredOp, name="linalg.generic"):
     iterator_types: Property[IteratorTypes]
     doc: Property[str | None] = field(default=None)
     library_call: Property[str | None] = field(default=None)
-    result_tensors: Results[TensorType] = field(default=())
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written)
     body: SingleBlock = field(terminator=YieldOp)
     syntax = "custom<GenericHeader>() $body custom<ResultTypes>()"
     directives = (forms.GenericHeader, forms.ResultTypes)
@@ -82,7 +83,7 @@ class MapOp(ShortBodyOp, name="linalg.map"):
 
     inputs: Operands[TensorOrMemRef] = field(default=())
     init: Operand[TensorOrMemRef]
-    result_tensors: Results[TensorType] = field(default=(), ssa_name="mapped")
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written, ssa_name="mapped")
     body: SingleBlock = field(terminator=YieldOp)
     syntax = f"custom<PayloadInsOuts>() {_LONG_BODY}"
     directives = _BODY_DIRECTIVES
@@ -114,7 +115,7 @@ class ReduceOp(ShortBodyOp, name="linalg.reduce"):
     inputs: Operands[TensorOrMemRef]
     inits: Operands[TensorOrMemRef]
     dimensions: Property[I64Array]
-    result_tensors: Results[TensorType] = field(default=(), ssa_name="reduced")
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written, ssa_name="reduced")
     body: SingleBlock = field(terminator=YieldOp)
     syntax = f"custom<PayloadInsOuts>() `dimensions` `=` $dimensions ` ` {_LONG_BODY}"
     directives = _BODY_DIRECTIVES
@@ -159,7 +160,7 @@ class TransposeOp(RearrangingOp, name="linalg.transpose"):
     """Reorder dimensions: dimension `i` of the result is dimension `permutation[i]` of the input."""
 
     permutation: Property[I64Array]
-    result_tensors: Results[TensorType] = field(default=(), ssa_name="transposed")
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written, ssa_name="transposed")
     syntax = "custom<InferringInsOuts>() `permutation` `=` $permutation ` ` attr-dict"
     directives = (forms.InferringInsOuts,)
 
@@ -180,7 +181,7 @@ class BroadcastOp(RearrangingOp, name="linalg.broadcast"):
     """Repeat the input along the `dimensions` that the result adds."""
 
     dimensions: Property[I64Array]
-    result_tensors: Results[TensorType] = field(default=(), ssa_name="broadcasted")
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written, ssa_name="broadcasted")
     syntax = "custom<InferringInsOuts>() `dimensions` `=` $dimensions ` ` attr-dict"
     directives = (forms.InferringInsOuts,)
 
@@ -202,7 +203,7 @@ class SoftmaxOp(DestinationStyle, name="linalg.softmax"):
     input: Operand[TensorOrMemRef]
     output: Operand[TensorOrMemRef]
     dimension: Property[int]
-    result_tensors: Results[TensorType] = field(default=())
+    result_tensors: Results[TensorType] = field(default=(), derive=tensors_written)
     syntax = """attr-dict `dimension` `(` $dimension `)` `ins` `(` $input `:` type($input) `)`
         `outs` `(` $output `:` type($output) `)` (`->` type($result_tensors)^)?"""
 

@@ -33,7 +33,7 @@ from pyopt.decl import (
 )
 from pyopt.decl.constraints import is_signless_integer
 from pyopt.decl.grouping import check_grouping, collapsed_size
-from pyopt.decl.slices import check_slice, dropped_dims, same_sizes, shape_of, shape_text
+from pyopt.decl.slices import check_slice, dropped_dims, same_sizes, shape_of, shape_text, static_result_shape
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.memref import layouts
 from pyopt.dialects.memref.ops import StridedMemRef, check_alignment, check_dynamic_sizes, check_same_shape_and_element
@@ -261,7 +261,7 @@ class ExpandShapeOp(ViewLikeOp, Pure, name="memref.expand_shape"):
 
     src: Operand[StridedMemRef]
     reassociation: Property[DimGroups]
-    output_shape: MixedSizes
+    output_shape: MixedSizes = field(default=(), derive=static_result_shape)
     result: Result[StridedMemRef] = field(ssa_name="expand_shape")
     syntax = "$src $reassociation `output_shape` $output_shape attr-dict `:` type($src) `into` type($result)"
 

@@ -34,6 +34,7 @@ from pyopt.decl import (
 )
 from pyopt.decl.control import BracketedResultArrow, Conditional, ResultArrow, check_arguments, check_yields_results
 from pyopt.decl.directives import ASSIGNMENTS, RESULT_TYPES, as_types, format_assignments
+from pyopt.decl.interfaces import types_yielded
 from pyopt.diagnostics import Invalid
 from pyopt.ir import BlockArgument, IndexType, Type, types_of
 
@@ -111,7 +112,7 @@ class IfOp(Conditional, name="scf.if"):
 class ExecuteRegionOp(Pure, RegionBranch, name="scf.execute_region"):
     """Run a region once. It may have several blocks."""
 
-    outputs: Results[Type] = field(default=())
+    outputs: Results[Type] = field(default=(), derive=types_yielded)
     no_inline: Property[Flag] = field(default=False)
     body: AnyRegion
     syntax = "custom<ResultArrow>($outputs) (`no_inline` $no_inline^)? $body attr-dict"
@@ -158,7 +159,7 @@ class WhileOp(Pure, RegionBranch, name="scf.while"):
     """Run `before` and `after` in turn, until the condition that ends `before` is false."""
 
     inits: Operands[Type] = field(default=())
-    outputs: Results[Type] = field(default=())
+    outputs: Results[Type] = field(default=(), derive=lambda op: types_of(op.after.arguments))
     before: SingleBlock = field(terminator=ConditionOp, arguments_in_header=True)
     after: SingleBlock = field(terminator=YieldOp)
     syntax = "custom<WhileHeader>() $before `do` $after attr-dict-with-keyword"
@@ -202,7 +203,7 @@ class IndexSwitchOp(Pure, RegionBranch, name="scf.index_switch"):
 
     selector: Operand[IndexType]
     cases: Property[I64Array]
-    outputs: Results[Type] = field(default=())
+    outputs: Results[Type] = field(default=(), derive=types_yielded)
     default_block: SingleBlock = field(terminator=YieldOp, implicit_terminator=True)
     case_blocks: SingleBlocks = field(default=(), terminator=YieldOp)
     syntax = r"$selector attr-dict (`->` type($outputs)^)? custom<SwitchCases>($cases) `\n` `` `default` $default_block"

@@ -23,6 +23,7 @@ from pyopt.decl import (
 )
 from pyopt.decl.constraints import is_signless_integer
 from pyopt.decl.grouping import check_grouping, collapsed_size
+from pyopt.decl.slices import static_result_shape
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.tensor.ops import check_same_element
 from pyopt.ir import Attribute, TensorType, Type, Value
@@ -91,7 +92,7 @@ class GroupingOp(ViewLike, Pure):
 class ExpandShapeOp(GroupingOp, name="tensor.expand_shape"):
     """Split each dimension of `src` into a group of adjacent dimensions."""
 
-    output_shape: MixedSizes
+    output_shape: MixedSizes = field(default=(), derive=static_result_shape)
     result: Result[TensorType] = field(ssa_name="expanded")
     syntax = "$src $reassociation `output_shape` $output_shape attr-dict `:` type($src) `into` type($result)"
 

@@ -18,6 +18,7 @@ from pyopt.decl import (
     field,
 )
 from pyopt.decl.control import check_arguments
+from pyopt.decl.interfaces import tensors_written
 from pyopt.decl.slices import shape_text
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Block, MemRefType, Shape, TensorType, Type, Value, types_of
@@ -36,7 +37,7 @@ class YieldOp(Terminator, name="tm_tensor.yield"):
 class TMTensorOp(DestinationStyle):
     inputs: Operands[TensorType | MemRefType] = field(default=())
     inits: Operands[TensorType | MemRefType]
-    outputs: Results[TensorType] = field(default=())
+    outputs: Results[TensorType] = field(default=(), derive=tensors_written)
 
     @property
     def destinations(self) -> Sequence[Value]:

@@ -29,6 +29,7 @@ from pyopt.decl import (
     field,
 )
 from pyopt.decl.directives import RESULT_TYPES, as_types
+from pyopt.decl.interfaces import types_yielded
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.vector.shapes import BoolVector, Extent, MaskVector, check_count, check_type, extents
 from pyopt.ir import Block, IndexType, Operation, Region, Type, Value, VectorType, types_of
@@ -125,7 +126,7 @@ class MaskOp(Pure, RegionBranch, name="vector.mask"):
 
     mask: Operand[MaskVector]
     passthru: OptionalOperand[Type] = field(default=None)
-    outputs: Results[Type]
+    outputs: Results[Type] = field(default=(), derive=types_yielded)
     body: SingleBlock = field(terminator=YieldOp)
     syntax = "$mask (`,` $passthru^)? custom<MaskedRegion>() attr-dict custom<MaskTypes>()"
 

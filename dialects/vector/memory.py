@@ -28,6 +28,7 @@ from pyopt.decl import (
     field,
     inferred,
 )
+from pyopt.decl.interfaces import tensors_written
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.vector.masks import Maskable, mask_for
 from pyopt.dialects.vector.shapes import (
@@ -180,7 +181,7 @@ class ScatterOp(AlignedAccess, DestinationStyle, name="vector.scatter"):
     indices: Operand[IndexVector]
     mask: Operand[MaskVector]
     value: Operand[RankedVector]
-    result: OptionalResult[TensorType] = field(default=None)
+    result: OptionalResult[TensorType] = field(default=None, derive=tensors_written)
     syntax = (
         "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $value attr-dict"
         " `:` type($base) `,` type($indices) `,` type($mask) `,` type($value) (`->` type($result)^)?"
@@ -340,7 +341,7 @@ class TransferWriteOp(TransferOp, DestinationStyle, name="vector.transfer_write"
     base: Operand[MemRefType | TensorType]
     indices: Operands[IndexType]
     mask: OptionalOperand[MaskVector] = field(default=None)
-    result: OptionalResult[TensorType] = field(default=None)
+    result: OptionalResult[TensorType] = field(default=None, derive=tensors_written)
     syntax = "$value `,` $base `[` $indices `]` (`,` $mask^)? custom<TransferTail>()"
 
     @property

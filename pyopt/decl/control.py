@@ -10,7 +10,7 @@ from pyopt.decl.draft import Draft
 from pyopt.decl.elements import Directive
 from pyopt.decl.fields import OptionalBlock, Results, SingleBlock, field
 from pyopt.decl.flow import RegionBranch
-from pyopt.decl.interfaces import Pure, check_same_types
+from pyopt.decl.interfaces import Pure, check_same_types, types_yielded
 from pyopt.decl.writer import Writer
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Block, Operation, Type, types_of
@@ -49,7 +49,7 @@ def check_yields_results(op: Operation, block: Block) -> None:
 class Conditional(Pure, RegionBranch):
     """Runs one of two blocks, and gives what it yields. A subclass declares both again, with their terminator."""
 
-    outputs: Results[Type] = field(default=())
+    outputs: Results[Type] = field(default=(), derive=types_yielded)
     then_block: SingleBlock
     else_block: OptionalBlock = field(default=None)
 

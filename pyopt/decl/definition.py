@@ -58,6 +58,7 @@ class Definition:
         self.successors = self._family(SuccessorField)
         self.size_lists = [field for field in self.operands if isinstance(field, MixedSizes)]
         self.typed: list[TypedField] = [*self.operands, *self.results]
+        self.derived = [field for field in self.fields.values() if field.options.derive]
         self.linked = [field for field in self.typed if field.options.type_of]
         for field in self.linked:
             if field.options.type_of not in self.fields:

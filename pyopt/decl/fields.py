@@ -30,6 +30,7 @@ class Options:
     """What `field(...)` was given."""
 
     default: Any = REQUIRED
+    derive: Callable[[Any], Any] | None = None
     name: str = ""
     stored: bool = True
     type_of: str = ""
@@ -47,6 +48,7 @@ class Options:
 def field(
     *,
     default: Any = REQUIRED,
+    derive: Callable[[Any], Any] | None = None,
     name: str = "",
     stored: bool = True,
     type_of: str = "",
@@ -59,6 +61,7 @@ def field(
     """Details of a field.
 
     default: what the constructor and the parser use when the field is not given.
+    derive: what the constructor uses instead, as a function of the op that the other fields make.
     name: the property's name in the text, where it differs from the field's.
     stored: if False, a property that has its default is left out, even in generic form.
     type_of, through: this field's type is that of another field, after the function `through` if any.
@@ -102,6 +105,10 @@ class Field:
 
     def is_present(self, op: Operation) -> bool:
         raise NotImplementedError
+
+    def derive(self, op: Operation) -> Any:
+        """The value for a field that the constructor was not given."""
+        return self.options.derive(op) if self.options.derive else self.default
 
     def _as_list(self, value: Any) -> Sequence[Any]:
         return value if self.arity == "many" else () if value is None else (value,)
@@ -204,6 +211,11 @@ class ResultField(TypedField):
 
     def store(self, draft: Draft, value: Any) -> None:
         draft.types[self.name] = self._as_list(value)
+
+    def derive(self, op: Operation) -> Any:
+        """The function gives a list of types, however many the field holds."""
+        types = super().derive(op)
+        return types if self.arity == "many" else next(iter(types), None)
 
 
 class Result(ResultField, Generic[TypeT]):

@@ -140,6 +140,17 @@ class DestinationStyle(Op):
         return False
 
 
+def tensors_written(op: DestinationStyle) -> list[Type]:
+    """For `field(derive=...)`: the result types that follow from the destinations."""
+    return [each.type for each in op.destinations if isinstance(each.type, AnyTensor)]
+
+
+def types_yielded(op: Operation) -> Sequence[Type]:
+    """For `field(derive=...)`: what the first region yields, if it has been filled."""
+    lasts = filter(None, (block.last for block in op.regions[0].blocks))
+    return next((ir.types_of(last.operands) for last in lasts if last.is_terminator and not last.successors), ())
+
+
 class SymbolTable(Op):
     """Each op directly inside it that has a `sym_name` has a different one."""
 

@@ -98,6 +98,7 @@ class Op(Operation):
         if unnamed:
             raise TypeError(f"{cls.__name__}() takes its fields by keyword: {', '.join(definition.fields)}")
         draft = Draft(definition)
+        derived = [each for each in definition.derived if each.name not in given]
         for name, declared in definition.fields.items():
             value = given.pop(name, declared.default)
             if value is not REQUIRED:
@@ -114,6 +115,12 @@ class Op(Operation):
         if any(result.name not in draft.types for result in definition.results):
             draft.types.update({name: types_of(values) for name, values in draft.operands.items()})
             definition.infer_types(draft)
+        for declared in derived:
+            op = cls.create(*definition.parts(draft))
+            try:
+                declared.store(draft, declared.derive(op))
+            finally:
+                op.set_operands(())
         return cls.create(*definition.parts(draft))
 
     def assign(self, **changes: Any) -> None:

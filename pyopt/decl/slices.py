@@ -9,7 +9,7 @@ from pyopt.decl.fields import Size
 from pyopt.decl.interfaces import constant_int
 from pyopt.decl.op import OUT_OF_BOUNDS, Op
 from pyopt.diagnostics import Invalid
-from pyopt.ir import Shape, Value
+from pyopt.ir import Shape, ShapedType, Value
 from pyopt.ir.types import format_size
 
 
@@ -44,6 +44,14 @@ class Subset(Op):
 def shape_of(sizes: Iterable[Size]) -> Shape:
     """The shape that has `?` for each size that is a value."""
     return tuple([size if isinstance(size, int) else None for size in sizes])
+
+
+def static_result_shape(op: Op) -> Shape:
+    """For `field(derive=...)`: an `output_shape`."""
+    type = op.results[0].type
+    if not isinstance(type, ShapedType) or not type.is_static:
+        raise TypeError(f"{op.__class__.__name__}() needs 'output_shape', since '{type}' is not static")
+    return type.shape
 
 
 def shape_text(shape: Iterable[int | None]) -> str:

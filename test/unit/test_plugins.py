@@ -32,6 +32,11 @@ MISTAKES = {
     "needs 'x'": OP + PASS + "        Twice()  # here",
     "by keyword: x, result": OP + PASS + "        Twice(root)  # here",
     "a Value for 'x', but got ModuleOp": OP + PASS + "        Twice(x=root)  # here",
+    "needs 'output_shape'": "from pyopt.dialects import tensor\n"
+    + OP
+    + PASS
+    + "        x = root.walk(Twice)[0].x\n"
+    + "        tensor.ExpandShapeOp(src=x, reassociation=(), result=TensorType((None,), x.type))  # here",
     "replace() takes a list of values": OP + PASS + "        Rewriter(report).replace(root, [root])  # here",
     "left invalid IR": OP + PASS.replace("):\n", "):  # here\n", 1) + "        root.walk(Twice)[0].erase()",
     "must be annotated with an op class": OP

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from pyopt.passes.bubble_expand_shape.extents import strides_of
+from pyopt.analysis.extents import Extent, divides, quotient, strides_of
 from pyopt.passes.bubble_expand_shape.graph import End, Graph, Loop
 
 _CONFLICT = "conflicting split: no shape refines both this op's and that of a neighbour"
@@ -24,7 +24,7 @@ def decide_cuts(graph: Graph) -> None:
             for first, second in zip(source.loops, use.loops, strict=True):
                 if first and second:
                     first.join(second)
-    across: dict[Loop, list[tuple[End, int]]] = defaultdict(list)
+    across: dict[Loop, list[tuple[End, Extent]]] = defaultdict(list)
     for pair in pairs:
         for near, far in (pair, pair[::-1]):
             for loop, stride in zip(near.loops, strides_of(near.extents), strict=True):
@@ -40,24 +40,25 @@ def decide_cuts(graph: Graph) -> None:
                         offers += [(end, cut * scale) for end, scale in reversed(across[loop])]
 
 
-def _agree(first: int, second: int) -> bool:
-    return first % second == 0 or second % first == 0
+def _agree(first: Extent, second: Extent) -> bool:
+    return divides(first, second) or divides(second, first)
 
 
-def _offer(graph: Graph, end: End, cut: int) -> tuple[Loop, int] | None:
+def _offer(graph: Graph, end: End, cut: Extent) -> tuple[Loop, Extent] | None:
     """If `end` takes the cut and it is new: the leader of the loop, and the cut within that loop."""
-    op, stride = end.op, 1
+    op = end.op
+    stride: Extent = 1
     if op is None:
         return None
     for extent, loop in zip(reversed(end.extents), reversed(end.loops), strict=True):
         if cut in (stride, stride * extent):
             return None
-        if cut % stride == 0 and stride * extent % cut == 0:
+        if divides(stride, cut) and divides(cut, stride * extent):
             if loop is None:
                 if reason := "changes this dimension" if op in graph.loops else graph.refusals.get(op):
                     graph.remark(op, reason)
                 return None
-            leader, inner = loop.leader, cut // stride
+            leader, inner = loop.leader, quotient(cut, stride)
             if inner in leader.cuts:
                 return None
             if not all(_agree(inner, other) for other in leader.cuts):

@@ -8,10 +8,10 @@ from fractions import Fraction
 from math import prod
 from typing import NamedTuple
 
+from pyopt.analysis.extents import Extent, Extents, Multiple, Ratios, pieces_of
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.tensor.build import Tensor, measured_by, ranked
 from pyopt.ir import Block, Operation, TensorType, Value
-from pyopt.passes.bubble_expand_shape.extents import UNKNOWN, Extents, Ratios, pieces_of
 from pyopt.passes.bubble_expand_shape.loops import DimLoops, Loops, is_plain, loops_of
 from pyopt.rewrite import Report
 
@@ -19,9 +19,9 @@ from pyopt.rewrite import Report
 class Loop:
     """A loop of one op. Loops that must be split alike have one `leader`, which holds their cuts."""
 
-    def __init__(self, extent: int) -> None:
+    def __init__(self, extent: Extent) -> None:
         self.extent = extent
-        self.cuts: list[int] = []
+        self.cuts: list[Extent] = []
         self._joined = self
 
     @property
@@ -124,7 +124,7 @@ class Graph:
             self._sources[root] = self._end(op, root, dims)
         return self._sources[root]
 
-    def _follow_reshapes(self) -> dict[Hashable, int | None]:
+    def _follow_reshapes(self) -> dict[Hashable, Multiple | None]:
         """Fill in `views` and `blanks`, and return the extents of the dynamic sizes."""
         reshapes = [op for op in self.ops if isinstance(op, tensor.GroupingOp) and is_plain(op.fine)]
         followed = {op for op in reshapes if is_plain(op.coarse) and op.has_one_dynamic_piece_per_group}
@@ -139,7 +139,7 @@ class Graph:
                 self.remark(op, f"dynamic sizes: {detail}")
         return extents
 
-    def _trace(self, followed: set[tensor.GroupingOp]) -> dict[Hashable, int | None]:
+    def _trace(self, followed: set[tensor.GroupingOp]) -> dict[Hashable, Multiple | None]:
         self.views, self.blanks, ratios = {}, set(), Ratios()
         for op in self.ops:
             if isinstance(op, tensor.GroupingOp) and op in followed:
@@ -195,12 +195,12 @@ class Graph:
         return Edge(user, position, view, source, self._end(user if user is holder else None, value, dims))
 
     def _end(self, op: Operation | None, value: Value, dims: DimLoops | None) -> End:
-        extents: list[int] = []
+        extents: list[Extent] = []
         loops: list[Loop | None] = []
-        for dim, size in enumerate(ranked(value).type.shape):
+        for dim, static in enumerate(ranked(value).type.shape):
             number = None if dims is None else dims[dim]
-            if size is None:
-                size = self._extents.get((value, dim) if number is None else (op, number)) or UNKNOWN
+            key = (value, dim) if number is None else (op, number)
+            size = (self._extents.get(key) or Multiple()) if static is None else static
             extents.append(size)
             loops.append(None if op is None or number is None else self.loops[op].setdefault(number, Loop(size)))
         return End(op, tuple(extents), tuple(loops))

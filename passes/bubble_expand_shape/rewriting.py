@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from math import prod
 from typing import NamedTuple
 
 from pyopt import ir
+from pyopt.analysis.extents import Extents, dynamic_factors, pieces_of, product, static_part, strides_of
 from pyopt.decl import Size, is_dead
 from pyopt.decl.grouping import find_groups, groups_of
 from pyopt.dialects import linalg, tensor
@@ -16,7 +16,6 @@ from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineMap, Constant, Dim
 from pyopt.ir import Block, Operation, TensorType, Value
-from pyopt.passes.bubble_expand_shape.extents import Extents, is_dynamic, pieces_of, static_part, strides_of
 from pyopt.passes.bubble_expand_shape.graph import Edge, Graph, View
 from pyopt.passes.transforms.split_loops import split_loops, split_map
 from pyopt.rewrite import Rewriter
@@ -146,7 +145,11 @@ class _Rewriting:
         zeros, ones = ([[number] * len(sizes) for sizes in pieces] for number in (0, 1))
         new: Operation
         if isinstance(op, tensor.ExtractSliceOp):
-            offsets, sizes, strides = spread(op.offsets, zeros), spread(op.sizes, pieces), spread(op.strides, ones)
+            offsets, sizes, strides = (
+                spread(op.offsets, zeros),
+                spread(op.sizes, [[size for size in each if isinstance(size, int)] for each in pieces]),
+                spread(op.strides, ones),
+            )
             new = tensor.ExtractSliceOp(source=inputs[0], offsets=offsets, sizes=sizes, strides=strides, result=type)
         elif isinstance(op, tensor.ConcatOp):
             new = tensor.ConcatOp(dim=sum(map(len, pieces[: op.dim])), inputs=inputs, result=type)
@@ -260,12 +263,12 @@ class _Rewriting:
 
 
 def _scales(extents: Extents, reference: Extents) -> tuple[Fraction, ...]:
-    pairs = zip(filter(is_dynamic, extents), filter(is_dynamic, reference), strict=True)
+    pairs = zip(dynamic_factors(extents), dynamic_factors(reference), strict=True)
     return tuple(Fraction(extent, other) for extent, other in pairs)
 
 
 def _keeps_dynamic_dims(extents: Extents, reference: Extents) -> bool:
-    return sum(map(is_dynamic, extents)) == sum(map(is_dynamic, reference))
+    return len(dynamic_factors(extents)) == len(dynamic_factors(reference))
 
 
 def _route(have: Extents, want: Extents) -> list[Extents]:
@@ -274,5 +277,5 @@ def _route(have: Extents, want: Extents) -> list[Extents]:
         return []
     if find_groups(have, want) is not None or find_groups(want, have) is not None:
         return [want]
-    total = prod(have)
+    total = product(have)
     return [pieces_of(total, set(strides_of(have)) & set(strides_of(want)) - {1, total}), want]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.flow import flows_of
 from pyopt.dialects import scf, xegpu
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.carried import carried_values
 
 BlockAccess = xegpu.LoadNdOp | xegpu.StoreNdOp | xegpu.PrefetchNdOp
 _MAKERS = xegpu.CreateNdDescOp | xegpu.UpdateNdOffsetOp | scf.ForOp | scf.IfOp
@@ -33,10 +33,9 @@ def find_families(ops: Sequence[Operation]) -> dict[Value, Family]:
                 neighbours.setdefault(value, [])
         if not isinstance(op, _MAKERS):
             continue
-        made_here.update(op.results, op.carried if isinstance(op, scf.ForOp) else ())
-        for first, *others in (
-            [[op.result, op.descriptor]] if isinstance(op, xegpu.UpdateNdOffsetOp) else carried_values(op)
-        ):
+        groups = [[*reversed(flow.targets), *flow.values] for flow in flows_of(op)]
+        made_here.update(op.results, *(flow.targets for flow in flows_of(op)))
+        for first, *others in [[op.result, op.descriptor]] if isinstance(op, xegpu.UpdateNdOffsetOp) else groups:
             for other in others if first in neighbours else ():
                 neighbours[first].append(other)
                 neighbours.setdefault(other, []).append(first)

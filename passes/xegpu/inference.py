@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import chain
 
-from pyopt.dialects import gpu, vector, xegpu
+from pyopt.analysis.flow import Handover, handovers
+from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import Operation, Value, element_type
 from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.carried import Handover, handovers
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family
 from pyopt.passes.xegpu.layout_rules import Scattered, backward, forward, is_chunked
@@ -34,6 +34,10 @@ def needs_of(op: Operation, layouts: Layouts) -> Iterator[tuple[int, DistributeL
 
 _Step = Operation | Handover
 """Loops and branches are taken value by value, since they may carry any number of them."""
+
+
+def _steps_of(op: Operation) -> Sequence[_Step]:
+    return (handovers(op) if isinstance(op, scf.ForOp | scf.YieldOp) else ()) or [op]
 
 
 def _holders_at(step: _Step) -> Sequence[Holder]:
@@ -64,7 +68,7 @@ class _Solver:
     def __init__(self, layouts: Layouts) -> None:
         self.layouts = layouts
         self.lanes = layouts.unit.lanes
-        by_op: list[Sequence[_Step]] = [handovers(op) or [op] for op in layouts.ops]
+        by_op: list[Sequence[_Step]] = list(map(_steps_of, layouts.ops))
         self.backward, self.forward = _Sweep(chain(*reversed(by_op))), _Sweep(chain(*by_op))
         self.readers: dict[Holder, list[_Step]] = {}
         for step in self.forward.steps:

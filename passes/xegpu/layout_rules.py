@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pyopt.analysis.flow import handovers
 from pyopt.decl import Elementwise
 from pyopt.decl.dispatch import RuleTable
 from pyopt.dialects import gpu, scf, vector, xegpu
@@ -15,7 +16,6 @@ from pyopt.dialects.vector.shapes import bit_width
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
 from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.carried import handovers
 from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
 from pyopt.passes.xegpu.lanes import axes_of
 from pyopt.passes.xegpu.layouts import Layouts, is_packed, moved_vector

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from pyopt.analysis.flow import flows_of
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.dialects import scf
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.carried import carried_values
 from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, unit_ops
 
 
@@ -38,11 +38,12 @@ def _causes_in(op: Operation) -> Iterator[tuple[Value, Sequence[Value]]]:
         yield from ((share, ()) for share, whole in pairs if share.type is whole.type)
     elif isinstance(op, scf.ForOp):
         yield op.counter, (op.lower_bound, op.step)
-        for result, argument, *sources in carried_values(op):
-            yield argument, sources
-            yield result, (argument, op.counter, op.upper_bound)
+        for flow in flows_of(op):
+            iter_arg, result = flow.targets
+            yield iter_arg, flow.values
+            yield result, (iter_arg, op.counter, op.upper_bound)
     elif isinstance(op, scf.IfOp):
-        yield from ((result, (op.condition, *sources)) for result, *sources in carried_values(op))
+        yield from ((flow.targets[0], (op.condition, *flow.values)) for flow in flows_of(op))
     elif _is_function_of_operands(op):
         yield from ((result, op.operands) for result in op.results)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pyopt.decl import Branch, Flow, LoopLike, Op, RegionBranch, constant_int
 from pyopt.ir import Block, Operation, Value
@@ -15,6 +16,24 @@ def owner_of(value: Value) -> Operation | None:
 
 def flows_of(op: Operation | None) -> Sequence[Flow]:
     return op.flows() if isinstance(op, RegionBranch) else ()
+
+
+class Handover(NamedTuple):
+    """An operand of a loop or of a terminator, and the result that it may become."""
+
+    user: Operation
+    position: int
+    source: Value
+    result: Value
+
+
+def handovers(op: Operation) -> list[Handover]:
+    return [
+        Handover(op, position, op.operands[position], flow.targets[-1])
+        for flow in flows_of(op.parent_op if op.is_terminator else op)
+        for user, position in flow.sources
+        if user is op and flow.targets[-1].producer
+    ]
 
 
 def branch_targets(op: Operation) -> Iterator[tuple[int, Value]]:

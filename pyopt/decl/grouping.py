@@ -7,6 +7,7 @@ from functools import cache, reduce
 from itertools import accumulate, pairwise
 from math import prod
 from operator import mul
+from typing import Any
 
 from pyopt.decl.bounds import Formula, Term
 from pyopt.decl.slices import shape_text
@@ -33,14 +34,14 @@ def compose_groups(outer: Groups, inner: Groups) -> Groups:
     return tuple(tuple(dim for middle in group for dim in inner[middle]) for group in outer)
 
 
-def find_groups(coarse: Sequence[int], fine: Sequence[int]) -> Groups | None:
-    """How the static shape `fine` collapses to `coarse`, if it does. A dimension of size 1 joins the next group."""
+def find_groups(coarse: Sequence[Any], fine: Sequence[Any]) -> Groups | None:
+    """How the numbers or extents `fine` collapse to `coarse`, if so. A dimension of size 1 joins the next group."""
     if not coarse:
         return () if all(size == 1 for size in fine) else None
     lengths, at = [], 0
     for size in coarse:
         start, product = at, 1
-        while at < len(fine) and (at == start or product < size):
+        while at < len(fine) and (at == start or product != size):
             product *= fine[at]
             at += 1
         if at == start or product != size:

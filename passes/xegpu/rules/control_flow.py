@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.flow import handovers
 from pyopt.dialects import scf
-from pyopt.passes.xegpu.carried import handovers
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from pyopt import ir
 from pyopt.dialects import bufferization
+from pyopt.dialects.memref.semantics import free
 from pyopt.interp import Array, Frame, MemRef, dtypes, semantics, shapes
 from pyopt.interp.array import check_same_shape
 from pyopt.validate.sizes import Ties, ties
@@ -49,6 +52,17 @@ def to_buffer(op: bufferization.ToBufferOp, frame: Frame) -> MemRef:
     made.buffer.is_constant, made.buffer.is_of_tensor = op.read_only, True
     known.setdefault(tensor, made)
     return made
+
+
+@semantics
+def deallocate(op: bufferization.DeallocOp, frame: Frame) -> list[Array]:
+    pairs = zip(op.memrefs, op.conditions, strict=True)
+    views = [frame.memref(value) for value, condition in pairs if frame.defined(condition, "a condition")]
+    owned = {view.buffer.allocation: view for view in views}
+    retained = [frame.memref(value).buffer.allocation for value in op.retained]
+    for allocation in owned.keys() - retained:
+        free(owned[allocation])
+    return [Array(np.asarray(allocation in owned)) for allocation in retained]
 
 
 @semantics

@@ -10,6 +10,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects.complex import ops
 from pyopt.interp import Action, Array, Data, Frame, dtypes, elementwise, elementwise_rule, prepared, semantics
+from pyopt.interp.bits import repacked
 
 
 def _from_parts(real: Data, imaginary: Data) -> Data:
@@ -77,16 +78,4 @@ def constant(op: ops.ConstantOp, frame: Frame) -> Data:
 
 @semantics(lanes="batched")
 def bitcast(op: ops.BitcastOp, frame: Frame) -> Array:
-    source, before, after = frame[op.operand], op.operand.type, op.result.type
-    if before is after:
-        return source
-    data = source.data.reshape(-1)
-    if isinstance(before, ir.ComplexType):
-        low, high = (dtypes.to_bits(part, before.element).astype(object) for part in (data.real, data.imag))
-        data = dtypes.from_bits(low | high << dtypes.width_of(before.element), after)
-    else:
-        assert isinstance(after, ir.ComplexType)
-        bits, span = dtypes.to_bits(data, before).astype(object), 1 << dtypes.width_of(after.element)
-        parts = (dtypes.from_bits(part, after.element) for part in (bits % span, bits // span))
-        data = dtypes.cast(_from_parts(*parts), after)
-    return Array(data.reshape(source.data.shape), source.undefined, source.rank)
+    return repacked(frame[op.operand], op.operand.type, op.result.type, (), frame)

@@ -25,7 +25,8 @@ from pyopt.decl import (
 )
 from pyopt.decl.directives import ARGUMENT, RESULT_TYPES
 from pyopt.diagnostics import Invalid
-from pyopt.ir import IndexType, ShapedType, Type, Value, types_of
+from pyopt.dialects.util.sized import SIZES, check_size_count, dynamic_count, dynamic_shapes, format_sizes, shares
+from pyopt.ir import IndexType, Type, Value, types_of
 
 
 class ReturnOp(Terminator, name="flow.return"):
@@ -35,19 +36,15 @@ class ReturnOp(Terminator, name="flow.return"):
     syntax = "attr-dict ($values^ `:` type($values))?"
 
 
-def _dynamic_count(type: Type) -> int:
-    return type.shape.count(None) if isinstance(type, ShapedType) else 0
-
-
 class DispatchHeader(Directive):
-    grammar = '["[" commas{VALUE} "]"] ["->" "(" commas{(TYPE ["{" commas{VALUE} "}"])} ")"]'
+    grammar = f'["[" commas{{VALUE}} "]"] ["->" "(" commas{{(TYPE {SIZES})}} ")"]'
 
     def parse(self, draft: Draft, parsed: Any) -> None:
         workload, results = parsed[0] or (), parsed[1] or ()
         for type, sizes in results:
-            if len(sizes or ()) != _dynamic_count(type):
+            if len(sizes or ()) != dynamic_count(type):
                 raise Invalid(
-                    f"expected {_dynamic_count(type)} dynamic sizes after '{type}', but got {len(sizes or ())}"
+                    f"expected {dynamic_count(type)} dynamic sizes after '{type}', but got {len(sizes or ())}"
                 )
         result_dims = [size for _, sizes in results for size in sizes or ()]
         draft.set(workload=workload, outputs=[type for type, _ in results], result_dims=result_dims)
@@ -56,7 +53,7 @@ class DispatchHeader(Directive):
         if op.workload:
             out.write(f"[{out.names(op.workload)}]")
         texts = [
-            out.show(result.type) + (f"{{{out.names(sizes)}}}" if sizes else "")
+            out.show(result.type) + format_sizes(sizes, out)
             for result, sizes in zip(op.results, op.dynamic_sizes(), strict=True)
         ]
         out.write(f" -> ({', '.join(texts)})")
@@ -68,9 +65,8 @@ class CountHeader(Directive):
     def parse(self, draft: Draft, parsed: Any) -> None:
         draft.region_arguments += [Argument(*argument) for argument in parsed[0]]
 
-    def print(self, op: DispatchRegionOp, out: Writer) -> None:
+    def print(self, op: Any, out: Writer) -> None:
         block = op.workgroup_count
-        assert block is not None
         out.write(f"({', '.join(map(out.argument, block.arguments))}) -> ({out.types(block.terminator.operands)})")
 
 
@@ -87,25 +83,15 @@ class DispatchRegionOp(Pure, RegionBranch, ShapeAware, name="flow.dispatch.regio
 
     def dynamic_sizes(self) -> list[list[Value]]:
         """The share of `result_dims` that belongs to each result."""
-        sizes = iter(self.result_dims)
-        return [[next(sizes) for _ in range(_dynamic_count(result.type))] for result in self.results]
+        return shares(types_of(self.results), self.result_dims)
 
     def dynamic_shapes(self) -> dict[Value, list[Size]]:
-        sizes = iter(self.result_dims)
-        return {
-            result: [next(sizes) if size is None else size for size in result.type.shape]
-            for result in self.results
-            if isinstance(result.type, ShapedType) and None in result.type.shape
-        }
+        return dynamic_shapes(self.results, self.result_dims)
 
     def verify(self) -> None:
         if self.body.arguments:
             raise Invalid(f"expected a body without arguments, but it has {len(self.body.arguments)}")
-        expected = sum(map(_dynamic_count, types_of(self.results)))
-        if len(self.result_dims) != expected:
-            raise Invalid(
-                f"has {expected} dynamic sizes in its result types, but {len(self.result_dims)} values for them"
-            )
+        check_size_count(types_of(self.results), self.result_dims, "result types")
 
     def verify_regions(self) -> None:
         check_same_types("returned values", types_of(self.body.terminator.operands), "results", types_of(self.results))

@@ -16,11 +16,11 @@ from pyopt.ir import NO_ATTRIBUTES, Attribute, FunctionType, Type, types_of
 Ties = Annotated[tuple[int, ...], ArrayOf(Integer(ir.index))]
 """For each result, the position of the argument that it is tied to, or -1."""
 
-_RESULT = '(TYPE | (VALUE ["as" TYPE]))'
+TIED_RESULT = '(TYPE | (VALUE ["as" TYPE]))'
 _ParsedResult = Type | tuple[Use, Type | None]
 
 
-def _resolve_ties(
+def resolve_ties(
     results: Sequence[_ParsedResult], arguments: Sequence[Use | None], types: Sequence[Type]
 ) -> tuple[list[Type], tuple[int, ...] | None]:
     names = [use and use.name for use in arguments][: len(types)]
@@ -37,7 +37,7 @@ def _resolve_ties(
     return resolved, tuple(ties) if max(ties, default=-1) >= 0 else None
 
 
-def _check_ties(ties: Sequence[int] | None, arguments: int, results: int) -> None:
+def check_ties(ties: Sequence[int] | None, arguments: int, results: int) -> None:
     if ties and len(ties) != results:
         raise Invalid(f"has {len(ties)} tied operands, but {results} results")
     for tie in ties or ():
@@ -45,7 +45,7 @@ def _check_ties(ties: Sequence[int] | None, arguments: int, results: int) -> Non
             raise Invalid(f"ties a result to argument {tie}, but has {arguments} arguments")
 
 
-def _result_texts(signature: FunctionType, ties: Sequence[int] | None, names: Sequence[str], out: Writer) -> list[str]:
+def result_texts(signature: FunctionType, ties: Sequence[int] | None, names: Sequence[str], out: Writer) -> list[str]:
     return [
         out.show(type) if tie < 0 else names[tie] + ("" if type is signature.inputs[tie] else f" as {out.show(type)}")
         for type, tie in zip(signature.results, ties or [-1] * len(signature.results), strict=True)
@@ -55,13 +55,13 @@ def _result_texts(signature: FunctionType, ties: Sequence[int] | None, names: Se
 class TiedSignature(FunctionSignature):
     grammar = (
         '"(" commas{([VALUE ":"] TYPE [DICTIONARY] [LOCATION])} ")"'
-        f' ["->" (("(") commas{{({_RESULT} [DICTIONARY])}} ")" | some{{({_RESULT})}})]'
+        f' ["->" (("(") commas{{({TIED_RESULT} [DICTIONARY])}} ")" | some{{({TIED_RESULT})}})]'
     )
 
     def parse(self, draft: Draft, parsed: Any) -> None:
         arguments, results = parsed
         results = results[1] if isinstance(results, tuple) else [(result, None) for result in results or ()]
-        types, ties = _resolve_ties(
+        types, ties = resolve_ties(
             [result for result, _ in results], [each[0] for each in arguments], [each[1] for each in arguments]
         )
         super().parse(draft, (arguments, [(type, result[1]) for type, result in zip(types, results, strict=True)]))
@@ -80,7 +80,7 @@ class TiedSignature(FunctionSignature):
         out.write(f"({arguments})")
         if signature.results:
             attached = attached_dictionaries(op, "res_attrs", len(signature.results))
-            text = self._attach(_result_texts(signature, op.tied_operands, names, out), attached, out)
+            text = self._attach(result_texts(signature, op.tied_operands, names, out), attached, out)
             is_bare = attached == [NO_ATTRIBUTES] and not text.startswith("(")
             out.write(f" -> {text}" if is_bare else f" -> ({text})")
 
@@ -103,7 +103,7 @@ class FuncOp(Function, name="util.func"):
 
     def verify(self) -> None:
         super().verify()
-        _check_ties(self.tied_operands, len(self.signature.inputs), len(self.signature.results))
+        check_ties(self.tied_operands, len(self.signature.inputs), len(self.signature.results))
 
 
 class InitializerOp(Op, name="util.initializer"):
@@ -128,18 +128,18 @@ class ReturnOp(Return, name="util.return"):
 
 
 class TiedCallType(Directive):
-    grammar = f'":" "(" commas{{TYPE}} ")" "->" ("(" commas{{{_RESULT}}} ")" | {_RESULT})'
+    grammar = f'":" "(" commas{{TYPE}} ")" "->" ("(" commas{{{TIED_RESULT}}} ")" | {TIED_RESULT})'
 
     def parse(self, draft: Draft, parsed: Any) -> None:
         inputs, results = parsed
         results = results if isinstance(results, list) else [results]
-        types, ties = _resolve_ties(results, draft.operands.get("arguments", ()), inputs)
+        types, ties = resolve_ties(results, draft.operands.get("arguments", ()), inputs)
         draft.set_types(arguments=inputs)
         draft.set(outputs=types, tied_operands=ties)
 
     def print(self, op: CallOp, out: Writer) -> None:
         signature = FunctionType(types_of(op.operands), types_of(op.results))
-        texts = _result_texts(signature, op.tied_operands, list(map(out.name, op.operands)), out)
+        texts = result_texts(signature, op.tied_operands, list(map(out.name, op.operands)), out)
         is_bare = len(texts) == 1 and not texts[0].startswith("(")
         out.write(f" : ({out.types(op.operands)}) -> " + (texts[0] if is_bare else f"({', '.join(texts)})"))
 
@@ -154,4 +154,4 @@ class CallOp(Call, name="util.call"):
     )
 
     def verify(self) -> None:
-        _check_ties(self.tied_operands, len(self.operands), len(self.results))
+        check_ties(self.tied_operands, len(self.operands), len(self.results))

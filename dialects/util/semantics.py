@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from pyopt import ir
 from pyopt.dialects import util
-from pyopt.interp import Frame, Global, Trap, dtypes, semantics
+from pyopt.dialects.util.sized import Forwarding, Retyping, SizedResult, all_sizes
+from pyopt.interp import Array, Frame, Global, Trap, dtypes, semantics
+from pyopt.interp.array import check_same_shape
+from pyopt.interp.bits import repacked
 from pyopt.validate.sizes import Ties, ties
 
 
@@ -48,3 +51,25 @@ def constant(op: util.UnfoldableConstantOp, frame: Frame) -> object:
 @ties
 def hint_ties(op: util.OptimizationBarrierOp | util.AssumeIntOp, sizes: Ties) -> None:
     sizes.same(op.operands, op.results)
+
+
+@semantics
+def forward(op: Forwarding, frame: Frame) -> Array:
+    check_same_shape(frame[op.source].shape, frame.ints(op.result_sizes), "the tensor and its declaration")
+    return frame[op.source]
+
+
+@semantics
+def retype(op: Retyping, frame: Frame) -> Array:
+    source, type = frame[op.source], op.source.type
+    check_same_shape(source.shape, frame.ints(all_sizes(type, op.source_dims)), "the source and its declaration")
+    return repacked(source, type.element, op.result.type.element, frame.ints(op.result_sizes), frame)
+
+
+@ties
+def sized_ties(op: SizedResult, sizes: Ties) -> None:
+    sizes.equal(sizes.of(op.results[0]), sizes.numbers(op.result_sizes))
+    if isinstance(op, Forwarding):
+        sizes.same([op.source], op.results)
+    elif isinstance(op, Retyping):
+        sizes.sized(op.source, op.source_dims)

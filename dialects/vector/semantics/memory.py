@@ -13,7 +13,7 @@ from pyopt.dialects.vector.semantics.masks import maskable, select
 from pyopt.dialects.vector.shapes import extents
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics
 from pyopt.interp.array import Ints, checked_indices
-from pyopt.interp.memory import row_major
+from pyopt.interp.memory import Buffer, row_major
 from pyopt.ir import Value
 
 Indices = list[Data]
@@ -181,3 +181,12 @@ def transfer_read(op: vector.TransferReadOp, frame: Frame, mask: Data | None = N
 def transfer_write(op: vector.TransferWriteOp, frame: Frame, mask: Data | None = None) -> Array | None:
     # Under a `vector.mask`, nothing has checked that this is the tensor's last use.
     return _write(op.base, *_transferred(op, mask, frame), frame[op.value], frame, may_reuse=mask is None)
+
+
+@semantics
+def type_cast(op: vector.TypeCastOp, frame: Frame) -> MemRef:
+    source, type = frame.memref(op.memref), op.result.type
+    pieces = type.element.shape if isinstance(type.element, ir.VectorType) else ()
+    span, whole = slice(source.offset, source.offset + prod(source.shape)), source.buffer
+    data, flags = (flat[span].reshape(prod(type.static_shape), *pieces) for flat in (whole.data, whole.undefined))
+    return MemRef(Buffer(data, flags, whole.allocation), 0, type.static_shape, row_major(type.static_shape))

@@ -131,9 +131,6 @@ class DispatchWorkgroupsOp(Dispatch, name="flow.dispatch.workgroups"):
         super().verify()
         if not self.body.blocks:
             raise Invalid("expected a body")
-        expected, found = len(self.arguments) + self.ties.count(-1), len(self.body.blocks[0].arguments)
-        if found != expected:
-            raise Invalid(f"has {expected} arguments and results that are not tied, but its body takes {found}")
         _check_workload(self.workload, self.workgroup_count)
 
 

@@ -136,7 +136,7 @@ def splat(op: flow.TensorSplatOp, frame: Frame) -> Array:
 
 
 def _box(whole: Array, starts: Sequence[Value], lengths: Ints, frame: Frame) -> tuple[Any, ...]:
-    return checked_slices(frame.ints(starts), lengths, (1,) * whole.rank, whole.shape)
+    return checked_slices(frame.ints(starts) or (0,) * whole.rank, lengths, (1,) * whole.rank, whole.shape)
 
 
 @semantics

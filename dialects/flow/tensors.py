@@ -149,7 +149,7 @@ class TensorEncodeOp(Retyping, name="flow.tensor.encode"):
 
 
 class TensorLoadOp(Pure, name="flow.tensor.load"):
-    """Read one element."""
+    """Read one element; with no indices, the first."""
 
     source: Operand[TensorType]
     source_dims: Operands[IndexType] = field(default=())
@@ -159,7 +159,8 @@ class TensorLoadOp(Pure, name="flow.tensor.load"):
 
     def verify(self) -> None:
         check_size_count([self.source.type], self.source_dims, "source type")
-        _check_rank(self.source.type, "indices", self.indices)
+        if self.indices:
+            _check_rank(self.source.type, "indices", self.indices)
 
 
 class TensorStoreOp(SizedResult, Pure, name="flow.tensor.store"):
@@ -174,7 +175,8 @@ class TensorStoreOp(SizedResult, Pure, name="flow.tensor.store"):
 
     def verify(self) -> None:
         super().verify()
-        _check_rank(self.target.type, "indices", self.indices)
+        if self.indices:
+            _check_rank(self.target.type, "indices", self.indices)
 
 
 class TensorSliceOp(SizedResult, Pure, name="flow.tensor.slice"):

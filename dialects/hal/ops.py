@@ -57,8 +57,8 @@ class TensorImportOp(SizedResult, name="hal.tensor.import"):
     result: Result[TensorType]
     syntax = (
         f"{_AFFINITY} (`wait` `(` $wait_fence^ `)` `=` `` `>`)? (`consume` $consume^)? $source"
-        " (`offset` `(` $byte_offset^ `)`)? ($label^)? `:` type($source) `->` custom<ViewedAs>($target_encoding, $result)"
-        f" {sizes_syntax('result_dims')} attr-dict"
+        " (`offset` `(` $byte_offset^ `)`)? ($label^)? `:` type($source) `->`"
+        f" custom<ViewedAs>($target_encoding, $result) {sizes_syntax('result_dims')} attr-dict"
     )
 
     def own_effects(self) -> Effect:

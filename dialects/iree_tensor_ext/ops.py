@@ -43,11 +43,9 @@ class DispatchTensorType(DialectType, name="iree_tensor_ext.dispatch.tensor"):
         return f"<{self.access}:{show(self.bound_type)}>"
 
 
-def _check_access(op: DispatchTensorLoadOp | DispatchTensorStoreOp, tile: TensorType, forbidden: str) -> None:
+def _check_access(op: DispatchTensorLoadOp | DispatchTensorStoreOp, tile: TensorType) -> None:
     type = op.binding.type
     check_size_count([type], op.binding_dims, "dispatch tensor")
-    if type.access == forbidden:
-        raise Invalid(f"cannot be used on a {forbidden} tensor")
     if element_type(type.bound_type) is not tile.element:
         raise Invalid(f"requires the same element type, but has '{type.bound_type}' and '{tile}'")
     if not len(op.offsets) == len(op.sizes) == len(op.strides):
@@ -67,7 +65,7 @@ class DispatchTensorLoadOp(Op, name="iree_tensor_ext.dispatch.tensor.load"):
     effects = Effect.READ
 
     def verify(self) -> None:
-        _check_access(self, self.result.type, "writeonly")
+        _check_access(self, self.result.type)
 
     def size_of_result(self, result: Value, dim: int) -> Term | None:
         return self.sizes[dim] if len(self.sizes) == self.result.type.rank else None
@@ -88,7 +86,7 @@ class DispatchTensorStoreOp(Op, name="iree_tensor_ext.dispatch.tensor.store"):
     effects = Effect.WRITE
 
     def verify(self) -> None:
-        _check_access(self, self.value.type, "readonly")
+        _check_access(self, self.value.type)
 
 
 class WorkgroupCountFromSliceOp(Pure, name="iree_tensor_ext.dispatch.workgroup_count_from_slice"):

@@ -36,6 +36,8 @@ def load(op: iree_tensor_ext.DispatchTensorLoadOp, frame: Frame) -> Array:
 
 @semantics(tensors="read")
 def store(op: iree_tensor_ext.DispatchTensorStoreOp, frame: Frame) -> None:
+    if op.binding.type.access == "readonly":
+        raise Trap("the tensor is readonly")
     _slice(op, op.value.type, frame).write(frame[op.value])
 
 

@@ -1,28 +1,46 @@
 """What to do and when. A pass is imported when it is first named."""
 
-PASSES = {
-    "canonicalize": "canonicalize",
-    "cse": "cse",
-    "linalg-generalize-named-ops": "generalize_named_ops",
-    "tile": "tiling.tile",
-    "tile-and-fuse": "tiling.tile_and_fuse",
-    "tile-consumer-and-fuse-producers": "tiling.tile_and_fuse",
-    "pad-tiles": "tiling.pad_tiles",
-    "bubble-expand-shape": "bubble_expand_shape",
-    "iree-dispatch-creation-bubble-up-expand-shapes": "bubble_expand_shape",
-    "linalg-fuse-elementwise-ops": "fuse_elementwise",
-    "xegpu-propagate-layout": "xegpu.propagate_layout",
-    "xegpu-distribute": "xegpu.distribute",
-    "xegpu-subgroup-distribute": "xegpu.distribute",
-    "data-tiling-fusion": "data_tiling.fusion",
-    "form-dispatches": "data_tiling.form_dispatches",
-    "set-encoding": "data_tiling.set_encoding",
-    "propagate-encodings": "data_tiling.propagate_encodings",
-    "hoist-encodings": "data_tiling.hoist_encodings",
-    "materialize-encodings": "data_tiling.materialize_encodings",
-    "propagate-data-layout": "data_tiling.propagate_data_layout",
-    "combine-layout-ops": "data_tiling.combine_layout_ops",
-    "lower-iree-ops": "data_tiling.lower_iree_ops",
-    "view-op-graph": "view_op_graph",
+FAMILIES: dict[str, dict[str, str]] = {
+    "Pipelines": {},
+    "Clean-up": {
+        "canonicalize": "canonicalize",
+        "cse": "cse",
+    },
+    "Linalg": {
+        "linalg-generalize-named-ops": "generalize_named_ops",
+        "bubble-expand-shape": "bubble_expand_shape",
+        "iree-dispatch-creation-bubble-up-expand-shapes": "bubble_expand_shape",
+        "linalg-fuse-elementwise-ops": "fuse_elementwise",
+    },
+    "Tiling": {
+        "tile": "tiling.tile",
+        "tile-and-fuse": "tiling.tile_and_fuse",
+        "tile-consumer-and-fuse-producers": "tiling.tile_and_fuse",
+        "pad-tiles": "tiling.pad_tiles",
+    },
+    "Data tiling": {
+        "data-tiling-fusion": "data_tiling.fusion",
+        "form-dispatches": "data_tiling.form_dispatches",
+        "set-encoding": "data_tiling.set_encoding",
+        "propagate-encodings": "data_tiling.propagate_encodings",
+        "hoist-encodings": "data_tiling.hoist_encodings",
+        "materialize-encodings": "data_tiling.materialize_encodings",
+        "propagate-data-layout": "data_tiling.propagate_data_layout",
+        "combine-layout-ops": "data_tiling.combine_layout_ops",
+        "lower-iree-ops": "data_tiling.lower_iree_ops",
+    },
+    "Vectors": {},
+    "Loops": {},
+    "Buffers": {},
+    "GPU": {
+        "xegpu-propagate-layout": "xegpu.propagate_layout",
+        "xegpu-distribute": "xegpu.distribute",
+        "xegpu-subgroup-distribute": "xegpu.distribute",
+    },
+    "Schedules and views": {
+        "view-op-graph": "view_op_graph",
+    },
 }
-"""For each pass name and alias, the module that declares it."""
+"""Under each heading of the help: for each pass name and alias, the module that declares it."""
+
+PASSES = {name: module for family in FAMILIES.values() for name, module in family.items()}

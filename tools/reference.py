@@ -15,7 +15,7 @@ from pyopt.decl.constraints import union_members
 from pyopt.decl.fields import REQUIRED
 from pyopt.dialects import DIALECTS
 from pyopt.loader import Catalog
-from pyopt.passes import PASSES
+from pyopt.passes import FAMILIES
 from pyopt.pipeline import FunctionPass, Pass
 from pyopt.pipeline.base import spelled
 
@@ -30,19 +30,25 @@ def pages() -> dict[str, str]:
 def _passes(catalog: Catalog) -> Iterator[str]:
     yield from (_NOTICE, "", "# Pass reference", "")
     yield 'Give options as `--pass="a=1 b=2,3"`, or as `pass{a=1 b=2,3}` in a `--pass-pipeline`.\n'
-    for kind in filter(None, dict.fromkeys(catalog.find(f"--{name}", Pass) for name in PASSES)):
-        yield f"## `--{kind.name}`\n"
-        yield f"{inspect.getdoc(kind)}\n"
-        facts = ["It runs on each function."] if issubclass(kind, FunctionPass) else []
-        facts += [f"Also spelled `--{alias}`." for alias in kind.aliases]
-        if facts:
-            yield f"{' '.join(facts)}\n"
-        if kind.options():
-            yield from ("| Option | Takes | Default | Meaning |", "|---|---|---|---|")
-            for name, option in kind.options().items():
-                names = ", ".join(f"`{each}`" for each in (spelled(name), *option.aliases))
-                yield f"| {names} | {_takes(option.annotation)} | {_default(option.default)} | {_cell(option.help)} |"
-            yield ""
+    for family, names in FAMILIES.items():
+        yield f"## {family}\n"
+        for kind in filter(None, dict.fromkeys(catalog.find(f"--{name}", Pass) for name in names)):
+            yield from _pass(kind)
+
+
+def _pass(kind: type[Pass]) -> Iterator[str]:
+    yield f"### `--{kind.name}`\n"
+    yield f"{inspect.getdoc(kind)}\n"
+    facts = ["It runs on each function."] if issubclass(kind, FunctionPass) else []
+    facts += [f"Also spelled `--{alias}`." for alias in kind.aliases]
+    if facts:
+        yield f"{' '.join(facts)}\n"
+    if kind.options():
+        yield from ("| Option | Takes | Default | Meaning |", "|---|---|---|---|")
+        for name, option in kind.options().items():
+            names = ", ".join(f"`{each}`" for each in (spelled(name), *option.aliases))
+            yield f"| {names} | {_takes(option.annotation)} | {_default(option.default)} | {_cell(option.help)} |"
+        yield ""
 
 
 def _takes(annotation: Any) -> str:
@@ -50,7 +56,8 @@ def _takes(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return ", ".join(f"`{choice}`" for choice in get_args(annotation))
     if get_origin(annotation) is tuple:
-        return f"list of {_takes(get_args(annotation)[0])}s"
+        single = get_args(annotation)[0]
+        return f"list of {_takes(single)}" + "s" * (get_origin(single) is not Literal)
     return {bool: "boolean", int: "integer", float: "number"}.get(annotation, "text")
 
 

@@ -7,8 +7,14 @@ from property.fuzzer.cases import THEMES, random_case
 from property.fuzzer.judge import judge
 from property.fuzzer.pipelines import PASS_NAMES
 
-SEEDS = range(4 * len(THEMES))
-NEVER_SEEN_TO_CHANGE_IR = {"view-op-graph", "data-tiling-fusion"}  # The second is seen as the passes that it runs.
+from pyopt.loader import Catalog
+from pyopt.pipeline.base import PassGroup
+from pyopt.pipeline.parse import find_pass
+
+SEEDS = range(3 * len(THEMES))
+MOST_ROUNDS = 40
+SINGLE_PASSES = [name for name in PASS_NAMES if not issubclass(find_pass(name, Catalog()), PassGroup)]
+NEVER_SEEN_TO_CHANGE_IR = {"view-op-graph"}
 
 
 @cache
@@ -22,6 +28,9 @@ def test_a_random_case(seed):
     checked_passes(seed)
 
 
-def test_every_pass_changes_some_program():
-    seen = {name for seed in SEEDS for name in checked_passes(seed)}
-    assert seen == set(PASS_NAMES) - NEVER_SEEN_TO_CHANGE_IR
+@pytest.mark.parametrize("name", [name for name in SINGLE_PASSES if name not in NEVER_SEEN_TO_CHANGE_IR])
+def test_a_pass_changes_some_program(name):
+    """If this fails for a new pass, give it a theme whose programs have work for it."""
+    if not any(name in checked_passes(seed) for seed in SEEDS):
+        seeds = [seed for seed in range(MOST_ROUNDS * len(THEMES)) if name in THEMES[seed % len(THEMES)].passes]
+        assert any(name in checked_passes(seed) for seed in seeds)

@@ -75,11 +75,17 @@ def test_usage_errors(line, words):
 
 
 def test_help_lists_each_pass_with_its_options():
-    catalog, text = Catalog(), run("--help").stdout
+    catalog, text = Catalog(), run("--help-hidden").stdout
     for name in catalog.pass_names():
         assert f"--{name}" in text
         for option in catalog.find(f"--{name}", Pass).options():
             assert f"{option.replace('_', '-')}=" in text
+
+
+def test_the_short_help_names_every_pass_on_two_screens():
+    text = run("--help").stdout
+    assert {f"--{Catalog().find(f'--{name}', Pass).name}" for name in Catalog().pass_names()} <= set(text.split())
+    assert len(text.splitlines()) <= 80
 
 
 def test_help_explains_the_passes_named():

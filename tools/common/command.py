@@ -48,6 +48,8 @@ class Command(click.Command):
             (["--version"], {"is_flag": True, "help": "Print the version."}),
             (["--help", "-h"], {"is_flag": True, "help": "Print this help."}),
         ]
+        if takes_passes:
+            shared.append((["--help-hidden"], {"is_flag": True, "help": "Print it in full."}))
         self.params += [Option(names, expose_value=False, **details) for names, details in shared]
 
     def run(self, arguments: Sequence[str], stdin: bytes = b"") -> Outcome:
@@ -94,10 +96,10 @@ class Command(click.Command):
                 known = [*options, *(session.catalog.pass_names() if self.takes_passes else ())]
                 hint = suggestion(flag.name, known, "--") or f"; see '{self.name} --help'"
                 raise UsageError(f"unknown flag '{flag._replace(value=None)}'{hint}")
-        if line.values_of("help"):
+        if (in_full := bool(line.values_of("help_hidden"))) or line.values_of("help"):
             from pyopt.tools.common.help import help_text
 
-            session.write("-", [help_text(self, session, with_passes=self.takes_passes)])
+            session.write("-", [help_text(self, session, with_passes=self.takes_passes, in_full=in_full)])
             return 0
         if line.values_of("version"):
             session.write("-", [f"{self.name} {__version__}\n"])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pyopt import ir
+from pyopt.analysis.sizes import have_one_size
 from pyopt.decl import (
     Constants,
     DestinationStyle,
@@ -27,7 +28,6 @@ from pyopt.decl import (
 from pyopt.decl.slices import same_sizes, shape_of, shape_text
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import tensor
-from pyopt.dialects.tensor.build import have_one_size
 from pyopt.ir import Shape, TensorType, Type, Value
 
 _TILING_SYNTAX = """(`outer_dims_perm` `=` $outer_dims_perm^)? `inner_dims_pos` `=` $inner_dims_pos

@@ -1,12 +1,13 @@
-"""Functions that emit memref ops, and that follow a view back to its buffer."""
+"""Functions that emit memref ops."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pyopt import ir
+from pyopt.analysis.sizes import origin_of_size
 from pyopt.decl import Size
-from pyopt.dialects import arith, memref
+from pyopt.dialects import memref
+from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.memref import layouts
 from pyopt.ir import Builder, MemRefType, Type, Value
 
@@ -16,31 +17,13 @@ def _type_of(buffer: Value) -> MemRefType:
     return buffer.type
 
 
-def known_size(buffer: Value, dim: int) -> Size | None:
-    """The size of a dimension, if the type or the op that made the buffer states it."""
-    shape = _type_of(buffer).shape
-    if (static := shape[dim]) is not None:
-        return static
-    match origin := buffer.producer:
-        case memref.AllocLike():
-            return origin.dynamic_sizes[shape[:dim].count(None)]
-        case memref.ViewOp():
-            return origin.sizes[shape[:dim].count(None)]
-        case memref.SubViewOp():
-            return origin.sizes[origin.kept_dims[dim]]
-        case memref.ReinterpretCastOp():
-            return origin.sizes[dim]
-        case memref.ExpandShapeOp():
-            return origin.output_shape[dim]
-    return None
-
-
 def size(builder: Builder, buffer: Value, dim: int) -> Size:
     """The size of a dimension. It emits a `memref.dim` only if it must."""
-    if (known := known_size(buffer, dim)) is not None:
-        return known
-    position = builder.insert(arith.ConstantOp(value=ir.IntegerAttr(dim, ir.index)))
-    return builder.insert(memref.DimOp(source=buffer, index=position.results[0])).result
+    origin = origin_of_size(buffer, dim)
+    if not isinstance(origin, tuple):
+        return origin
+    source, dim = origin if isinstance(origin[0].type, MemRefType) else (buffer, dim)
+    return builder.insert(memref.DimOp(source=source, index=index_value(builder, dim))).result
 
 
 def sizes(builder: Builder, buffer: Value) -> list[Size]:
@@ -64,14 +47,3 @@ def subview(
 
 def cast(builder: Builder, buffer: Value, type: Type) -> Value:
     return buffer if buffer.type is type else builder.insert(memref.CastOp(source=buffer, dest=type)).dest
-
-
-def base_buffer(buffer: Value) -> Value:
-    """The value that `buffer` is a view of, through any number of views."""
-    seen = {buffer}
-    while isinstance(buffer.producer, memref.ViewLikeOp | memref.ExtractStridedMetadataOp):
-        buffer = buffer.producer.operands[0]
-        if buffer in seen:
-            break  # unreachable code may have a cycle
-        seen.add(buffer)
-    return buffer

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pyopt import ir
-from pyopt.decl import Size, constant_int
+from pyopt.analysis.sizes import measured_by, origin_of_size
+from pyopt.decl import Size
 from pyopt.decl.grouping import compose_groups
 from pyopt.decl.slices import out_of_bounds, shape_of, with_constants
 from pyopt.dialects import arith, memref
@@ -67,9 +68,7 @@ def skip_earlier_cast(op: memref.MemorySpaceCastOp | memref.ReinterpretCastOp, r
 
 
 def resolve_dim(op: memref.DimOp, rewriter: Rewriter) -> None:
-    dim, type = constant_int(op.index), op.source.type
-    is_valid = dim is not None and isinstance(type, MemRefType) and 0 <= dim < type.rank
-    if dim is not None and is_valid and (size := build.known_size(op.source, dim)) is not None:
+    if (measured := measured_by(op)) and not isinstance(size := origin_of_size(*measured), tuple):
         rewriter.replace(op, [_as_value(size, rewriter)])
 
 
@@ -86,7 +85,7 @@ def resolve_static_metadata(op: memref.ExtractStridedMetadataOp, rewriter: Rewri
 def make_sizes_static(op: memref.AllocLike | memref.ViewOp, rewriter: Rewriter) -> None:
     old = op.results[0]
     assert isinstance(old.type, MemRefType)
-    sizes = with_constants(size for dim in range(old.type.rank) if (size := build.known_size(old, dim)) is not None)
+    sizes = with_constants(build.sizes(rewriter, old))
     if (type := old.type.with_shape(shape_of(sizes))) is old.type:
         return
     dynamic = [size for size in sizes if isinstance(size, Value)]

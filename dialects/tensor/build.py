@@ -6,20 +6,17 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from pyopt import ir
-from pyopt.decl import DestinationStyle, Size, constant_int
+from pyopt.analysis.sizes import origin_of_size
+from pyopt.decl import Size
 from pyopt.decl.grouping import Groups, collapsed_shape
 from pyopt.decl.slices import shape_of
 from pyopt.dialects.arith.build import index_value
-from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, SizedOp, YieldOp, concat_shape
+from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, YieldOp, concat_shape
 from pyopt.dialects.tensor.reshapes import CollapseShapeOp, ExpandShapeOp
 from pyopt.dialects.tensor.slices import ExtractSliceOp, InsertSliceOp, PadOp, padded_shape
 from pyopt.ir import Attribute, Block, Builder, TensorType, Type, Value
 
 Tensor = Value[TensorType]
-Dimension = tuple[Tensor, int]
-
-_LONGEST_LOOK_BACK = 64
-"""Keeps the cost of measuring every tensor of a long chain linear."""
 
 
 def ranked(value: Value[Any]) -> Tensor:
@@ -41,66 +38,6 @@ def before_cast(value: Value[Any]) -> Tensor:
         if not isinstance(type, TensorType) or type.with_shape(merged_shape(source.shape, type.shape)) is source:
             return ranked(cast.source)
     return value
-
-
-def _one_step_back(tensor: Tensor, dim: int) -> Size | Dimension | None:
-    """A size, or a dimension of an operand of the producer, that is equal to this dimension."""
-    match producer := tensor.producer:
-        case SizedOp():
-            return producer.sizes[dim]
-        case ExtractSliceOp():
-            return producer.sizes[producer.kept_dims[dim]]
-        case ExpandShapeOp():
-            return producer.output_shape[dim]
-        case CollapseShapeOp():
-            wide = [each for each in producer.reassociation[dim] if producer.fine.shape[each] != 1]
-            return (producer.src, wide[0]) if len(wide) == 1 else None
-        case CastOp() if isinstance(producer.source.type, TensorType):
-            return ranked(producer.source), dim
-        case PadOp() if not producer.pads(dim):
-            return producer.source, dim
-        case ConcatOp() if producer.dim != dim:
-            return producer.inputs[0], dim
-        case DestinationStyle():
-            tensors = [each for each in producer.destinations if isinstance(each.type, TensorType)]
-            return (ranked(tensors[tensor.position]), dim) if len(tensors) == len(producer.results) else None
-    return None
-
-
-def origin_of_size(tensor: Tensor, dim: int) -> Size | Dimension:
-    """The size itself, if a producer has it at hand; otherwise the earliest dimension known to be equal."""
-    found: Dimension = tensor, dim
-    for _ in range(_LONGEST_LOOK_BACK):
-        static = found[0].type.shape[found[1]]
-        earlier = _one_step_back(*found) if static is None else static
-        if not isinstance(earlier, tuple):
-            return found if earlier is None else earlier
-        found = earlier
-    return tensor, dim
-
-
-def have_one_size(first: Size | Dimension, second: Size | Dimension) -> bool:
-    """Whether two sizes or dimensions are known to be equal."""
-    return _size_key(first) == _size_key(second)
-
-
-def _size_key(size: Size | Dimension) -> Size | Dimension:
-    for _ in range(_LONGEST_LOOK_BACK):
-        size = origin_of_size(*size) if isinstance(size, tuple) else size
-        if not isinstance(size, Value):
-            break
-        if (measured := measured_by(size.producer)) is None:
-            return size if (number := constant_int(size)) is None else number
-        size = measured
-    return size
-
-
-def measured_by(op: ir.Operation | None) -> Dimension | None:
-    """The dimension, if `op` is a `tensor.dim` of a known one."""
-    if isinstance(op, DimOp) and isinstance(op.source.type, TensorType):
-        dim = constant_int(op.index)
-        return (ranked(op.source), dim) if dim is not None and 0 <= dim < op.source.type.rank else None
-    return None
 
 
 def size(builder: Builder, tensor: Value, dim: int) -> Size:

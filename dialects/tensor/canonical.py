@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from math import prod
 
 from pyopt import ir
-from pyopt.decl import DestinationStyle, Effect, Size, effects_of
+from pyopt.analysis.flow import init_of
+from pyopt.analysis.sizes import have_one_size, measured_by, origin_of_size, stated_size
+from pyopt.decl import Effect, Formula, LoopLike, Size, effects_of
 from pyopt.decl.grouping import collapsed_shape, compose_groups, find_groups
 from pyopt.decl.slices import out_of_bounds, shape_of, with_constants
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import tensor
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor import build
-from pyopt.dialects.tensor.build import Tensor, before_cast, merged_shape
+from pyopt.dialects.tensor.build import before_cast, merged_shape
 from pyopt.ir import Operation, TensorType, Value
 from pyopt.rewrite import Rewriter
 
@@ -82,41 +84,19 @@ def read_before_cast(op: tensor.DimOp | tensor.ExtractOp | tensor.RankOp, rewrit
 
 def measure_earlier(op: tensor.DimOp, rewriter: Rewriter) -> None:
     """The measured tensor moves towards the start of the function, so that its producer may die."""
-    if (measured := build.measured_by(op)) is None:
+    if (measured := measured_by(op)) is None:
         return
     source, dim = measured
-    loop = source.block.parent_op if isinstance(source, ir.BlockArgument) else None
-    if isinstance(loop, DestinationStyle) and loop.name == "scf.forall":
-        first_shared = len(source.block.arguments) - len(loop.destinations)
-        rewriter.set_operand(op, 0, loop.destinations[source.position - first_shared])
-    elif build.origin_of_size(source, dim) != measured:
+    if (init := init_of(source)) is not None:
+        if isinstance(loop := source.block.parent_op, LoopLike) and loop.is_parallel:
+            rewriter.set_operand(op, 0, init)
+    elif origin_of_size(source, dim) != measured:
         rewriter.replace(op, [index_value(rewriter, build.size(rewriter, source, dim))])
-    elif (computed := _computed_size(source, dim, rewriter)) is not None:
-        rewriter.replace(op, [index_value(rewriter, computed)])
+    elif isinstance(formula := stated_size(source, dim), Formula):
+        from pyopt.dialects.affine import build as affine  # most files never need it, and it takes time to import
 
-
-def _computed_size(source: Tensor, dim: int, rewriter: Rewriter) -> Size | None:
-    from pyopt.dialects.affine import build as affine  # most files never need it, and it takes time to import
-
-    terms: list[Size]
-    match producer := source.producer:
-        case tensor.PadOp() if producer.pads(dim):
-            terms = [build.size(rewriter, producer.source, dim), producer.low[dim], producer.high[dim]]
-        case tensor.ConcatOp() if producer.dim == dim:
-            terms = [build.size(rewriter, input, dim) for input in producer.inputs]
-        case tensor.CollapseShapeOp() if producer.has_one_dynamic_piece_per_group:
-            product: Size = 1
-            for piece in producer.reassociation[dim]:
-                size = build.size(rewriter, producer.src, piece)
-                scale, other = (size, product) if isinstance(size, int) else (product, size)
-                product = affine.multiply(rewriter, other, scale)
-            return product
-        case _:
-            return None
-    total: Size = 0
-    for term in terms:
-        total = affine.add(rewriter, total, term)
-    return total
+        terms = [build.size(rewriter, *each) if isinstance(each, tuple) else each for each in formula.operands]
+        rewriter.replace(op, [index_value(rewriter, affine.apply(rewriter, formula.expr, (), terms))])
 
 
 def make_sizes_static(op: tensor.SizedOp, rewriter: Rewriter) -> None:
@@ -170,7 +150,7 @@ def drop_whole_slice(op: tensor.ExtractSliceOp | tensor.InsertSliceOp, rewriter:
     if op.whole.type is not op.part.type or op.whole.type.is_static:
         return
     for dim, (offset, size, stride) in enumerate(zip(op.offsets, op.sizes, op.strides, strict=True)):
-        if (offset, stride) != (0, 1) or not build.have_one_size(size, (op.whole, dim)):
+        if (offset, stride) != (0, 1) or not have_one_size(size, (op.whole, dim)):
             return
     rewriter.replace(op, [op.source])
 

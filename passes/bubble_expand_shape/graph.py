@@ -9,8 +9,9 @@ from math import prod
 from typing import NamedTuple
 
 from pyopt.analysis.extents import Extent, Extents, Multiple, Ratios, pieces_of
+from pyopt.analysis.sizes import measured_by
 from pyopt.dialects import linalg, tensor
-from pyopt.dialects.tensor.build import Tensor, measured_by, ranked
+from pyopt.dialects.tensor.build import Tensor, ranked
 from pyopt.ir import Block, Operation, TensorType, Value
 from pyopt.passes.bubble_expand_shape.loops import DimLoops, Loops, is_plain, loops_of
 from pyopt.rewrite import Report

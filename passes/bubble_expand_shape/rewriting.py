@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pyopt import ir
 from pyopt.analysis.extents import Extents, dynamic_factors, pieces_of, product, static_part, strides_of
+from pyopt.analysis.sizes import measured_by
 from pyopt.decl import Size, is_dead
 from pyopt.decl.grouping import find_groups, groups_of
 from pyopt.dialects import linalg, tensor
@@ -37,7 +38,7 @@ def erase_leftovers(ops: Iterable[Operation], block: Block, rewriter: Rewriter) 
 
 def _is_auxiliary(op: Operation) -> bool:
     """An op that reads elements is not: without its edge, a second run could decide otherwise."""
-    if isinstance(op, tensor.GroupingOp | tensor.EmptyOp | linalg.FillOp) or tensors.measured_by(op):
+    if isinstance(op, tensor.GroupingOp | tensor.EmptyOp | linalg.FillOp) or measured_by(op):
         return True
     return not op.regions and not any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
 
@@ -240,7 +241,7 @@ class _Rewriting:
 
     def retire(self, op: Operation) -> None:
         """Erase an op that is only measured, if at all, and take its sizes from what stays."""
-        measurements = [(user, tensors.measured_by(user)) for result in op.results for user in result.users]
+        measurements = [(user, measured_by(user)) for result in op.results for user in result.users]
         if not all(measured for _, measured in measurements):
             return
         rewriter = self.rewriter

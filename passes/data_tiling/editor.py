@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pyopt.dialects.tensor import build as tensors
+from pyopt.analysis.sizes import measured_by
 from pyopt.ir import Operation, Value
 from pyopt.ir.core import OpT
-from pyopt.passes.data_tiling.sizes import Sizes
+from pyopt.passes.data_tiling.sizes import SizeExpressions
 from pyopt.rewrite import Report, Rewriter
 
 
@@ -18,7 +18,7 @@ class Editor(Rewriter):
     def __init__(self, root: Operation, report: Report) -> None:
         super().__init__(report)
         self.root = root
-        self.sizes = Sizes(self)
+        self.sizes = SizeExpressions(self)
         self._bypassed: set[Value] = set()
         self._touched: dict[Operation, None] = {}
 
@@ -39,7 +39,7 @@ class Editor(Rewriter):
             return
         self._bypassed.add(tensor)
         for user in tensor.users:
-            if (measured := tensors.measured_by(user)) and not self.sizes.is_opaque(*measured):
+            if (measured := measured_by(user)) and not self.sizes.is_opaque(*measured):
                 with self.before(user):
                     self.replace(user, [self.sizes.value(self.sizes.shape(tensor)[measured[1]])])
 
@@ -56,4 +56,4 @@ def editing(root: Operation, report: Report) -> Iterator[Editor]:
 
 def real_users(value: Value) -> list[Operation]:
     """The ops that use more of a tensor than its size."""
-    return [user for user in value.users if not tensors.measured_by(user)]
+    return [user for user in value.users if not measured_by(user)]

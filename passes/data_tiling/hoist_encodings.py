@@ -6,9 +6,10 @@ from functools import partial
 from typing import Literal
 
 from pyopt import ir
+from pyopt.analysis.sizes import measured_by
 from pyopt.decl import DestinationStyle, Symbols
 from pyopt.dialects import arith, flow, iree_encoding, util
-from pyopt.dialects.tensor.build import measured_by, ranked
+from pyopt.dialects.tensor.build import ranked
 from pyopt.ir import Operation, Value
 from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles

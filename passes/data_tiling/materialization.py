@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt import ir
+from pyopt.analysis.sizes import measured_by
 from pyopt.decl import FunctionLike, Op, constant_of
 from pyopt.diagnostics import Decline, Location, error_at
 from pyopt.dialects import flow, func, iree_encoding, linalg, scf, tensor, util
 from pyopt.dialects.func.base import Call
 from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.dialects.linalg.build import fill
-from pyopt.dialects.tensor.build import cast, measured_by, ranked
+from pyopt.dialects.tensor.build import cast, ranked
 from pyopt.index.relayout import Exprs, inverse_order
 from pyopt.ir import Attribute, Operation, TensorType, Type, Value
 from pyopt.ir.walks import known_ops

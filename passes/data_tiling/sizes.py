@@ -10,9 +10,22 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
 
 from pyopt import ir
-from pyopt.decl import DestinationStyle, Effect, Size, constant_int, effects_of
+from pyopt.analysis.sizes import measured_by, stated_size
+from pyopt.decl import (
+    DestinationStyle,
+    Dimension,
+    Effect,
+    Elementwise,
+    Formula,
+    Op,
+    ShapeAware,
+    Size,
+    Term,
+    constant_int,
+    effects_of,
+)
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, arith, flow, iree_encoding, tensor
+from pyopt.dialects import affine, arith, tensor
 from pyopt.dialects.arith import build as scalars
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, AffineMap, Binary, Constant, Dim, Symbol, as_expr, combine
@@ -23,10 +36,10 @@ from pyopt.passes.transforms.relayout import is_relayout, relayout_of
 DEEPEST_EXPRESSION = 10
 """A deeper expression is computed by an op, whose result becomes a variable."""
 
-_Leaf = Value | tensors.Dimension
+_Leaf = Value | Dimension
 
 
-class Sizes:
+class SizeExpressions:
     """New ops go through `builder`, at its insertion point. Those made earlier are used again where they dominate."""
 
     def __init__(self, builder: Builder) -> None:
@@ -36,7 +49,7 @@ class Sizes:
         self._known: dict[Value, Exprs] = {}
         """The shape of a tensor, or the one expression of an index."""
         self._made: dict[Hashable, Value] = {}
-        self._measurable: dict[AffineExpr, tensors.Dimension] = {}
+        self._measurable: dict[AffineExpr, Dimension] = {}
         self.measurements: set[Operation] = set()
         """The `tensor.dim` ops that stand for the expressions given to `declare`."""
         self.scratch: list[Operation] = []
@@ -62,8 +75,7 @@ class Sizes:
     def extent(self, size: Size) -> AffineExpr:
         return Constant(size) if isinstance(size, int) else self.shape(size)[0]
 
-    def _learn_results(self, dispatch: flow.DispatchRegionOp) -> None:
-        """All at once, since finding the sizes of one result takes as long."""
+    def _learn_results(self, dispatch: ShapeAware) -> None:
         for result, shape in dispatch.dynamic_shapes().items():
             if isinstance(result.type, TensorType):
                 self._known.setdefault(result, tuple(map(self.extent, shape)))
@@ -82,7 +94,7 @@ class Sizes:
             self._symbols[leaf] = Symbol(len(self._leaves))
             self._leaves.append(leaf)
             if isinstance(leaf, tuple):
-                measures = (user.results[0] for user in leaf[0].users if tensors.measured_by(user) == leaf)
+                measures = (user.results[0] for user in leaf[0].users if measured_by(user) == leaf)
                 self._made.update((self._symbols[leaf], measure) for measure in islice(measures, 1))
         return self._symbols[leaf]
 
@@ -106,31 +118,24 @@ class Sizes:
         return self._symbol(computed)
 
     def _derive(self, value: Value) -> Sequence[AffineExpr]:
-        producer, type = value.producer, value.type
-        if not isinstance(type, TensorType):
-            if (number := constant_int(value)) is not None:
-                return [Constant(number)]
-            if measured := tensors.measured_by(producer):
-                expr = self.shape(measured[0])[measured[1]]
-            elif isinstance(producer, affine.ApplyOp):
-                operands, count = list(map(self.extent, producer.operands)), producer.map.dim_count
-                expr = producer.map.results[0].substitute(operands[:count], operands[count:])
-                self._made.setdefault(expr, value)
-            else:
-                expr = self._symbol(value)
-            return [expr]
-        found: Sequence[AffineExpr]
-        if type.is_static:
-            return list(map(Constant, type.static_shape))
-        if (same := _same_shape(value)) is not None:
-            found = self.shape(same)
-        elif (listed := _listed_sizes(value)) is not None:
-            found = list(map(self.extent, listed))
-        elif producer and is_relayout(producer):
-            found = relayout_of(producer, self).shape
-        else:
-            found = self._own_symbols(value)
-        return [expr if size is None else Constant(size) for expr, size in zip(found, type.shape, strict=True)]
+        if not isinstance(value.type, TensorType):
+            if (term := _stated_index(value)) is None:
+                return [self._symbol(value)]
+            if isinstance(term, Formula):
+                self._made.setdefault(self._expression(term), value)
+            return [self._expression(term)]
+        if value.producer and _follows_relayout(value):
+            pairs = zip(relayout_of(value.producer, self).shape, value.type.shape, strict=True)
+            return [expr if size is None else Constant(size) for expr, size in pairs]
+        terms = (stated_size(value, dim) for dim in range(value.type.rank))
+        return [
+            self._symbol((value, dim)) if term is None else self._expression(term) for dim, term in enumerate(terms)
+        ]
+
+    def _expression(self, term: Term) -> AffineExpr:
+        if isinstance(term, Formula):
+            return term.expr.substitute((), list(map(self._expression, term.operands)))
+        return self.shape(term[0])[term[1]] if isinstance(term, tuple) else self.extent(term)
 
     def value(self, size: AffineExpr | int) -> Value:
         """An index. Declines if it depends on something that cannot be computed at the insertion point."""
@@ -189,7 +194,7 @@ class Sizes:
             if wanted in copies or self._is_visible(wanted) is not False:
                 continue
             producer = wanted.producer
-            if (measured := tensors.measured_by(producer)) and not self.is_opaque(*measured):
+            if isinstance(measured := _stated_index(wanted), tuple) and not self.is_opaque(*measured):
                 copies[wanted] = self.value(self.extent(wanted))
             elif producer is None or not _is_cheap(producer):
                 raise Decline(f"it needs a value that {producer.name if producer else 'a region'} gives only later")
@@ -244,45 +249,35 @@ def _is_cheap(op: Operation) -> bool:
     )
 
 
-def _same_shape(value: Value) -> Value | None:
-    producer = value.producer
-    if isinstance(producer, iree_encoding.SetEncodingOp):
-        return producer.source
-    if isinstance(producer, DestinationStyle) and len(producer.destinations) == len(producer.results):
-        destination = producer.destinations[value.position]
-        return destination if isinstance(destination.type, TensorType) else None
-    return None
+def _stated_index(value: Value) -> Term | None:
+    """A constant, a size of a tensor, or an affine formula. Other arithmetic stays as the user wrote it."""
+    if (number := constant_int(value)) is not None:
+        return number
+    if measured := measured_by(value.producer):
+        return measured if isinstance(measured[0].type, TensorType) else None
+    term = value.producer.bounds_of_index(value) if isinstance(value.producer, Op) else None
+    return term if isinstance(term, Formula) and not isinstance(value.producer, Elementwise) else None
 
 
-def _listed_sizes(value: Value) -> Sequence[Size] | None:
-    match producer := value.producer:
-        case tensor.SizedOp():
-            return producer.sizes
-        case iree_encoding.UnsetEncodingOp():
-            return producer.result_sizes
-    return None
-
-
-def _sizing_dispatch(value: Value) -> flow.DispatchRegionOp | None:
-    """The dispatch whose `result_dims` give sizes of this value."""
+def _follows_relayout(value: Value) -> bool:
+    """Whether its sizes are best written as those of its relayout, so that they cancel with those of others."""
     is_dynamic = isinstance(value.type, TensorType) and not value.type.is_static
-    return value.producer if is_dynamic and isinstance(value.producer, flow.DispatchRegionOp) else None
+    return is_dynamic and is_relayout(value.producer) and not isinstance(value.producer, DestinationStyle)
+
+
+def _sizing_dispatch(value: Value) -> ShapeAware | None:
+    is_dynamic = isinstance(value.type, TensorType) and not value.type.is_static
+    return value.producer if is_dynamic and isinstance(value.producer, ShapeAware) else None
 
 
 def _origins(value: Value) -> Iterable[Value]:
     """The values whose sizes `_derive` asks for."""
-    producer = value.producer
-    if producer is None:
+    if value.producer is None:
         return ()
-    if not isinstance(value.type, TensorType):
-        measured = tensors.measured_by(producer)
-        return measured[:1] if measured else producer.operands if isinstance(producer, affine.ApplyOp) else ()
-    if value.type.is_static:
-        return ()
-    if dispatch := _sizing_dispatch(value):
-        return dispatch.result_dims
-    if (same := _same_shape(value)) is not None:
-        return (same,)
-    if (listed := _listed_sizes(value)) is not None:
-        return [size for size in listed if isinstance(size, Value)]
-    return producer.operands if is_relayout(producer) else ()
+    if _sizing_dispatch(value) or _follows_relayout(value):
+        return value.producer.operands
+    is_tensor = isinstance(value.type, TensorType)
+    dims = range(tensors.ranked(value).type.rank) if is_tensor else ()
+    terms = [stated_size(value, dim) for dim in dims] if is_tensor else [_stated_index(value)]
+    quantities = (each for term in terms for each in (term.operands if isinstance(term, Formula) else [term]))
+    return [each[0] if isinstance(each, tuple) else each for each in quantities if isinstance(each, tuple | Value)]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 
+from pyopt.analysis.aliases import base_buffer
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, memref
 from pyopt.dialects.arith.build import combiner_of, flags_of
-from pyopt.dialects.memref.build import base_buffer
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, TensorType, Value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.analysis.sizes import origin_of_size
 from pyopt.decl import Size
 from pyopt.dialects import linalg
 from pyopt.dialects.affine import build as indices
@@ -47,7 +48,7 @@ class NestIndices:
         if (static := linalg.operand_shape(value.type)[dim]) is not None:
             return static
         is_buffer = isinstance(value.type, MemRefType)
-        origin = (value, dim) if is_buffer else tensors.origin_of_size(tensors.ranked(value), dim)
+        origin = (value, dim) if is_buffer else origin_of_size(value, dim)
         if origin not in self._sizes:
             with self.rewriter.before(self.outermost):
                 self._sizes[origin] = (buffers.size if is_buffer else tensors.size)(self.rewriter, value, dim)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pyopt.decl import DestinationStyle, Size, constant_int
+from pyopt.analysis.sizes import measured_by, origin_of_size
+from pyopt.decl import DestinationStyle, Dimension, Size, constant_int
 from pyopt.dialects import affine, scf
-from pyopt.dialects.tensor.build import Dimension, measured_by, origin_of_size, ranked
+from pyopt.dialects.tensor.build import ranked
 from pyopt.index.affine import Constant
 from pyopt.index.simplify import Bounds, bounds_of
 from pyopt.ir import Value

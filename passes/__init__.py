@@ -29,7 +29,10 @@ FAMILIES: dict[str, dict[str, str]] = {
         "combine-layout-ops": "data_tiling.combine_layout_ops",
         "lower-iree-ops": "data_tiling.lower_iree_ops",
     },
-    "Vectors": {},
+    "Vectors": {
+        "decompose": "decompose",
+        "vectorize": "vectorize",
+    },
     "Loops": {},
     "Buffers": {},
     "GPU": {

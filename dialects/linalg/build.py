@@ -14,7 +14,7 @@ from pyopt.dialects.linalg.ops import GenericOp, TransposeOp
 from pyopt.dialects.linalg.structured import IndexOp, StructuredOp, YieldOp, operand_element, tensor_types
 from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineMap
-from pyopt.ir import Block, Builder, Operation, Value, ValueMap
+from pyopt.ir import Block, Builder, MemRefType, Operation, Value, ValueMap
 
 
 def generic(
@@ -78,10 +78,18 @@ def transpose(builder: Builder, input: Value, permutation: Sequence[int]) -> Val
     return builder.insert(op).results[0]
 
 
+def operand_size(builder: Builder, operand: Value, dim: int) -> Size:
+    if isinstance(operand.type, MemRefType):
+        from pyopt.dialects.memref import build as buffers  # Most files have no buffers.
+
+        return buffers.size(builder, operand, dim)
+    return tensors.size(builder, operand, dim)
+
+
 def loop_size(builder: Builder, op: StructuredOp, loop: int) -> Size:
-    """For an op on tensors. A number if any operand has the size in its type."""
+    """A number if any operand has the size in its type."""
     static = op.loop_sizes[loop]
-    return tensors.size(builder, *op.dims_of_loop(loop)[0]) if static is None else static
+    return operand_size(builder, *op.dims_of_loop(loop)[0]) if static is None else static
 
 
 def loop_sizes(builder: Builder, op: StructuredOp) -> tuple[Size, ...]:

@@ -72,6 +72,13 @@ class PackingOp(Pure, DestinationStyle):
         return self.outer_dims_perm or tuple(range(self.unpacked.type.rank))
 
     @property
+    def packed_dims(self) -> list[tuple[int, ...]]:
+        """For each dimension of `unpacked`, its outer dimension in `packed`, and that of its tile if it has one."""
+        order = self.outer_order
+        tiles = {dim: (inner,) for inner, dim in enumerate(self.inner_dims_pos, len(order))}
+        return [(order.index(dim), *tiles.get(dim, ())) for dim in range(len(order))]
+
+    @property
     def has_whole_tiles(self) -> bool:
         """Whether each tile size is known to divide its dimension."""
         sizes = (self.unpacked.type.shape[dim] for dim in self.inner_dims_pos)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from pyopt import ir
 from pyopt.analysis.sizes import origin_of_size
 from pyopt.decl import Size
-from pyopt.decl.grouping import Groups, collapsed_shape
+from pyopt.decl.grouping import Groups, collapsed_shape, groups_of
 from pyopt.decl.slices import shape_of
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, YieldOp, concat_shape
@@ -127,6 +127,19 @@ def collapse_shape(builder: Builder, source: Value, groups: Sequence[Sequence[in
     type = ranked(source).type
     result = type.with_shape(collapsed_shape(type.shape, groups))
     return builder.insert(CollapseShapeOp(src=source, reassociation=_frozen(groups), result=result)).result
+
+
+def expand_runs(builder: Builder, source: Value, lengths: Iterable[int], sizes: Sequence[Size]) -> Value:
+    """Dimension i becomes the next `lengths[i]` of `sizes`. Without a split, at most a cast is left."""
+    type, groups = ranked(source).type, groups_of(lengths)
+    coarse = cast(builder, source, type.with_shape(collapsed_shape(shape_of(sizes), groups)))
+    return coarse if len(sizes) == type.rank else expand_shape(builder, coarse, groups, sizes)
+
+
+def collapse_runs(builder: Builder, source: Value, lengths: Iterable[int]) -> Value:
+    """Each run of `lengths[i]` dimensions becomes one; `source` itself if all are that already."""
+    groups = groups_of(lengths)
+    return source if len(groups) == ranked(source).type.rank else collapse_shape(builder, source, groups)
 
 
 def _frozen(groups: Sequence[Sequence[int]]) -> Groups:

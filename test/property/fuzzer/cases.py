@@ -36,6 +36,8 @@ THEMES = [
     Theme(["propagate-data-layout", "combine-layout-ops", "canonicalize", "lower-iree-ops"], ("layouts", "packs")),
     Theme(["cse", "canonicalize", "cse"], ("control", "buffers")),
     Theme(["canonicalize", "cse", "tile", "canonicalize"], ("vectors", "buffers")),
+    Theme(["decompose", "tile", "vectorize", "canonicalize"], ("products", "other linalg", "packs")),
+    Theme(["linalg-fuse-elementwise-ops", "vectorize", "cse"]),
     Theme([]),
     KERNELS,
 ]

@@ -12,7 +12,16 @@ from pyopt.pipeline.parse import find_pass
 
 OP_NAMES = ["linalg.matmul", "linalg.generic", "linalg.fill"]
 TILE_SIZES = [0, 0, 1, 2, 2, 2, 3, 3, 4, 4, 5]
-SHARE_GIVEN = {"op": 0.15, "interchange": 0.3, "max_depth": 0.2, "num_iters": 0.2, "max_iterations": 0}
+SHARE_GIVEN = {
+    "op": 0.15,
+    "interchange": 0.3,
+    "max_depth": 0.2,
+    "num_iters": 0.2,
+    "max_iterations": 0,
+    "max_elements": 0.05,
+    "vector_sizes": 0.4,
+    "only": 0.2,
+}
 """How often an option is given. Most nearly always are, since the default tiles are far larger than these programs.
 `--canonicalize` keeps its own limit, within which it must converge."""
 PASS_NAMES = [name for name in PASSES if find_pass(name, Catalog()).name == name]
@@ -21,6 +30,8 @@ PASS_NAMES = [name for name in PASSES if find_pass(name, Catalog()).name == name
 def option_value(rng, name, kind):
     if get_origin(kind) is Literal:
         return rng.choice(get_args(kind))
+    if get_origin(kind) is tuple and (words := get_args(get_args(kind)[0])):
+        return tuple(rng.sample(words, rng.randint(1, len(words))))
     if get_origin(kind) is tuple:
         count = rng.choice([1, 2, 2, 3, 3, 3, 4])
         return tuple(rng.sample(range(count), count) if name == "interchange" else rng.choices(TILE_SIZES, k=count))

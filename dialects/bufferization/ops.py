@@ -95,6 +95,9 @@ class DeallocOp(Op, name="bufferization.dealloc"):
     syntax = "custom<Deallocated>() attr-dict"
     effects = Effect.FREE
 
+    def effects_on(self, position: int) -> Effect:
+        return Effect.FREE if position in self.operand_positions("memrefs") else Effect.NONE
+
     def verify(self) -> None:
         if len(self.memrefs) != len(self.conditions):
             raise Invalid(f"has {len(self.memrefs)} memrefs, but {len(self.conditions)} conditions")

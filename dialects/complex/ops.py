@@ -13,9 +13,9 @@ from pyopt.decl import (
     I1Type,
     Operand,
     Property,
-    Pure,
     Result,
     SignlessInteger,
+    Speculatable,
     by_signature,
     field,
     inferred,
@@ -57,7 +57,7 @@ class ConstantOp(ConstantLike, name="complex.constant"):
             raise Invalid(f"expected parts of type '{element}', but got {self.value}")
 
 
-class CreateOp(Pure, name="complex.create"):
+class CreateOp(Speculatable, name="complex.create"):
     """Put a complex number together from its parts."""
 
     real: Operand[FloatType] = field(type_of="result", through=_part_type)
@@ -71,7 +71,7 @@ class CreateOp(Pure, name="complex.create"):
         return real.operands[0] if real is not None and is_rejoined else None
 
 
-class BitcastOp(Pure, name="complex.bitcast"):
+class BitcastOp(Speculatable, name="complex.bitcast"):
     """The bits of a complex number as one integer or float, or the converse. The real part has the low bits."""
 
     operand: Operand[ComplexType | IntegerType | FloatType]
@@ -97,7 +97,7 @@ def _width(type: Type) -> int:
     return type.width
 
 
-class OfOneNumber(Pure):
+class OfOneNumber(Speculatable):
     operand: Operand[ComplexFloat]
     fastmath: Property[FastMathAttr] = field(default=FastMathAttr())
     syntax = f"$operand {_FASTMATH} attr-dict `:` type($operand)"
@@ -199,7 +199,7 @@ class SignOp(UnaryOp, name="complex.sign"):
     """`z / abs(z)`, and zero for zero."""
 
 
-class BinaryOp(Pure):
+class BinaryOp(Speculatable):
     lhs: Operand[ComplexFloat]
     rhs: Operand[ComplexFloat] = field(type_of="lhs")
     fastmath: Property[FastMathAttr] = field(default=FastMathAttr())
@@ -231,7 +231,7 @@ class Atan2Op(BinaryOp, name="complex.atan2"):
     """The arc tangent of `lhs / rhs`, continued to complex numbers."""
 
 
-class PowiOp(Pure, name="complex.powi"):
+class PowiOp(Speculatable, name="complex.powi"):
     """`lhs` to the power of a signed integer."""
 
     lhs: Operand[ComplexFloat]
@@ -241,7 +241,7 @@ class PowiOp(Pure, name="complex.powi"):
     syntax = f"$lhs `,` $rhs {_FASTMATH} attr-dict `:` type($result) `,` type($rhs)"
 
 
-class ComparisonOp(Pure):
+class ComparisonOp(Speculatable):
     lhs: Operand[ComplexFloat]
     rhs: Operand[ComplexFloat] = field(type_of="lhs")
     result: Result[I1Type] = inferred()

@@ -12,6 +12,7 @@ from pyopt.decl import (
     ArrayOf,
     Directive,
     Draft,
+    Effect,
     FunctionLike,
     IndexInt,
     Op,
@@ -25,12 +26,14 @@ from pyopt.decl import (
     ShapeAware,
     SingleBlock,
     Size,
+    Speculatable,
     SymbolName,
     SymbolRef,
     Symbols,
     SymbolTable,
     SymbolUser,
     Terminator,
+    ViewLike,
     Writer,
     field,
     inferred,
@@ -95,6 +98,14 @@ class Dispatch(Pure, ShapeAware):
     def ties(self) -> Sequence[int]:
         return self.tied_operands or [-1] * len(self.results)
 
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        tie = self.ties[result.position]
+        return () if tie < 0 else (len(self.workload) + tie,)
+
+    def effects_on(self, position: int) -> Effect:
+        is_tied = position >= len(self.workload) and position - len(self.workload) in self.ties
+        return Effect.READ | Effect.WRITE if is_tied else super().effects_on(position)
+
     def dynamic_shapes(self) -> Mapping[Value, Sequence[Size]]:
         return dynamic_shapes(self.results, self.result_dims)
 
@@ -139,7 +150,7 @@ def _check_workload(workload: Sequence[Value], count: ir.Block | None) -> None:
         raise Invalid(f"has a workload of {len(workload)} values, but the count region takes {len(count.arguments)}")
 
 
-class WorkgroupInfo(Pure):
+class WorkgroupInfo(Speculatable):
     dimension: Property[IndexInt]
     result: Result[IndexType] = inferred()
     syntax = "`[` $dimension `]` attr-dict `:` type($result)"
@@ -164,16 +175,13 @@ class WorkgroupSizeOp(WorkgroupInfo, name="flow.dispatch.workgroup.size"):
     """The number of threads of a workgroup along one dimension, which is 1 in the interpreter."""
 
 
-class DispatchTieShapeOp(Pure, name="flow.dispatch.tie_shape"):
+class DispatchTieShapeOp(ViewLike, name="flow.dispatch.tie_shape"):
     """Give a dispatch's tensor back, and say what its dynamic sizes are."""
 
     source: Operand[Type]
     result_dims: Operands[IndexType] = field(default=())
     result: Result[Type] = inferred("source")
     syntax = f"$source attr-dict `:` type($source) {sizes_syntax('result_dims')}"
-
-    def aliased_operands(self, result: Value) -> Sequence[int]:
-        return (0,)
 
     def verify(self) -> None:
         if not isinstance(self.source.type, ir.OpaqueType):

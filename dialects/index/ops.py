@@ -13,19 +13,21 @@ from pyopt.decl import (
     Constants,
     EnumAttr,
     Folded,
+    Formula,
     I1Type,
     IndexInt,
     Operand,
     Property,
-    Pure,
     Result,
+    Speculatable,
     by_signature,
+    constant_int,
     inferred,
 )
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import arith
 from pyopt.dialects.arith.folding import Computed, holds
-from pyopt.ir import Attribute, Block, IndexType, IntegerAttr, IntegerType
+from pyopt.ir import Attribute, Block, IndexType, IntegerAttr, IntegerType, Value
 
 
 @cache
@@ -40,7 +42,7 @@ def _narrowed(number: IntegerAttr) -> IntegerAttr:
     return IntegerAttr(number.value, ir.i32) if number.type is ir.index else number
 
 
-class ArithmeticOp(Pure):
+class ArithmeticOp(Speculatable):
     lhs: Operand[IndexType]
     rhs: Operand[IndexType]
 
@@ -75,6 +77,16 @@ class BinaryOp(ArithmeticOp):
         if holds(constants[1], self.computes.neutral):
             return self.lhs
         return self.rhs if holds(constants[1], self.computes.absorbing) else None
+
+    def speculation_hazard(self) -> str | None:
+        is_safe = not issubclass(self.computes, arith.DivisionOp) or constant_int(self.rhs) not in (None, 0, -1)
+        return None if is_safe else "could divide by zero"
+
+    def bounds_of_index(self, value: Value) -> Formula | None:
+        stated = self.counterpart.bounds_of_index(self.counterpart.results[0])
+        if not isinstance(stated, Formula):
+            return None
+        return Formula(lambda *names: stated.expr.substitute((), names), *self.operands)
 
 
 class AddOp(BinaryOp, Commutative, name="index.add"):
@@ -219,7 +231,7 @@ class CmpOp(ArithmeticOp, name="index.cmp"):
         return self.fold([IntegerAttr(0, ir.index)] * 2) if self.lhs is self.rhs else None
 
 
-class CastOp(Pure):
+class CastOp(Speculatable):
     input: Operand[IntegerType | IndexType]
     output: Result[IntegerType | IndexType]
     syntax = "$input attr-dict `:` type($input) `to` type($output)"
@@ -248,7 +260,7 @@ class CastUOp(CastOp, name="index.castu"):
     is_unsigned = True
 
 
-class SizeOfOp(Pure, name="index.sizeof"):
+class SizeOfOp(Speculatable, name="index.sizeof"):
     """The number of bits in an `index`, which is 64 in the interpreter."""
 
     result: Result[IndexType] = inferred()

@@ -1,6 +1,8 @@
-"""Ops that end the life of one buffer as they go."""
+"""Ops with which the life of a buffer ends, other than `memref.dealloc`."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from pyopt.decl import (
     Effect,
@@ -10,16 +12,18 @@ from pyopt.decl import (
     OptionalOperand,
     Property,
     Pure,
+    RegionBranch,
     Result,
     Results,
     SingleBlock,
+    Term,
     Terminator,
     field,
 )
 from pyopt.decl.control import BracketedResultArrow, check_arguments, check_yields_results
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.memref.ops import check_alignment, check_dynamic_sizes
-from pyopt.ir import IndexType, MemRefType, Type
+from pyopt.ir import IndexType, MemRefType, Type, Value
 
 
 class ReallocOp(Op, name="memref.realloc"):
@@ -30,7 +34,15 @@ class ReallocOp(Op, name="memref.realloc"):
     alignment: Property[int | None] = field(default=None)
     result: Result[MemRefType]
     syntax = "$source (`(` $dynamic_size^ `)`)? attr-dict `:` type($source) `to` type($result)"
-    effects = Effect.ANY
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.READ | Effect.FREE
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        return (0,)
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return self.dynamic_size
 
     def verify(self) -> None:
         check_alignment(self.alignment)
@@ -51,7 +63,7 @@ class AllocaScopeReturnOp(Terminator, name="memref.alloca_scope.return"):
     parents = ("memref.alloca_scope",)
 
 
-class AllocaScopeOp(Pure, name="memref.alloca_scope"):
+class AllocaScopeOp(Pure, RegionBranch, name="memref.alloca_scope"):
     """Run a block once. The stack buffers that it allocates end with it."""
 
     outputs: Results[Type] = field(default=())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.decl import Operand, Pure, Result
+from pyopt.decl import Operand, Result, Speculatable, ViewLike
 from pyopt.diagnostics import Invalid
 from pyopt.ir import MemRefType, Shape, VectorType, element_type
 
@@ -11,7 +11,7 @@ def _all_sizes(type: MemRefType) -> Shape:
     return type.shape + (type.element.shape if isinstance(type.element, VectorType) else ())
 
 
-class TypeCastOp(Pure, name="vector.type_cast"):
+class TypeCastOp(ViewLike, Speculatable, name="vector.type_cast"):
     """View the same memory with dimensions moved between the memref and its vector elements."""
 
     memref: Operand[MemRefType]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import Diagnostic, Error, UsageError
+from pyopt.diagnostics import Diagnostic, Error, Source, UsageError
 from pyopt.ir import Operation, clone
 from pyopt.loader import Catalog
 from pyopt.pipeline.manager import PassCrash, PassManager
@@ -39,29 +39,66 @@ def parse(
         source = clean_source(filename, text) if isinstance(text, str) else decode_source(filename, text)
         root = parse_module(source, catalog, allow_unregistered=allow_unregistered_dialect)
         verify(root)
-    return Module(root, catalog)
+    return Module(root, catalog, source if "INPUTS:" in source.text else None)
 
 
 class Module:
     """Valid IR. Get one from `parse`; `str` gives its text."""
 
-    def __init__(self, root: Operation, catalog: Catalog) -> None:
+    def __init__(self, root: Operation, catalog: Catalog, comments: Source | None = None) -> None:
         self._root = root
         self._catalog = catalog
+        self._comments = comments or Source("", "")
+        """The text, if it has `INPUTS` lines."""
 
-    def apply(self, pipeline: str) -> list[Diagnostic]:
+    def apply(
+        self, pipeline: str, *, verify_numerics: bool | Literal["strict"] = False, finite_inputs: bool = False
+    ) -> list[Diagnostic]:
         """Run passes, written as for `--pass-pipeline`, and return their remarks and warnings.
 
+        `verify_numerics` and `finite_inputs` are the flags of those names.
         If it raises `Error`, the module is as it was.
         """
         if not isinstance(pipeline, str):
             raise TypeError(f"apply() takes a pipeline as a str, not {type(pipeline).__name__}")
+        if verify_numerics not in (False, True, "strict"):
+            raise ValueError(f"verify_numerics is True, False or 'strict', not {verify_numerics!r}")
         said: list[Diagnostic] = []
         with _as_errors(self._catalog):
             passes = parse_pipeline(pipeline, self._catalog)
             root = clone(self._root)
-            PassManager(said.append).run(passes, root)
+            observers = []
+            if verify_numerics:
+                from pyopt.validate.baseline import Options
+                from pyopt.validate.inputs_lines import inputs_lines
+                from pyopt.validate.observer import NumericsObserver
+
+                lines, options = inputs_lines(self._comments), Options(finite_inputs=finite_inputs)
+                observers.append(NumericsObserver(said.append, lines, options, strict=verify_numerics == "strict"))
+            PassManager(said.append, observers).run(passes, root)
         self._root = root
+        return said
+
+    def verify_same(self, other: Module, *, finite_inputs: bool = False) -> list[Diagnostic]:
+        """Run the public functions of both modules as `pyopt-run --compare` does, and return a remark for each.
+
+        Raises `Error` if one differs in `other`, or cannot be checked.
+        """
+        if not isinstance(other, Module):
+            raise TypeError(f"verify_same() takes a Module, not {type(other).__name__}")
+        from pyopt.validate.baseline import Options
+        from pyopt.validate.inputs_lines import inputs_lines
+        from pyopt.validate.modules import Side, compare_modules, compared_functions
+
+        with _as_errors(self._catalog):
+            sides, functions = (
+                (Side(self._root, "here"), Side(other._root, "in the other module")),
+                compared_functions(self._root),
+            )
+            options, lines = Options(finite_inputs=finite_inputs), inputs_lines(self._comments)
+            said = [diagnostic for _, diagnostic in compare_modules(*sides, functions, options, lines)]
+        if errors := [diagnostic for diagnostic in said if diagnostic.severity == "error"]:
+            raise Error(*errors)
         return said
 
     def call(self, function: str, /, *arguments: ArrayLike) -> list[NDArray[Any]]:
@@ -80,7 +117,7 @@ class Module:
 
     def __deepcopy__(self, memo: object) -> Module:
         """`apply` works on a clone, so copies can share their IR."""
-        return Module(self._root, self._catalog)
+        return Module(self._root, self._catalog, self._comments)
 
 
 @contextmanager

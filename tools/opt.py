@@ -287,18 +287,10 @@ class _Job:
     def _numerics(self, emit: Callable[[Diagnostic], None], source: Source, chunk: Chunk) -> list[Observer]:
         if self.settings.verify_numerics is None:
             return []
-        from pyopt.tools.numerics import NumericsObserver
+        from pyopt.tools.numerics import CommandNumerics
 
-        observer = NumericsObserver(
-            emit,
-            source,
-            strict=self.settings.verify_numerics == "strict",
-            span=chunk,
-            plugins=self.session.catalog.plugin_paths,
-            saves_reproducer=self.session.saves_reproducer,
-            **self.run_settings,
-        )
-        return [observer]
+        strict = self.settings.verify_numerics == "strict"
+        return [CommandNumerics(self.session, self.timing, emit, source, chunk, strict=strict, **self.run_settings)]
 
     def _selected(self, lists: Sequence[str], everything: bool) -> list[type[Pass]]:
         named = [find_pass(name.strip(), self.session.catalog) for names in lists for name in names.split(",")]
@@ -322,6 +314,8 @@ class _Job:
             session.show(warning)
         if settings.dump_pipeline:
             session.stderr.write(_describe_pipeline(self.pipeline))
+        if settings.verify_numerics and not self.pipeline and not settings.verify_diagnostics:
+            session.show(Diagnostic("warning", "--verify-numerics has no pass to check"))
         pieces: list[str] = []
         for number, chunk in enumerate(split_source(source, settings.split_marker)):
             if number:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -13,19 +13,22 @@ import numpy as np
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import NOWHERE, Diagnostic, Error, UsageError, error_at
-from pyopt.interp import Array, Machine, Settings, calling
+from pyopt.interp import Array, Machine, calling
 from pyopt.interp.calling import Outputs
-from pyopt.interp.machine import Linker, OutOfSteps
+from pyopt.interp.machine import OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
 from pyopt.tools.common.command import Command
 from pyopt.tools.common.flags import option
-from pyopt.tools.common.interpreting import progress, read_npy, settings_of, write_npy
-from pyopt.tools.common.run_flags import Extent, run_options
+from pyopt.tools.common.interpreting import given_arrays, options_of, progress, write_npy
+from pyopt.tools.common.run_flags import run_options
 from pyopt.tools.common.session import Session
-from pyopt.validate.baseline import Baseline, Unchecked, Version
-from pyopt.validate.compare import format_element
-from pyopt.validate.inputs import Inputs, InputsLine, choose_arguments, inputs_lines, lines_for, read_number
+from pyopt.validate.arguments import Chooser
+from pyopt.validate.baseline import Options
+from pyopt.validate.inputs import Inputs
+from pyopt.validate.inputs_lines import InputsLine, inputs_lines, lines_for
+from pyopt.validate.modules import Side, compare_modules, compared_functions
+from pyopt.validate.tolerance import format_element
 
 _MOST_ELEMENTS_SHOWN = 32
 _SAME, _DIFFERENT, _TROUBLE = range(3)
@@ -42,15 +45,11 @@ class _Command(Command):
 class _Request(NamedTuple):
     entry: str | None
     inputs: Sequence[str]
-    seed: int
-    dynamic_size: int | None
-    settings: Settings
+    options: Options
 
 
 @click.command("pyopt-run", cls=_Command)
 @click.argument("file")
-@option("--entry", metavar="NAME", help="The function to run; by default the only public one, or main.")
-@option("--input", "inputs", multiple=True, metavar="X.npy", help="An argument, in order: a file or a number.")
 @option("--output-dir", metavar="DIR", help="Write result<i>.npy, and arg<i>.npy for each memref argument.")
 @option("--compare", metavar="OTHER", help="Run both files on the same inputs, and compare.")
 @run_options
@@ -58,23 +57,19 @@ class _Request(NamedTuple):
 @click.pass_obj
 def main(
     session: Session,
+    /,
     file: str,
-    entry: str | None,
-    inputs: tuple[str, ...],
     output_dir: str | None,
     compare: str | None,
-    seed: int,
-    dynamic_size: int | None,
-    grid: Extent | None,
-    block: Extent | None,
-    max_steps: int | None,
-    max_memory: int | None,
+    entry: str | None,
+    inputs: tuple[str, ...],
+    **run_flags: Any,
 ) -> int:
     """Run a function of an MLIR file. With no --input, its inputs are generated.
 
-    With --compare, the status is 0 if both files compute the same, 1 if they differ, and 2 for any trouble.
+    With --compare, the status is 0 if both files compute the same, 1 if they differ, and else 2 for any trouble.
     """
-    request = _Request(entry, inputs, seed, dynamic_size, settings_of(grid, block, max_steps, max_memory))
+    request = _Request(entry, inputs, options_of(**run_flags))
     if compare is None:
         return _run(session, file, request, output_dir)
     if output_dir is not None:
@@ -93,29 +88,22 @@ def _load(session: Session, path: str) -> Operation:
     return root
 
 
-def _given_arrays(function: FunctionLike, words: Sequence[str]) -> list[Array]:
-    def read(position: int, word: str) -> object:
-        number = None if os.path.exists(word) else read_number(word)
-        return read_npy(word, f"argument {position}") if number is None else number
-
-    return calling.as_arguments(function, [read(position, word) for position, word in enumerate(words)])
-
-
 def _outputs(session: Session, function: FunctionLike, request: _Request, lines: Sequence[InputsLine]) -> Outputs:
     """If the function stops on generated inputs before it has printed anything, other sizes are tried."""
-    machine, has_printed, faults = Machine(request.settings), False, []
+    machine, has_printed, faults = Machine(request.options.settings), False, []
 
-    def write(text: str) -> None:
+    def write(text: str, *_: object) -> None:
         nonlocal has_printed
         has_printed = True
         session.write("-", [text])
 
-    machine.write = write
+    machine.print = write
     if request.inputs:
-        return calling.run(machine, function, _given_arrays(function, request.inputs))
-    for arguments in choose_arguments(function, machine, request.seed, request.dynamic_size, next(iter(lines), None)):
+        return calling.run(machine, function, given_arrays(function, request.inputs))
+    seed, dynamic_size = request.options.seed, request.options.dynamic_size
+    for arguments in Chooser(function, machine, seed, next(iter(lines), None)).choices(dynamic_size):
         try:
-            return calling.run(machine, function, Inputs(arguments, request.seed).make(function, machine))
+            return calling.run(machine, function, Inputs(arguments, seed).make(function, machine))
         except Error as fault:
             if has_printed:
                 raise
@@ -170,36 +158,19 @@ def _listed(array: Array) -> str:
 
 
 def _compare(session: Session, path: str, other_path: str, request: _Request) -> int:
-    root, others = _load(session, path), calling.functions_of(_load(session, other_path))
-    functions = calling.public_functions(root)
-    if request.entry is not None or request.inputs or not functions:
-        functions = dict([calling.find_entry(root, request.entry)])
-    lines, symbols, statuses = inputs_lines(session.inputs[path]), Linker(), set()
-    sides = (f"in {session.inputs[path].name}", f"in {session.inputs[other_path].name}")
-    for name, function in functions.items():
-        try:
-            other = others.get(name)
-            if other is None or other.signature is not function.signature:
-                raise Unchecked(f"it {f'has the type {other.signature}' if other else 'is missing'} {sides[1]}")
-            old = Version(function, symbols)
-            with progress(session.stderr):
-                baseline = _baseline(old, request, lines_for(name, lines))
-                difference = baseline.advance(old, Version(other, symbols))
-        except Unchecked as reason:
-            session.show(Diagnostic("error", f"@{name} not checked: {reason}", function.location, reason.notes))
-            statuses.add(_TROUBLE)
-            continue
-        if difference is None:
-            count = len(baseline.trials)
-            session.write("-", [f"@{name}: the same in {count} run{'s' * (count != 1)}\n"])
-            continue
-        message = f"@{name} differs: {difference.text(*sides)}"
-        session.show(Diagnostic("error", message, function.location, difference.notes(function)))
-        statuses.add(_DIFFERENT)
-    return max(statuses, default=_SAME)
-
-
-def _baseline(version: Version, request: _Request, lines: Sequence[InputsLine]) -> Baseline:
+    first, second = (Side(_load(session, one), f"in {session.inputs[one].name}") for one in (path, other_path))
+    entry, given = request.entry, None
     if request.inputs:
-        return Baseline.on_given(version, request.settings, _given_arrays(version.function, request.inputs))
-    return Baseline.on_generated(version, request.settings, request.seed, request.dynamic_size, lines)
+        entry, function = calling.find_entry(first.root, entry)
+        given = given_arrays(function, request.inputs)
+    functions, lines = compared_functions(first.root, entry), inputs_lines(session.inputs[path])
+    verdicts, kinds = compare_modules(first, second, functions, request.options, lines, given), set()
+    for _ in functions:
+        with progress(session.stderr):
+            verdict, said = next(verdicts)
+        kinds.add(verdict.kind)
+        if verdict.kind == "same":
+            session.write("-", [f"{said.message}\n"])
+        else:
+            session.show(said)
+    return _DIFFERENT if "differs" in kinds else _TROUBLE if "not checked" in kinds else _SAME

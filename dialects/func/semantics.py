@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from pyopt.decl import FunctionLike
 from pyopt.dialects.func.base import Call
 from pyopt.dialects.func.ops import CallIndirectOp, ConstantOp
-from pyopt.interp import Frame, semantics
+from pyopt.interp import Frame, runner, semantics
 from pyopt.ir import Operation
 from pyopt.validate.sizes import Ties, ties
 
 
 @semantics(lanes="together")
 def call(op: Call, frame: Frame) -> list[object]:
-    return frame.call(frame.lookup(op, op.callee), frame.all(op.arguments), at=op)
+    callee = frame.lookup(op, op.callee)
+    if not isinstance(callee, FunctionLike) or (meaning := runner.meaning_of(callee)) is None:
+        return frame.call(callee, frame.all(op.arguments), at=op)
+
+    def run(lane: Frame) -> list[object]:
+        return meaning(callee, lane, lane.all(op.arguments))
+
+    return frame.each_lane(run) if frame.batch else run(frame)
 
 
 @ties

@@ -12,7 +12,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
 from pyopt.diagnostics import error_at
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Trap, format_sizes
+from pyopt.interp.array import Array, Data, Trap, Unsupported, format_sizes
 from pyopt.interp.machine import Frame, Machine, Settings, located
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
@@ -37,7 +37,9 @@ def members(op: Operation, name: str = "") -> Iterator[tuple[str, Operation]]:
 
 
 def has_body(op: Operation) -> bool:
-    return isinstance(op, FunctionLike) and op.entry is not None and symbol_name(op) is not None
+    """The kernels of an executable do not count, since only a dispatch can start one."""
+    is_defined = isinstance(op, FunctionLike) and op.entry is not None and symbol_name(op) is not None
+    return is_defined and not any(outer.name == "flow.executable" for outer in op.ancestors())
 
 
 def functions_of(root: Operation) -> dict[str, FunctionLike]:
@@ -84,6 +86,16 @@ def array_shape(type: ir.Type) -> ir.Shape | None:
     return type.shape + (array_shape(type.element) or ()) if isinstance(type, ir.ShapedType) else ()
 
 
+def takes(type: ir.Type, number: float) -> bool:
+    """Whether the number can be given for an argument of the type. One that cannot be run is refused later."""
+    try:
+        with np.errstate(all="ignore"):
+            _as_argument(number, type)
+    except Trap as fault:
+        return isinstance(fault, Unsupported)
+    return True
+
+
 def fits(number: float, element: ir.Type) -> bool:
     """An integer type takes the numbers of both its signed and its unsigned reading."""
     if isinstance(element, ir.IntegerType | ir.IndexType):
@@ -91,9 +103,20 @@ def fits(number: float, element: ir.Type) -> bool:
     return isinstance(number, float) or abs(number) <= sys.float_info.max
 
 
+def arguments_of(function: FunctionLike) -> list[ir.Value]:
+    """In the place of a buffer view, the tensor that it is imported as."""
+    assert function.entry is not None
+
+    def imported(view: ir.Value) -> ir.Value:
+        return next((user.results[0] for user in view.users if user.name == "hal.tensor.import"), view)
+
+    arguments = function.entry.arguments[: len(function.signature.inputs)]
+    return [imported(value) if isinstance(value.type, ir.OpaqueType) else value for value in arguments]
+
+
 def as_arguments(function: FunctionLike, given: Sequence[object]) -> list[Array]:
     """Arrays and plain numbers, checked against the function's signature and cast to its types."""
-    types = function.signature.inputs
+    types = [value.type for value in arguments_of(function)]
     if len(given) != len(types):
         missing = f"; argument {len(given)}, of type '{types[len(given)]}', has none" if len(given) < len(types) else ""
         count = f"{len(types)} argument{'s' * (len(types) != 1)}"
@@ -131,7 +154,24 @@ def _as_argument(value: object, type: ir.Type) -> Array:
         raise Trap(f"its input holds {data.dtype}, not {'complex numbers' if dtype.kind == 'c' else 'floats'}")
     elif isinstance(value, int) and not fits(value, element):
         raise Trap("its input is too large a number")
-    return Array(dtypes.cast(data, element))
+    rounded = dtypes.cast(data, element)
+    if isinstance(element, ir.FloatType | ir.ComplexType):
+        _check_range(data.astype(np.complex128 if kind == "c" else np.float64), element)
+    return Array(rounded)
+
+
+def _check_range(data: Data, element: ir.FloatType | ir.ComplexType) -> None:
+    """Rounding to a narrower type is expected. To turn a number into an infinity or NaN, or the reverse, is not."""
+    part = element.element if isinstance(element, ir.ComplexType) else element
+    assert isinstance(part, ir.FloatType)
+    for numbers in (data.real, data.imag) if data.dtype.kind == "c" else (data,):
+        rounded = dtypes.cast(numbers, part).astype(np.float64)
+        saturates = np.abs(numbers) > dtypes.largest(part) * (1 + dtypes.epsilon(part) / 2)
+        is_lost = np.where(
+            np.isfinite(numbers), ~np.isfinite(rounded) | saturates, np.isnan(numbers) != np.isnan(rounded)
+        )
+        if (is_lost := is_lost | (np.isinf(numbers) & np.isfinite(rounded))).any():
+            raise Trap(f"its input holds {numbers[is_lost].flat[0]:g}, which does not fit")
 
 
 class Output(NamedTuple):
@@ -158,7 +198,7 @@ def run(machine: Machine, function: FunctionLike, arrays: Sequence[Array], noise
             if isinstance(argument, MemRef) and not argument.buffer.is_freed:
                 outputs[f"argument {position}"] = Output(type, argument.read(), argument.buffer.is_written)
     except (Trap, MemoryError) as fault:
-        raise located(function, fault) from None
+        raise located(function, fault) from fault
     return outputs
 
 
@@ -177,7 +217,7 @@ def output_of(value: object, type: ir.Type) -> Output:
     if isinstance(value, MemRef):
         return Output(type, value.read())
     if not isinstance(value, Array):
-        raise Trap(f"a value of type '{type}' cannot be given out as an array")
+        raise Unsupported(f"a value of type '{type}' cannot be given out as an array")
     return Output(type, value.share())
 
 

@@ -59,6 +59,19 @@ def epsilon(element: ir.FloatType) -> float:
     return 2.0**-element.encoding.fraction_bits
 
 
+@cache
+def largest(element: ir.FloatType) -> float:
+    """The largest finite number of the type."""
+    encoding = element.encoding
+    top = (1 << encoding.exponent_bits + encoding.fraction_bits) - 1
+    below_specials = {"ieee": 1 << encoding.fraction_bits, "nan is all ones": 1}.get(encoding.specials, 0)
+    return encoding.decode(top - below_specials)
+
+
+def smallest_normal(element: ir.FloatType) -> float:
+    return 2.0 ** (1 - element.encoding.bias)
+
+
 def signed(data: Data, element: ir.Type) -> Data:
     """The elements as numbers to compute with: a true `i1` is -1, and narrow floats are widened."""
     if isinstance(element, ir.FloatType):

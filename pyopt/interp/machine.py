@@ -48,6 +48,10 @@ class OutOfSteps(Unsupported):
     """The run has passed `Settings.max_steps`."""
 
 
+class OutOfMemory(Unsupported):
+    """The run would pass `Settings.max_memory`."""
+
+
 class Global:
     """The storage of a global. The rule of the op that defines the global returns one, when it is first needed."""
 
@@ -93,8 +97,8 @@ class Machine:
         self.settings = settings or Settings()
         self.symbols = symbols or Linker()
         self.noise: Noise | None = None
-        self.write: Callable[[str], object] = lambda text: None
-        """Takes what the program prints."""
+        self.print: Callable[[str, Array | None, ir.Type | None], object] = lambda text, numbers, element: None
+        """Takes what the program prints, with the numbers in that text and their type."""
         self.steps = 0
         self.entry: FunctionLike | None = None
         self.globals: dict[Operation, Global] = {}
@@ -172,7 +176,7 @@ class Machine:
         if self._reserved > (limit := self.settings.max_memory):
             self._reserved = size + self._bytes_in_use()
             if self._reserved > limit:
-                raise Unsupported(f"the run needs {self._reserved:,} bytes, more than the {limit:,} of --max-memory")
+                raise OutOfMemory(f"the run needs {self._reserved:,} bytes, more than the {limit:,} of --max-memory")
 
     def _bytes_in_use(self) -> int:
         values = [value for frame in self.calls for value in frame.values.values()]

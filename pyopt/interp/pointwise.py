@@ -9,7 +9,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Trap, check_same_shape, either
+from pyopt.interp.array import Array, Data, Trap, Unsupported, check_same_shape, either
 from pyopt.interp.machine import Frame
 from pyopt.interp.rules import RULES, Rule
 
@@ -38,14 +38,13 @@ def elementwise_rule(
     """
     operands = tuple(op.operands)
     if isinstance(operands[0].type, ir.MemRefType):
-        raise Trap("a cast of a memref cannot be run")
+        raise Unsupported("a cast of a memref cannot be run")
     sources = [ir.element_type(operand.type) for operand in operands]
     targets = [ir.element_type(result.type) for result in op.results]
     read = dtypes.unsigned if unsigned else dtypes.signed
     reads_natively = not unsigned and all(map(dtypes.is_native, sources))
     target = targets[0]
     native = dtypes.dtype_of(target) if dtypes.is_native(target) else None
-    rounded = target if isinstance(target, ir.FloatType) and not exact else None
     is_tensor = isinstance(op.results[0].type, ir.TensorType | ir.UnrankedTensorType)
 
     if any(dtypes.dtype_of(element).kind == "O" for element in sources):
@@ -73,10 +72,10 @@ def elementwise_rule(
         data = function(*inputs)
         if len(targets) > 1:
             return [Array(dtypes.cast(*pair), undefined, rank) for pair in zip(data, targets, strict=True)]
-        if rounded is not None and frame.machine.noise is not None:
-            data = frame.machine.noise.rounded(data, rounded)
         is_stored_form = native is not None and getattr(data, "dtype", None) is native
-        return Array(np.asarray(data) if is_stored_form else dtypes.cast(data, target), undefined, rank)
+        result = Array(np.asarray(data) if is_stored_form else dtypes.cast(data, target), undefined, rank)
+        noise = frame.machine.noise
+        return result if noise is None else noise.after(op, inputs, result, is_exact=exact)
 
     return run
 

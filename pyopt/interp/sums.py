@@ -89,8 +89,13 @@ def reduce(frame: Frame, kind: str, terms: Array, axes: Sequence[int], acc: Arra
     if start is not None:
         total = FUNCTIONS[kind](total, start)
     if (noise := frame.machine.noise) and isinstance(element, ir.FloatType) and kind in ("add", "mul"):
-        magnitude = np.abs(data).sum(over) + (0 if start is None else np.abs(start)) if kind == "add" else np.abs(total)
-        total = noise.summed(total, magnitude, prod(data.shape[axis] for axis in over), element)
+
+        def sum_of(function: Callable[[Data], Data]) -> Data:
+            return np.asarray(function(data).sum(over, wide) + (0 if start is None else function(start)))
+
+        perturb = noise.summed if kind == "add" else noise.multiplied
+        total, overflows = perturb(total, sum_of, prod(data.shape[axis] for axis in over), element)
+        undefined = either(undefined, overflows)
     if acc is None:
         return Array(dtypes.cast(total, element), undefined, terms.rank - len(over))
     return Array(dtypes.cast(total, element), either(undefined, acc.undefined), acc.rank)
@@ -100,15 +105,20 @@ def contract(frame: Frame, lhs: Array, rhs: Array, axes: Sequence[int], acc: Arr
     """`acc + sum(lhs * rhs, axes)` on BLAS. All three hold elements of the one type; `lhs` and `rhs` broadcast."""
     plan = _plan(lhs.data.shape, rhs.data.shape, tuple(axes))
     left, right, start = (dtypes.signed(array.data, element) for array in (lhs, rhs, acc))
+    undefined = acc.undefined
     if isinstance(element, ir.FloatType):
         total = plan.multiply(left, right) + start
         if noise := frame.machine.noise:
-            total = noise.summed(total, plan.multiply(np.abs(left), np.abs(right)) + np.abs(start), plan.terms, element)
+
+            def sum_of(function: Callable[[Data], Data]) -> Data:
+                return np.asarray(plan.multiply(function(left), function(right)) + function(start))
+
+            total, overflows = noise.summed(total, sum_of, plan.terms, element)
+            undefined = either(undefined, overflows)
     elif _largest(left) * _largest(right) * plan.terms < _LARGEST_EXACT_DOUBLE:
         total = plan.multiply(left.astype(np.float64), right.astype(np.float64)).astype(np.int64) + start
     else:
         total = plan.multiply(left, right) + start
-    undefined = acc.undefined
     for side, shape in ((lhs, plan.left.aligned), (rhs, plan.right.aligned)):
         if side.undefined is not None:
             undefined = either(undefined, np.asarray(side.undefined.reshape(shape).any(plan.axes)))

@@ -19,6 +19,8 @@ class Report:
         """Text that the pass was asked for, such as a graph. The command writes it to stderr."""
         self.verdicts: dict[str, Literal["same", "differs", "not checked"]] | None = None
         """Under `--verify-numerics`: by name, the functions that were compared after the pass, or could not be."""
+        self.largest_error = 0.0
+        """Of the functions that are the same."""
         self.listeners: list[Listener] = []
         """They hear of the edits of every `Rewriter` that is made for this report, in whichever pass or driver."""
         self._diagnostics: list[Diagnostic] = []

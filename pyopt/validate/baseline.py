@@ -1,227 +1,220 @@
-"""What a function computes on a few sets of inputs, to hold other versions of it against."""
+"""The engine: it finds inputs on which a function runs, and judges other versions of it on those and their kin."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
+from pyopt.diagnostics import Error
+from pyopt.interp import Array, Settings, simt
+from pyopt.interp.machine import OutOfMemory, OutOfSteps, is_programs_fault
+from pyopt.validate import values
+from pyopt.validate.arguments import Chooser
+from pyopt.validate.inputs import Inputs
+from pyopt.validate.inputs_lines import InputsLine
+from pyopt.validate.interface import Interface
+from pyopt.validate.plan import InputSet, Plan
+from pyopt.validate.trial import Comparison, Subject, Trial, Work
+from pyopt.validate.verdicts import Differs, Mismatch, Same, Unchecked, Verdict
+from pyopt.validate.version import Run, Version, never_ran
 
-from pyopt import ir
-from pyopt.decl import FunctionLike, Symbols, symbol_name
-from pyopt.diagnostics import Diagnostic, Error
-from pyopt.interp import calling, simt
-from pyopt.interp.array import Array, Trap
-from pyopt.interp.calling import Output, Outputs, scalar_of
-from pyopt.interp.machine import Linker, Machine, OutOfSteps, Settings
-from pyopt.interp.memory import MemRef
-from pyopt.interp.noise import Noise
-from pyopt.validate.compare import Mismatch, mismatch
-from pyopt.validate.inputs import Inputs, InputsLine, choose_arguments, describe, variations
-
-_NOISY_RUNS = 24
-
-
-class Unchecked(Exception):
-    """Running the function shows nothing, for the reason given."""
-
-    def __init__(self, reason: str, *notes: Diagnostic) -> None:
-        super().__init__(reason)
-        self.notes = notes
-
-    @staticmethod
-    def after(fault: Error) -> Unchecked:
-        cause = fault.diagnostics[0]
-        return Unchecked(cause.message, Diagnostic("note", "the run stops here", cause.location, cause.notes))
+_LEAST_SETS = 3
+_MOST_WORK = 2_000_000
+"""Once a comparison has run `_LEAST_SETS`, it starts no more sets after this much `Work`."""
+_MOST_WORK_ON_REPEATS = 100_000
+_SPARE_STEPS, _SPARE_STEPS_FOR_SIZES = 5_000, 100_000
+_SPARE_MEMORY = 256 << 20
+"""A later set may take a few times what the first took, and this much more."""
 
 
-class Version:
-    """A function in a module that does not change while this is in use."""
-
-    def __init__(self, function: FunctionLike, symbols: Linker | None = None) -> None:
-        self.function = function
-        self.machine = Machine(symbols=symbols)
-
-    def run(self, arrays: Sequence[Array], settings: Settings, noise: Noise | None = None) -> Outputs:
-        """With the mutable globals that the run has used."""
-        self.machine.settings = settings
-        outputs = calling.run(self.machine, self.function, arrays, noise)
-        for definition in list(self.machine.globals):
-            outputs |= self._global(definition)
-        return outputs
-
-    def untouched_global(self, label: str) -> Output | None:
-        """The initial value of a global that the last run did not use, if there is such a global."""
-        symbols: Symbols = self.machine.symbols
-        definition = symbols.lookup(self.function, label.removeprefix("global @"))
-        try:
-            return None if definition is None else self._global(definition).get(label)
-        except (Error, Trap):
-            return None
-
-    def _global(self, definition: ir.Operation) -> Outputs:
-        storage, type = self.machine.global_of(definition), definition.properties.get("type")
-        if not (storage.is_mutable and isinstance(type, ir.Type) and isinstance(storage.value, Array | MemRef)):
-            return {}
-        if isinstance(storage.value, MemRef) and storage.value.buffer.allocation.is_freed:
-            return {}
-        return {f"global @{symbol_name(definition)}": calling.output_of(storage.value, type)}
+class Options(NamedTuple):
+    seed: int = 0
+    dynamic_size: int | None = None
+    finite_inputs: bool = False
+    settings: Settings = Settings()
 
 
-class Trial(NamedTuple):
+class _Start(NamedTuple):
+    """Inputs on which the original runs, and the plan for further ones."""
+
     inputs: Inputs | Sequence[Array]
     settings: Settings
-    outputs: Outputs
-
-    def arrays(self, version: Version) -> Sequence[Array]:
-        version.machine.settings = self.settings
-        return self.inputs.make(version.function, version.machine) if isinstance(self.inputs, Inputs) else self.inputs
-
-
-class Difference(NamedTuple):
-    """On these inputs the second version has stopped, or its output of that label is another."""
-
-    arrays: Sequence[Array]
-    settings: Settings
-    problem: Error | tuple[str, Mismatch]
-
-    def text(self, first_side: str, second_side: str) -> str:
-        if isinstance(self.problem, Error):
-            return f"it runs {first_side}, but stops {second_side}: {self.problem.diagnostics[0].message}"
-        label, found = self.problem
-        return found.text(label, first_side, second_side)
-
-    def notes(self, function: FunctionLike) -> list[Diagnostic]:
-        notes = list(Unchecked.after(self.problem).notes) if isinstance(self.problem, Error) else []
-        if not all(isinstance(type, ir.ShapedType) and type.is_static for type in function.signature.inputs):
-            notes.append(Diagnostic("note", f"the inputs are {describe(self.arrays)}", function.location))
-        return notes
+    plan: Plan | None = None
 
 
 class Baseline:
-    def __init__(self, trials: list[Trial]) -> None:
-        """Raises `Unchecked` if no other version could be told from this one."""
-        self.trials = trials
-        outputs = [output for trial in trials for output in trial.outputs.values()]
-        if not outputs:
-            raise Unchecked("it has no result, memref argument or mutable global to compare")
-        computed = [output.array for output in outputs if output.is_computed and output.array.data.size]
-        if computed and all(np.all(array.mask | (array.data != array.data)) for array in computed):
-            raise Unchecked("its results are all undefined or NaN")
+    """Made from the first version of a function, whose signature and ops decide the shapes of all inputs."""
 
-    @staticmethod
-    def on_given(version: Version, settings: Settings, arrays: Sequence[Array]) -> Baseline:
+    def __init__(
+        self,
+        original: Version,
+        options: Options,
+        lines: Sequence[InputsLine] = (),
+        given: Sequence[Array] | None = None,
+    ) -> None:
+        """Raises `Unchecked` if it cannot be run, or if no other version could be told from it."""
+        self.options = options
+        self.subject = Subject(original, Interface(original.function), Work())
         try:
-            return Baseline([_first_trial(version, _launches(version, settings), [arrays])])
+            self._starts = [] if given is None else [self._launch([given])]
         except Error as fault:
             raise Unchecked.after(fault) from None
+        self._starts = self._starts or list(map(self._start, lines)) or [self._start(None)]
+        runs = [self._trial(start).run(original) for start in self._starts]
+        if not any(run.outputs or run.printed for run in runs):
+            raise Unchecked("it has no result, memref argument or mutable global to compare, and prints nothing")
+        if not any(run.shows_something for run in runs):
+            raise Unchecked("its results are all undefined or NaN", is_own_fault=True)
 
-    @staticmethod
-    def on_generated(
-        version: Version, settings: Settings, seed: int, dynamic_size: int | None, lines: Sequence[InputsLine]
-    ) -> Baseline:
-        """A set of values on which the function stops is dropped, but each INPUTS line must run on some."""
-        trials: list[Trial] = []
-        for line in [*lines] if lines else [None]:
-            attempts = []
-            for arguments in choose_arguments(version.function, version.machine, seed, dynamic_size, line):
-                attempts.append(attempt := _attempt(version, settings, variations(version.function, arguments, seed)))
-                if attempt.is_final:
-                    break
-            best = max(attempts, key=lambda attempt: len(attempt.trials))
-            if not best.trials:
-                raise Unchecked.after(best.faults[0])
-            trials += best.trials
-        return Baseline(trials)
+    def _trial(self, start: _Start) -> Trial:
+        return Trial(self.subject, start.inputs, start.settings)
 
-    def advance(self, old: Version, new: Version) -> Difference | None:
-        """Compare with a version of the same type. If it computes the same, its outputs become the baseline."""
-        trials = []
-        for trial in self.trials:
-            arrays = trial.arrays(new)
-            try:
-                outputs = new.run(arrays, trial.settings)
-            except Error as fault:
-                return Difference(arrays, trial.settings, fault)
-            if problem := _Comparison(old, new, trial, arrays).problem(outputs):
-                return Difference(arrays, trial.settings, problem)
-            trials.append(trial._replace(outputs=outputs))
-        self.trials = trials
-        return None
-
-
-def _launches(version: Version, settings: Settings) -> list[Settings]:
-    choices = simt.launch_choices(version.function)
-    if choices == [simt.Launch()]:
-        return [settings]
-    fitted = (settings._replace(grid=settings.grid or grid, block=settings.block or block) for grid, block in choices)
-    return list(dict.fromkeys(fitted))
-
-
-class _Attempt(NamedTuple):
-    trials: list[Trial]
-    faults: list[Error]
-    is_final: bool
-    """Whether other sizes would not help."""
-
-
-def _attempt(version: Version, settings: Settings, runs: Iterable[list[Inputs]]) -> _Attempt:
-    launches, trials, faults, is_final = _launches(version, settings), [], [], True
-    for recipes in runs:
-        try:
-            trials.append(_first_trial(version, launches, recipes))
-            launches = [trials[-1].settings]
-        except Error as fault:
-            faults.append(fault)
-            if isinstance(fault.__cause__, OutOfSteps):  # That takes too long to try again.
-                return _Attempt(trials, faults, is_final=True)
-            is_final &= recipes[0].flavour == "signed"
-    return _Attempt(trials, faults, is_final)
-
-
-def _first_trial(version: Version, launches: list[Settings], recipes: Sequence[Inputs | Sequence[Array]]) -> Trial:
-    faults = []
-    for trial in (Trial(inputs, settings, {}) for settings in launches for inputs in recipes):
-        try:
-            return trial._replace(outputs=version.run(trial.arrays(version), trial.settings))
-        except Error as fault:
-            if isinstance(fault.__cause__, OutOfSteps):
-                raise
-            faults.append(fault)
-    raise faults[-1]
-
-
-class _Comparison:
-    def __init__(self, old: Version, new: Version, trial: Trial, arrays: Sequence[Array]) -> None:
-        self.old, self.new, self.trial, self.arrays = old, new, trial, arrays
-        self._noisy_runs: list[Outputs] = []
-        self._has_roundings = True
-
-    def problem(self, outputs: Outputs) -> tuple[str, Mismatch] | None:
-        for label in {**self.trial.outputs, **outputs}:
-            want, got = self.trial.outputs.get(label), outputs.get(label)
-            if label.startswith("global"):
-                want, got = want or self.old.untouched_global(label), got or self.new.untouched_global(label)
-                if want is None or got is None or want.type is not got.type:
-                    continue
-            if want is None:
-                continue
-            if got is None:
-                return label, Mismatch("", "allocated", "freed")
-            if found := mismatch(want.array, got.array, scalar_of(want.type), self._noisy(label)):
-                return label, found
-        return None
-
-    def _noisy(self, label: str) -> Iterator[Array]:
-        for number in range(_NOISY_RUNS):
-            if number == len(self._noisy_runs):
-                if not self._has_roundings:
-                    return
-                noise = Noise(number)
+    def _launch(self, candidates: Sequence[Inputs | Sequence[Array]]) -> _Start:
+        """The first inputs and launch with which the original runs. Raises `Error`."""
+        settings, faults = self.options.settings, []
+        choices = simt.launch_choices(self.subject.original.function)
+        fitted = (
+            settings._replace(grid=settings.grid or grid, block=settings.block or block) for grid, block in choices
+        )
+        for launch in [settings] if choices == [simt.Launch()] else dict.fromkeys(fitted):
+            for inputs in candidates:
                 try:
-                    self._noisy_runs.append(self.old.run(self.arrays, self.trial.settings, noise))
+                    Trial(self.subject, inputs, launch).run(self.subject.original)
+                    return _Start(inputs, launch)
+                except Error as fault:
+                    if isinstance(fault.__cause__, OutOfSteps):  # That takes too long to try again.
+                        raise
+                    faults.append(fault)
+        raise faults[-1]
+
+    def _start(self, line: InputsLine | None) -> _Start:
+        original, options = self.subject.original, self.options
+        chooser = Chooser(original.function, original.machine, options.seed, line)
+        starts: list[_Start] = []
+        faults: list[Error] = []
+        for candidates in self._openings(chooser, starts, faults):
+            try:
+                start = self._launch(candidates)
+            except Error as fault:
+                faults.append(fault)
+                if isinstance(fault.__cause__, OutOfSteps):
+                    break
+                continue
+            assert isinstance(start.inputs, Inputs)
+            varies_sizes = line is None and options.dynamic_size is None
+            plan = Plan(start.inputs, chooser if varies_sizes else None, finite_inputs=options.finite_inputs)
+            starts.append(start._replace(plan=plan))
+            if self._trial(start).run(original).shows_something:
+                return starts[-1]
+        if not starts:
+            raise Unchecked.after(faults[0])
+        return starts[0]
+
+    def _openings(self, chooser: Chooser, starts: list[_Start], faults: list[Error]) -> Iterator[list[Inputs]]:
+        """Plain values, on other sizes as long as they stop. Then other values, if those stop or give only NaN."""
+        tried = []
+        for arguments in chooser.choices(self.options.dynamic_size):
+            tried.append(Inputs(arguments, self.options.seed))
+            yield tried[-1:]
+            if starts:
+                break
+        inputs = tried[-1 if starts else 0]
+        if (starts or any(map(is_programs_fault, faults))) and not all(one.is_given for one in inputs.arguments):
+            for kind in (values.POSITIVE, values.INDICES, values.SIGNED, values.FEW, values.NEGATIVE, values.ZEROS):
+                yield list(inputs._replace(kind=kind).by_caution()) or [inputs]
+
+    def compare(self, old: Version, new: Version) -> Verdict:
+        """Whether `new` computes what `old` does. Either may be the original."""
+        try:
+            for version in (old, new):
+                self.subject.interface.call_of(version.function)
+        except Unchecked as reason:
+            return reason
+        judge = _Judge(self.subject, old, new, self.options.settings.max_memory)
+        for start in self._starts:
+            judge.follow(start)
+        return judge.verdict()
+
+
+class _Judge:
+    """Runs two versions on set after set, until they differ on finite values or the work is spent."""
+
+    def __init__(self, subject: Subject, old: Version, new: Version, max_memory: int) -> None:
+        self.subject, self.old, self.new, self.max_memory = subject, old, new, max_memory
+        self.runs = self.given_up = 0
+        self.largest_error = 0.0
+        self.difference: Differs | None = None
+        self.unchecked: Unchecked | None = None
+
+    @property
+    def _is_settled(self) -> bool:
+        return self.difference is not None and not self.difference.needs_special_values
+
+    def verdict(self) -> Verdict:
+        found = self.difference or self.unchecked
+        return found or Same(self.runs, self.largest_error, never_ran(self.old, self.new), self.given_up)
+
+    def follow(self, start: _Start) -> None:
+        work, first = self.subject.work, Trial(self.subject, start.inputs, start.settings)
+        if self._is_settled:
+            return
+        work.total, runs_before = 0, self.runs
+        try:
+            usual = first.run(self.old)
+        except Error as fault:
+            self.unchecked = self.unchecked or Unchecked.after(fault)
+            return
+        usual_now = self._compare(first, is_first=True)
+        if start.plan is None or usual_now is None:
+            return
+        repeats_end = None
+        for one in start.plan.sets(self.old.survey, self.new.survey):
+            if one.is_repeat and repeats_end is None:
+                repeats_end = work.total + _MOST_WORK_ON_REPEATS
+            is_spent = work.total > min(_MOST_WORK, repeats_end or _MOST_WORK)
+            if self._is_settled or (is_spent and self.runs - runs_before >= _LEAST_SETS):
+                return
+            if trial := self._runnable(one, start.settings, usual):
+                self._compare(trial, max_steps=min(start.settings.max_steps, 4 * _step_limit(one, usual_now)))
+
+    def _runnable(self, one: InputSet, settings: Settings, usual: Run) -> Trial | None:
+        settings = settings._replace(max_memory=min(settings.max_memory, 4 * usual.allocated + _SPARE_MEMORY))
+        for inputs in one.candidates:
+            trial = Trial(self.subject, inputs, settings)
+            if self.old.runs.get(trial.key, True) is not None:
+                try:
+                    trial.run(self.old, max_steps=min(settings.max_steps, _step_limit(one, usual)))
+                    trial.arguments(self.new)
+                    return trial
                 except Error:
-                    self._noisy_runs.append({})
-                self._has_roundings = noise.is_used
-            if label in self._noisy_runs[number]:
-                yield self._noisy_runs[number][label].array
+                    self.old.runs.setdefault(trial.key, None)
+        return None
+
+    def _compare(self, trial: Trial, max_steps: int | None = None, *, is_first: bool = False) -> Run | None:
+        """The run of the later version, unless that stops."""
+        try:
+            run = trial.run(self.new, max_steps=max_steps)
+        except Error as fault:
+            if is_programs_fault(fault):
+                self._differs(trial, fault)
+            elif not is_first and isinstance(fault.__cause__, OutOfSteps | OutOfMemory):
+                self.given_up += 1
+            else:
+                self.unchecked = self.unchecked or Unchecked.after(fault)
+            return None
+        comparison = Comparison(trial, self.old, self.new)
+        if found := comparison.mismatch() or (comparison.lost_precision() if is_first else None):
+            self._differs(trial, found)
+        self.runs += 1
+        self.largest_error = max(self.largest_error, comparison.largest_error())
+        return run
+
+    def _differs(self, trial: Trial, problem: Error | Mismatch) -> None:
+        is_special = isinstance(trial.inputs, Inputs) and trial.has_special_values
+        if self.difference is None or not is_special:
+            settings = trial.settings._replace(max_memory=self.max_memory)
+            self.difference = Differs(trial.arguments(self.old), settings, problem, is_special)
+
+
+def _step_limit(one: InputSet, usual: Run) -> int:
+    return 4 * usual.steps + (_SPARE_STEPS_FOR_SIZES if one.has_own_sizes else _SPARE_STEPS)

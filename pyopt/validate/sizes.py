@@ -44,6 +44,7 @@ class Ties:
         self._callers = callers
         self._calls: list[Operation] = []
         self._variables: dict[Value, list[Variable]] = {}
+        self._open_shapes: list[list[Variable]] = []
 
     def of(self, value: Value) -> list[Variable]:
         """One for each dimension of a shaped value; one for an integer; else none."""
@@ -51,7 +52,13 @@ class Ties:
             type = value.type
             sizes = type.shape if isinstance(type, ir.ShapedType) else [None] if is_integer(type) else []
             self._variables[value] = [self.system.variable(size) for size in sizes]
+            if isinstance(type, ir.ShapedType) and not type.is_static:
+                self._open_shapes.append(self._variables[value])
         return self._variables[value]
+
+    def open_shapes(self) -> list[list[int]]:
+        """Once they are solved, those of the values that have a `?`. A size that is still unknown counts as 1."""
+        return [[1 if size.root.value is None else size.root.value for size in shape] for shape in self._open_shapes]
 
     def number(self, size: int | Value) -> Variable:
         return self.system.variable(size) if isinstance(size, int) else self.of(size)[0]
@@ -88,7 +95,12 @@ class Ties:
     def within(self, size: Variable, index: Callable[..., int], inputs: Sequence[Variable]) -> None:
         """The largest index that is used in a dimension; -1 if none is."""
         size.is_bound = True
-        self.require(lambda extent, *numbers: -1 <= index(*numbers) < extent, [size, *inputs])
+
+        def holds(extent: int, *numbers: int) -> bool:
+            # A loop over an empty dimension takes no step, although its induction variable has a value here.
+            return -1 <= index(*numbers) < extent or (extent == 0 and self.system.is_optional)
+
+        self.require(holds, [size, *inputs])
 
     def indexed(self, value: Value, indices: Iterable[Value]) -> None:
         for size, index in zip(self.of(value), self.numbers(indices), strict=True):
@@ -147,7 +159,7 @@ class Ties:
         if function in self._callers or len(self._calls) >= _MOST_CALLS:
             return
         callee = Ties(self.system, self.machine, (*self._callers, function), is_thorough=self.is_thorough)
-        callee._calls = self._calls
+        callee._calls, callee._open_shapes = self._calls, self._open_shapes
         self._calls.append(op)
         pairs: list[tuple[Value, Value]] = list(zip(arguments, function.entry.arguments, strict=False))
         if len(function.region.blocks) == 1:

@@ -41,11 +41,14 @@ class _Relation(NamedTuple):
 
 
 class System:
-    def __init__(self) -> None:
+    def __init__(self, *, is_optional: bool = False) -> None:
+        self.is_optional = is_optional
+        """Whether another solution is at hand, so that the search may be short and its outcome a guess."""
         self._variables: list[Variable] = []
         self._relations: list[_Relation] = []
         self._trail: list[Variable] = []
         self._evaluations = 0
+        self._patience = _EVALUATIONS_PER_ROUND // (50 if is_optional else 1)
 
     def variable(self, value: int | None = None) -> Variable:
         self._variables.append(Variable(value))
@@ -62,12 +65,13 @@ class System:
 
     def solve(self, wanted: Sequence[Variable], prefer: Callable[[Variable], int]) -> list[int]:
         """Call it once. `prefer` is asked, in order, about the root of each variable that is still open."""
+        reaches = _REACHES[:2] if self.is_optional else _REACHES
         self._link()
         roots = [root for root in dict.fromkeys(variable.root for variable in wanted) if root.value is None]
         roots.sort(key=lambda root: (root.is_derived, root.is_bound))
         preferred = {root: prefer(root) for root in roots}
         for group, constants in self._independent_groups(roots):
-            if not any(self._search(group, preferred, constants, reach) for reach in _REACHES):
+            if not any(self._search(group, preferred, constants, reach) for reach in reaches):
                 for root in group:
                     if root.value is None:
                         root.value = preferred[root]
@@ -127,7 +131,7 @@ class System:
 
     def _search(self, group: list[Variable], preferred: dict[Variable, int], constants: list[int], reach: int) -> bool:
         """Depth first. If it fails, it leaves no variable set."""
-        start, budget = len(self._trail), self._evaluations + _EVALUATIONS_PER_ROUND + 4 * len(self._relations)
+        start, budget = len(self._trail), self._evaluations + self._patience + 4 * len(self._relations)
         choices: list[tuple[int, int, Iterator[int]]] = []
         at = 0
         while True:

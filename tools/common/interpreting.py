@@ -3,36 +3,80 @@
 from __future__ import annotations
 
 import io
+import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
 import numpy as np
 
+from pyopt.decl import FunctionLike
 from pyopt.diagnostics import NOWHERE, error_at
 from pyopt.interp import Array, Data, Machine, Settings
-from pyopt.interp.calling import exported
+from pyopt.interp.calling import as_arguments, exported
 from pyopt.ir.base import bare_or_quoted
 from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.run_flags import Extent
+from pyopt.validate.baseline import Options
+from pyopt.validate.inputs_lines import read_number
+from pyopt.validate.verdicts import Differs
 
 _QUIET_SECONDS = 2.0
 _REFRESH_SECONDS = 0.25
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def settings_of(grid: Extent | None, block: Extent | None, max_steps: int | None, max_memory: int | None) -> Settings:
+def options_of(
+    seed: int,
+    dynamic_size: int | None,
+    finite_inputs: bool,
+    grid: Extent | None,
+    block: Extent | None,
+    max_steps: int | None,
+    max_memory: int | None,
+) -> Options:
+    """From the flags of `run_options`, but for `--entry` and `--input`."""
     default = Settings()
     steps = default.max_steps if max_steps is None else max_steps
-    return Settings(steps, default.max_memory if max_memory is None else max_memory, grid, block)
+    settings = Settings(steps, default.max_memory if max_memory is None else max_memory, grid, block)
+    return Options(seed, dynamic_size, finite_inputs, settings)
+
+
+def given_arrays(function: FunctionLike, words: Sequence[str]) -> list[Array]:
+    """From the words of `--input`."""
+
+    def read(position: int, word: str) -> object:
+        number = None if os.path.exists(word) else read_number(word)
+        return read_npy(word, f"argument {position}") if number is None else number
+
+    return as_arguments(function, [read(position, word) for position, word in enumerate(words)])
+
+
+def reproducing_words(folder: str, name: str, difference: Differs, plugins: Sequence[str] = ()) -> list[str]:
+    """Save the inputs in a folder that has `before.mlir` and `after.mlir`, and give the command that compares those."""
+    before, after = (os.path.join(folder, f"{side}.mlir") for side in ("before", "after"))
+    words = ["pyopt-run", before, "--compare", after, f"--entry={name}"]
+    for position, array in enumerate(difference.arrays):
+        write_npy(path := os.path.join(folder, f"in{position}.npy"), array)
+        words += ["--input", path]
+    for field, value, default in zip(Settings._fields, difference.settings, Settings(), strict=True):
+        if value != default:
+            words.append(
+                f"--{field.replace('_', '-')}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
+            )
+    return words + [f"--load-plugin={path}" for path in plugins]
 
 
 def read_npy(path: str, role: str) -> Data:
     """Never unpickles. A file is mapped, so a header that lies about the size allocates nothing."""
     try:
         with open(path, "rb") as file:
+            if file.peek(2).startswith(b"PK"):
+                raise ValueError(
+                    "it is an archive, such as a .npz; save each array with numpy.save, for an --input each"
+                )
             if not file.seekable():
                 return np.lib.format.read_array(io.BytesIO(file.read()), allow_pickle=False)
             np.lib.format.read_magic(file)

@@ -1,4 +1,4 @@
-"""The flags that say how to run IR, which `pyopt-run` and `--verify-numerics` share."""
+"""The flags that say how to run IR, which every command that does so shares."""
 
 from __future__ import annotations
 
@@ -33,9 +33,14 @@ def _bytes(context: click.Context, flag: click.Parameter, text: str | None) -> i
 
 
 def run_options(command: CommandT) -> CommandT:
-    """Add the flags to a click command. Each is None if it is not given, but for `seed`."""
+    """Add the flags to a click command."""
     natural = click.IntRange(min=0)
     options = [
+        option(
+            "--entry", metavar="NAME", help="The function to run on --input; by default the only public one, or main."
+        ),
+        option("--input", "inputs", multiple=True, metavar="X.npy", help="An argument, in order: a file or a number."),
+        option("--finite-inputs", is_flag=True, help="Leave NaN and infinity out of the generated inputs."),
         option("--seed", type=natural, default=0, metavar="N", help="Seed of the generated inputs."),
         option("--dynamic-size", type=natural, metavar="N", help="Size of each `?` that the program leaves free."),
         option("--grid", callback=_extent, metavar="X,Y,Z", help="Blocks that a kernel is launched with."),

@@ -13,6 +13,7 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, either, elementwise, rounding, semantics
 from pyopt.interp.array import Ints, check_same_shape, checked_indices
+from pyopt.interp.runner import format_number
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 
@@ -161,16 +162,17 @@ def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
 elementwise(vector.FMAOp, rounding.fused_multiply_add)
 
 
-def _text(data: Data, undefined: Data) -> str:
-    if data.ndim:
-        return f"( {', '.join(_text(data[row, ...], undefined[row, ...]) for row in range(len(data)))} )"
-    return "?" if undefined else f"{int(data)}" if data.dtype.kind in "biuO" else f"{float(data):g}"
+def _text(data: Data, undefined: Data, *, unsigned: bool) -> str:
+    if not data.ndim:
+        return format_number(data, undefined, unsigned=unsigned)
+    return f"( {', '.join(_text(data[at, ...], undefined[at, ...], unsigned=unsigned) for at in range(len(data)))} )"
 
 
 @semantics
 def print_value(op: vector.PrintOp, frame: Frame) -> None:
-    text = _PUNCTUATION[op.punctuation.value] if op.string_literal is None else op.string_literal
     if op.source is not None:
         value = frame[op.source].with_rank(max(frame[op.source].rank, isinstance(op.source.type, ir.VectorType)))
-        text = _text(value.data.astype(np.uint64) if op.source.type is ir.index else value.data, value.mask) + text
-    frame.machine.write(text)
+        element = ir.element_type(op.source.type)
+        frame.machine.print(_text(value.data, value.mask, unsigned=element is ir.index), value, element)
+    text = _PUNCTUATION[op.punctuation.value] if op.string_literal is None else op.string_literal
+    frame.machine.print(text, None, None)

@@ -10,7 +10,9 @@ from pyopt.pipeline.manager import Observer, PassManager
 from pyopt.pipeline.parse import parse_pipeline
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import print_op
-from pyopt.tools.numerics import NumericsObserver
+from pyopt.validate.baseline import Options
+from pyopt.validate.inputs_lines import inputs_lines
+from pyopt.validate.observer import NumericsObserver
 
 
 class Outcome(NamedTuple):
@@ -44,7 +46,7 @@ def judge(case):
     does not read back the same."""
     source, said, verdicts = Source("case.mlir", str(case)), [], Verdicts()
     root = read(source)
-    numerics = NumericsObserver(said.append, source, strict=True, saves_reproducer=False)
+    numerics = NumericsObserver(said.append, inputs_lines(source), Options(), strict=True)
     PassManager(said.append, [verdicts, numerics]).run(parse_pipeline(case.pipeline, Catalog()), root)
     output = print_op(root)
     again = print_op(read(Source("output.mlir", output)))

@@ -1,0 +1,132 @@
+"""What the text of a function tells about the inputs that are worth trying on it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from math import isfinite
+
+from pyopt import ir
+from pyopt.decl import ConstantLike, Elementwise, FunctionLike, Symbols, constant_int, constant_of
+from pyopt.index.affine import Constant
+from pyopt.interp.noise import fastmath_flags
+from pyopt.ir import Operation
+
+_LINEAR = re.compile(r"(add|sub|mul|neg)[fi]|fma|extf")
+_DECIDING = re.compile(r"cmp|m(in|ax)|clamp|sh[lr]|div|rem|mod|switch|andi")
+_SUMMING = re.compile(r"contract|reduc|dpas|product")
+_CHOOSING = re.compile(r"softmax|switch|reduce\b")
+_MOST_ELEMENTS_READ = 8
+
+Number = int | float
+
+
+class Survey:
+    """Of a function and all that it refers to."""
+
+    def __init__(self, function: FunctionLike, symbols: Symbols) -> None:
+        self.constants: dict[Number, bool] = {}
+        """Each with whether a value is compared with it, clamped to it, or shifted or divided by it."""
+        self.tile_sizes: dict[int, bool] = {}
+        """Numbers that may be one, each with whether it is the step of a loop."""
+        self.is_linear = True
+        """Whether data is only moved, added and multiplied, so that no sign and no tie is a special case."""
+        self.has_curves = False
+        """Whether a function such as `exp` is computed, which turns a rounding of a large value into much more."""
+        self.flags: set[str] = set()
+        self.arithmetic: Counter[tuple[str, frozenset[ir.FloatType]]] = Counter()
+        """The ops that compute with floats, and in which types."""
+        for op in _reachable(function, symbols):
+            self._read(op)
+
+    @property
+    def float_types(self) -> set[ir.FloatType]:
+        return {element for _, elements in self.arithmetic for element in elements}
+
+    def _read(self, op: Operation) -> None:
+        if isinstance(op, ConstantLike):
+            decides = any(_DECIDING.search(user.name) for result in op.results for user in result.users)
+            for scalar in _scalars(constant_of(op.results[0])):
+                self._add_constant(scalar.value, decides=decides)
+                if scalar.type is ir.index:
+                    self.tile_sizes.setdefault(int(scalar.value), False)
+            return
+        if isinstance(step := getattr(op, "step", None), int | ir.Value) and (size := constant_int(step)):
+            self.tile_sizes[size] = True
+        for name, attribute in op.properties.items:
+            for number in _numbers_in(attribute) if "egment" not in name else ():
+                self._add_constant(number, decides=not isinstance(attribute, ir.DenseArrayAttr))
+                self.tile_sizes.setdefault(abs(number), False)
+        for result in op.results:
+            for size in result.type.shape if isinstance(result.type, ir.VectorType) else ():
+                self.tile_sizes.setdefault(size, False)
+        self._read_arithmetic(op)
+
+    def _read_arithmetic(self, op: Operation) -> None:
+        kind = op.properties.get("kind")
+        if _CHOOSING.search(op.name) or (kind is not None and "add" not in str(kind)):
+            self.is_linear &= op.name == "linalg.reduce"
+        self.has_curves |= op.name.startswith(("math.", "complex.")) or op.name.endswith("softmax")
+        if isinstance(op, Elementwise) or _SUMMING.search(op.name):
+            elements = {ir.element_type(value.type) for value in (*op.operands, *op.results)}
+            floats = frozenset(element for element in elements if isinstance(element, ir.FloatType))
+            self.arithmetic[op.name, floats] += bool(floats)
+            self.flags |= fastmath_flags(op)
+            if isinstance(op, Elementwise) and elements - {ir.index, ir.i1}:
+                self.is_linear &= _LINEAR.fullmatch(op.name.partition(".")[2]) is not None
+
+    def _add_constant(self, number: Number, *, decides: bool) -> None:
+        if (isinstance(number, int) or isfinite(number)) and number not in (0, 1, -1):
+            self.constants[number] = self.constants.get(number, False) or decides
+
+
+def by_interest(old: dict[Number, bool] | dict[int, bool], new: dict[Number, bool] | dict[int, bool]) -> list[Number]:
+    """The numbers of two programs: first those that are marked, and of these first what only one program has."""
+    numbers = dict.fromkeys([*new, *old])
+    return sorted(numbers, key=lambda n: (not (old.get(n) or new.get(n)), n in old and n in new))
+
+
+def references(op: Operation) -> Iterator[ir.SymbolRefAttr]:
+    for _, attribute in op.properties.items:
+        listed = attribute.elements if isinstance(attribute, ir.ArrayAttr) else [attribute]
+        yield from (one for one in listed if isinstance(one, ir.SymbolRefAttr))
+
+
+def referred_to(op: Operation, symbols: Symbols) -> Iterator[Operation]:
+    return filter(None, (symbols.lookup(op, reference) for reference in references(op)))
+
+
+def _reachable(function: FunctionLike, symbols: Symbols) -> Iterator[Operation]:
+    """With the bodies that the names of ops imply."""
+    roots: list[Operation] = [function]
+    seen: set[object] = {function}
+    for root in roots:
+        for op in root.walk():
+            yield op
+            body = getattr(op, "body", None) if not op.regions else None
+            others = [*referred_to(op, symbols), *(body.ops if isinstance(body, ir.Block) else ())]
+            roots += [other for other in others if other not in seen]
+            seen.update(others)
+
+
+def _scalars(constant: ir.Attribute | None) -> list[ir.IntegerAttr | ir.FloatAttr]:
+    found: list[object] = [constant]
+    if isinstance(constant, ir.DenseElementsAttr):
+        is_short = constant.is_splat or (constant.type.element_count or 0) <= _MOST_ELEMENTS_READ
+        found = list(constant.stored_values()) if is_short else []
+    return [one for one in found if isinstance(one, ir.IntegerAttr | ir.FloatAttr)]
+
+
+def _numbers_in(attribute: ir.Attribute) -> Iterator[int]:
+    if isinstance(attribute, ir.AffineMapAttr | ir.AffineSetAttr):
+        exprs = (
+            attribute.map.results
+            if isinstance(attribute, ir.AffineMapAttr)
+            else [expr for expr, _ in attribute.set.constraints]
+        )
+        yield from (part.value for expr in exprs for part in expr.walk() if isinstance(part, Constant))
+    elif isinstance(attribute, ir.DenseArrayAttr) and not isinstance(attribute.element, ir.FloatType):
+        yield from (number for number in attribute.values if number > -(2**63))
+    else:
+        yield from (one.value for one in _scalars(attribute) if isinstance(one.value, int) and one is not attribute)

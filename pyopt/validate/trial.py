@@ -1,0 +1,209 @@
+"""One set of inputs, and the comparison of two versions of a function on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.diagnostics import Error
+from pyopt.interp import Array, Settings, dtypes
+from pyopt.interp.calling import Output, scalar_of
+from pyopt.interp.noise import Noise
+from pyopt.validate import tolerance, values
+from pyopt.validate.inputs import Inputs
+from pyopt.validate.interface import Interface
+from pyopt.validate.verdicts import Mismatch
+from pyopt.validate.version import NUMBER, Run, Version
+
+_NOISY_RUNS = 24
+_ROUND_SLACK = 1e-5
+"""Noise leaves exact sums alone, but a factor that is moved into one makes it round."""
+_MOST_SPREAD = 3
+"""How many times further rounding may move a result in the later version than in the earlier."""
+_MOST_TEXT_SHOWN = 30
+
+
+class Work:
+    """About how long runs take, in microseconds. It is counted, not timed, so that a check is repeatable."""
+
+    def __init__(self) -> None:
+        self.total = 0
+
+    def add(self, version: Version, times: int = 1) -> None:
+        self.total += times * (300 + 10 * version.machine.steps + version.machine.allocated // 300)
+
+
+class Subject(NamedTuple):
+    """What all trials of one function share."""
+
+    original: Version
+    interface: Interface
+    work: Work
+
+
+class Trial:
+    def __init__(self, subject: Subject, inputs: Inputs | Sequence[Array], settings: Settings) -> None:
+        self.subject, self.inputs, self.settings = subject, inputs, settings
+        self.key: Hashable = (inputs if isinstance(inputs, Inputs) else None, settings.grid, settings.block)
+
+    @cached_property
+    def arrays(self) -> Sequence[Array]:
+        if not isinstance(self.inputs, Inputs):
+            return self.inputs
+        original = self.subject.original
+        original.machine.settings = self.settings
+        return self.inputs.make(original.function, original.machine)
+
+    @property
+    def has_special_values(self) -> bool:
+        floats = (array.data for array in self.arrays if array.data.dtype.kind not in "biuO")
+        return not all(np.isfinite(data).all() for data in floats)
+
+    def arguments(self, version: Version) -> list[Array]:
+        call = self.subject.interface.call_of(version.function)
+        return call.arguments(self.arrays, lambda: self.run(self.subject.original).outputs)
+
+    def run(self, version: Version, noise: Noise | None = None, max_steps: int | None = None) -> Run:
+        """With the outputs under the names that the original has for them. Raises `Error`."""
+        if noise is None and (known := version.runs.get(self.key)) is not None:
+            return known
+        settings = self.settings if max_steps is None else self.settings._replace(max_steps=max_steps)
+        arguments = self.arguments(version)
+        try:
+            run = version.run(arguments, settings, noise)
+        finally:
+            self.subject.work.add(version, 1 if noise is None else 2)
+        run = run._replace(outputs=self.subject.interface.call_of(version.function).outputs(run.outputs))
+        if noise is None:
+            version.runs[self.key] = run
+        return run
+
+    def noisy_run(self, version: Version, noise: Noise) -> Run | None:
+        """None if it stops. With noise, a loop may need more steps to converge, or never do so."""
+        try:
+            return self.run(version, noise, min(self.settings.max_steps, 100 * self.run(version).steps + 10_000))
+        except Error:
+            return None
+
+
+class Comparison:
+    """Of two versions that have both run on the inputs of a trial."""
+
+    def __init__(self, trial: Trial, old: Version, new: Version) -> None:
+        self.trial, self.old, self.new = trial, old, new
+        self.want, self.got = trial.run(old), trial.run(new)
+        self.slack = self._slack()
+        self._noisy_runs: list[Run | None] = []
+        self._has_roundings = True
+
+    def _slack(self) -> float:
+        inputs = self.trial.inputs
+        if not isinstance(inputs, Inputs):
+            floats = [array.data.astype(np.float64) for array in inputs if array.data.dtype.kind not in "biucO"]
+            return _ROUND_SLACK if floats and not any((data % 0.5).any() for data in floats) else 0
+        has_curves = self.old.survey.has_curves or self.new.survey.has_curves
+        if inputs.kind.is_extreme or (inputs.kind is values.CONSTANTS and has_curves):
+            return tolerance.GROSS
+        return _ROUND_SLACK * inputs.kind.is_round
+
+    @property
+    def is_gross(self) -> bool:
+        return self.slack >= tolerance.GROSS
+
+    def mismatch(self) -> Mismatch | None:
+        if self.got.overrun is not None and self.want.overrun is None:
+            return Mismatch("every write", "within its buffer", f"a {self.got.overrun.name} passes the end")
+        found = _printed_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
+        hangs_on_overflow = self.is_gross and None in self._noisy_runs
+        return None if hangs_on_overflow else found
+
+    def _pairs(self) -> Iterator[tuple[str, Output, Output | None]]:
+        for label in {**self.want.outputs, **self.got.outputs}:
+            want, got = self.want.outputs.get(label), self.got.outputs.get(label)
+            if label.startswith("global"):
+                want, got = want or self.old.untouched_global(label), got or self.new.untouched_global(label)
+                if want is None or got is None or want.type is not got.type:
+                    continue
+            if want is not None:
+                yield label, want, got
+
+    def _mismatches(self) -> Iterator[Mismatch]:
+        for label, want, got in self._pairs():
+            if got is None:
+                yield Mismatch(
+                    label, *(("there", "missing") if label.startswith("printed") else ("allocated", "freed"))
+                )
+            elif found := tolerance.mismatch(
+                label, want.array, got.array, self._element(label, want), self._noisy(label), self.slack
+            ):
+                yield found
+
+    def _element(self, label: str, output: Output) -> ir.Type:
+        """A buffer view does not tell its elements, but the original does."""
+        kind, _, position = label.partition(" ")
+        return scalar_of(self.trial.subject.interface.results[int(position)] if kind == "result" else output.type)
+
+    def _noisy(self, label: str) -> Iterator[Array]:
+        for number in range(_NOISY_RUNS):
+            if number == len(self._noisy_runs):
+                if not self._has_roundings:
+                    return
+                noise = Noise(number, drops_overflows=self.is_gross)
+                self._noisy_runs.append(self.trial.noisy_run(self.old, noise))
+                self._has_roundings = noise.is_used
+            if (run := self._noisy_runs[number]) is not None and label in run.outputs:
+                yield run.outputs[label].array
+
+    def largest_error(self) -> float:
+        pairs = [] if self.is_gross else [(want.array, got.array) for _, want, got in self._pairs() if got is not None]
+        return max((tolerance.relative_error(want, got) for want, got in pairs if want.shape == got.shape), default=0)
+
+    def lost_precision(self) -> Mismatch | None:
+        """Sums are run in a wide type, so a narrower accumulator shows only in how far noise moves the results."""
+        before, after = self.old.survey, self.new.survey
+        widest = min(map(dtypes.epsilon, before.float_types), default=1)
+        added = (element for _, elements in after.arithmetic - before.arithmetic for element in elements)
+        if not any(dtypes.epsilon(element) > widest for element in added):
+            return None
+        (old_noise, old_spread), (new_noise, new_spread) = self._spreads(self.old), self._spreads(self.new)
+        narrow = max(new_noise.roundings - old_noise.roundings, key=dtypes.epsilon, default=None)
+        wide = min(old_noise.roundings - new_noise.roundings, key=dtypes.epsilon, default=None)
+        if narrow is None or wide is None or dtypes.epsilon(narrow) <= dtypes.epsilon(wide):
+            return None
+        for label, want, got in self._pairs():
+            element = self._element(label, want)
+            if got is not None and isinstance(element, ir.FloatType) and old_spread(label) > 0:
+                first, second = old_spread(label), new_spread(label)
+                if second > _MOST_SPREAD * first * (1 + 1 / sqrt(want.array.data.size)):
+                    extent = f"; precision is lost, since what was computed in {wide} is now computed in {narrow}"
+                    return Mismatch(label, f"good to about {first:.2g}", f"only to {second:.2g}", extent)
+        return None
+
+    def _spreads(self, version: Version) -> tuple[Noise, Callable[[str], float]]:
+        noises = [Noise(2 * number, is_literal=True) for number in range(3)]
+        runs = [run for noise in noises if (run := self.trial.noisy_run(version, noise)) is not None]
+        plain = self.trial.run(version).outputs
+
+        def spread(label: str) -> float:
+            noisy = [run.outputs[label].array for run in runs if label in run.outputs]
+            return tolerance.spread(plain[label].array, noisy) if label in plain else 0
+
+        return noises[0], spread
+
+
+def _printed_mismatch(want: str, got: str) -> Mismatch | None:
+    if want == got:
+        return None
+    if want.count(NUMBER) != got.count(NUMBER):
+        return Mismatch("the count of printed numbers", str(want.count(NUMBER)), str(got.count(NUMBER)))
+    at = next(
+        (at for at, (one, other) in enumerate(zip(want, got, strict=False)) if one != other), min(len(want), len(got))
+    )
+    start = max(0, at - _MOST_TEXT_SHOWN // 2)
+    first, second = (repr(text[start : start + _MOST_TEXT_SHOWN]) for text in (want, got))
+    return Mismatch("the printed text", first, second)

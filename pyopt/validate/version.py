@@ -1,0 +1,124 @@
+"""One version of a function, and what it has been seen to do."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pyopt import ir
+from pyopt.decl import FunctionLike, symbol_name
+from pyopt.diagnostics import Diagnostic, Error, Location
+from pyopt.interp import Array, Data, Machine, MemRef, Settings, Trap, calling
+from pyopt.interp.calling import Output, Outputs
+from pyopt.interp.machine import Linker
+from pyopt.interp.noise import Noise
+from pyopt.validate.survey import Survey
+
+NUMBER = "#"
+"""Stands for the numbers in `Run.printed`."""
+_PUNCTUATION = str.maketrans("", "", " \t\n,()[]")
+
+
+class Run(NamedTuple):
+    outputs: Outputs
+    """With the mutable globals that it has used, and the numbers that it has printed, type by type."""
+    printed: str
+    """The text between those numbers, without spaces and punctuation."""
+    steps: int
+    allocated: int
+    overrun: ir.Operation | None
+
+    @property
+    def shows_something(self) -> bool:
+        computed = [one.array for one in self.outputs.values() if one.is_computed and one.array.data.size]
+        if not computed:
+            return bool(self.outputs or self.printed)
+        return not all(np.all(array.mask | (array.data != array.data)) for array in computed)
+
+
+class Version:
+    """A function in a module that does not change while this is in use."""
+
+    def __init__(self, function: FunctionLike, symbols: Linker | None = None, twin: Version | None = None) -> None:
+        """`twin` is a version with the same IR, whose runs need not be repeated."""
+        self.function = function
+        self.machine = Machine(symbols=symbols)
+        self.runs: dict[Hashable, Run | None] = {} if twin is None else twin.runs
+        """By inputs; None where it has stopped."""
+        self._unreached: dict[tuple[str, Location], None] | None = None if twin is None else twin._unreached
+        self._has_run = False
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.function, self.machine.symbols)
+
+    def run(self, arrays: Sequence[Array], settings: Settings, noise: Noise | None = None) -> Run:
+        """Raises `Error`."""
+        machine, text, numbers = self.machine, [], dict[ir.Type, list[Array]]()
+
+        def record(shown: str, values: Array | None, element: ir.Type | None) -> None:
+            if values is None or element is None:
+                text.append(shown.translate(_PUNCTUATION))
+            else:
+                text.append(NUMBER * values.data.size)
+                numbers.setdefault(ir.i64 if values.data.dtype.kind in "biuO" else element, []).append(values)
+
+        machine.settings, machine.print, self._has_run = settings, record, True
+        outputs = calling.run(machine, self.function, arrays, noise)
+        for definition in list(machine.globals):
+            outputs |= self._global(definition)
+        for element, parts in numbers.items():
+            outputs[f"printed {'integer' if element is ir.i64 else element}"] = Output(element, _in_a_row(parts))
+        return Run(outputs, "".join(text), machine.steps, machine.allocated, machine.overrun)
+
+    def untouched_global(self, label: str) -> Output | None:
+        """The initial value of a global that a run did not use, if there is such a global."""
+        definition = self.machine.symbols.lookup(self.function, label.removeprefix("global @"))
+        self.machine.globals = {}
+        try:
+            return None if definition is None else self._global(definition).get(label)
+        except (Error, Trap):
+            return None
+
+    def _global(self, definition: ir.Operation) -> Outputs:
+        storage, type = self.machine.global_of(definition), definition.properties.get("type")
+        if not (storage.is_mutable and isinstance(type, ir.Type) and isinstance(storage.value, Array | MemRef)):
+            return {}
+        if isinstance(storage.value, MemRef) and storage.value.buffer.allocation.is_freed:
+            return {}
+        return {f"global @{symbol_name(definition)}": calling.output_of(storage.value, type)}
+
+    def never_ran(self) -> list[tuple[str, Location]]:
+        """The branches and regions that no run has reached."""
+        if self._has_run:
+            found = dict.fromkeys(map(_describe, self.machine.never_ran(self.function)))
+            self._unreached = {one: None for one in found if self._unreached is None or one in self._unreached}
+        return list(self._unreached or ())
+
+
+def never_ran(*versions: Version) -> list[Diagnostic]:
+    found = dict.fromkeys(one for version in versions for one in version.never_ran())
+    return [Diagnostic("remark", f"{what} never ran", location) for what, location in found]
+
+
+def _describe(block: ir.Block) -> tuple[str, Location]:
+    region, owner = block.parent, block.parent_op
+    assert region is not None and owner is not None
+    if block is not region.blocks[0]:
+        return "a block", block.ops[0].location
+    which = f"region {owner.regions.index(region)}" if len(owner.regions) > 1 else "the body"
+    return f"{which} of {owner.name}", owner.location
+
+
+def _in_a_row(parts: Sequence[Array]) -> Array:
+    """Integers of every width count alike, since lowering a print widens them."""
+
+    def flat(data: Data) -> Data:
+        return data.astype(np.int64).ravel() if data.dtype.kind in "biu" else data.ravel()
+
+    has_gaps = any(part.undefined is not None for part in parts)
+    undefined = np.concatenate([part.mask.ravel() for part in parts]) if has_gaps else None
+    return Array(np.concatenate([flat(part.data) for part in parts]), undefined)

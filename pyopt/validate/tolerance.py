@@ -85,8 +85,11 @@ class _Suspects:
         return np.asarray(wrong)
 
     def _is_within(self, tolerance: Data) -> Data:
-        both_nan = np.isnan(self.expected) & np.isnan(self.found)
-        return np.asarray((self.is_finite & (self.distance <= tolerance)) | both_nan)
+        """An infinity turns into NaN so easily that telling them apart is no gross matter."""
+        first, second = np.isnan(self.expected), np.isnan(self.found)
+        if self.is_gross:
+            first, second = first | (np.isinf(self.expected) & second), second | (np.isinf(self.found) & first)
+        return np.asarray((self.is_finite & (self.distance <= tolerance)) | (first & second))
 
     def _is_explained_by(self, moved: Data) -> Data:
         """An integer that noise moves hangs on a rounding, or is an address."""

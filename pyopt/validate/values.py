@@ -43,7 +43,7 @@ class Draw(NamedTuple):
         if size > _MOST_SHUFFLED:
             return np.asarray(self._typed(pool)[self.random.integers(len(pool), size=self.shape, dtype=np.uint8)])
         order = self.random.permutation(np.resize(self.random.permutation(len(pool)), size))
-        return self._typed(pool)[order.reshape(self.shape)]
+        return np.asarray(self._typed(pool)[order.reshape(self.shape)])
 
     def _typed(self, pool: Data) -> Data:
         return pool.astype(self._wide) if isinstance(self.element, ir.FloatType) else dtypes.cast(pool, self.element)

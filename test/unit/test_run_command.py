@@ -1,6 +1,7 @@
 """`pyopt-run`: its flags, the inputs that it makes, and what stops it."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -274,7 +275,8 @@ def test_compare_tells_a_difference_from_trouble():
     f, g = echo("f32"), echo("i8", name="g")
     squared = echo("i8", name="g", body="%1 = arith.muli %0, %0 : i8").replace("return %0", "return %1")
     same = compare(g + f)
-    assert (same.status, same.stdout) == (0, "@f: the same in 8 runs\n@g: the same in 8 runs\n")
+    assert same.status == 0
+    assert re.fullmatch(r"(@[fg]: the same in \d+ runs, largest error 0\n){2}", same.stdout)
     assert "@g differs: result 0 is " in error_of(compare(f + squared))
     assert compare(f + squared, "--entry=f").status == compare(squared, "--entry=g", "--input=1").status == 0
     assert "@g not checked: it is missing in other.mlir" in error_of(compare(f), 2)

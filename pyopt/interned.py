@@ -13,12 +13,14 @@ class Interned:
     """A subclass lists its parameters as annotations, like a frozen dataclass. All must be hashable."""
 
     parameter_names: ClassVar[tuple[str, ...]] = ()
+    _normalizes: ClassVar[bool]
     _instances: ClassVar[MutableMapping[tuple[Any, ...], Any]]
 
     def __init_subclass__(cls, *, large: bool = False) -> None:
         """Instances of a `large` class are freed once nothing uses them."""
         cls.parameter_names = tuple(dict.fromkeys((*cls.parameter_names, *declared_names(cls))))
         setattr(cls, "__match_args__", cls.parameter_names)  # noqa: B010
+        cls._normalizes = any("normalize" in vars(base) for base in cls.__mro__ if base is not Interned)
         if large:
             from weakref import WeakValueDictionary
 
@@ -30,17 +32,20 @@ class Interned:
         known: Self | None = None if named else cls._instances.get(arguments)
         if known is not None:
             return known
-        is_whole = not named and len(arguments) == len(cls.parameter_names)
-        complete = cls.normalize(*(arguments if is_whole else cls._with_defaults(arguments, named)))
-        is_respelled = bool(named) or complete != arguments
-        known = cls._instances.get(complete) if is_respelled else None
+        names, instances = cls.parameter_names, cls._instances
+        complete = arguments if not named and len(arguments) == len(names) else cls._with_defaults(arguments, named)
+        if cls._normalizes:
+            complete = cls.normalize(*complete)
+        is_respelled = complete is not arguments and (named or complete != arguments)
+        if is_respelled:
+            known = instances.get(complete)
         if known is None:
             known = object.__new__(cls)
-            known.__dict__.update(zip(cls.parameter_names, complete, strict=True))
+            known.__dict__.update(zip(names, complete))  # noqa: B905 (a keyword doubles the cost of this line)
             known.verify()
-            cls._instances[complete] = known
+            instances[complete] = known
         if is_respelled and not named:
-            cls._instances[arguments] = known
+            instances[arguments] = known
         return known
 
     @classmethod

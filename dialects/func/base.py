@@ -36,13 +36,15 @@ class FunctionBody(FunctionLike):
             ("argument", self.arg_attrs, signature.inputs),
             ("result", self.res_attrs, signature.results),
         ):
-            if attached is not None and len(attached) != len(types):
+            if attached is None:
+                continue
+            if len(attached) != len(types):
                 raise Invalid(f"has {len(attached)} {noun} dictionaries, but {len(types)} {noun}s")
-            for name in (name for dictionary in attached or () for name in dictionary.entries):
+            for name in (name for dictionary in attached for name in dictionary.entries):
                 if "." not in name:
                     raise Invalid(f"{noun}s may only have dialect attributes, but one has '{name}'")
-        if self.entry is not None:
-            arguments = types_of(self.entry.arguments)[: self.signature_argument_limit()]
+        if (entry := self.entry) is not None:
+            arguments = types_of(entry.arguments)[: self.signature_argument_limit()]
             check_same_types("entry block arguments", arguments, "inputs in the signature", signature.inputs)
         elif symbol_visibility(self) == "public":
             raise Invalid("symbol declaration cannot have public visibility")

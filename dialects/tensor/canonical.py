@@ -127,6 +127,8 @@ def make_slice_static(op: tensor.SliceOp, rewriter: Rewriter) -> None:
     is_extract, is_parallel = isinstance(op, tensor.ExtractSliceOp), isinstance(op, tensor.ParallelInsertSliceOp)
     whole = op.whole if is_parallel else before_cast(op.whole)
     part_shape = _shape_after_cast(op) if is_extract else before_cast(op.part).type.shape
+    if len(op.operands) == 2 - is_extract and whole is op.whole and part_shape == op.part.type.shape:
+        return None  # The box has no values, and there are no casts.
     stated = dict(zip(op.kept_dims, part_shape, strict=True))
     offsets, strides = with_constants(op.offsets), with_constants(op.strides, least=1)
     sizes = _known_sizes(op.sizes, tuple(map(stated.get, range(whole.type.rank))))

@@ -46,6 +46,8 @@ def constraint_for(annotation: Any) -> Constraint:
     if len(members) > 1:
         choices = list(map(constraint_for, members))
         description = " or ".join(choice.description for choice in choices)
+        if all(isinstance(member, type) for member in members):
+            return Constraint(description, lambda type: isinstance(type, members))
         return Constraint(description, lambda type: any(choice.test(type) for choice in choices))
     if annotation is ir.IndexType:
         return exactly(ir.index)

@@ -59,6 +59,7 @@ class Definition:
         self.size_lists = [field for field in self.operands if isinstance(field, MixedSizes)]
         self.typed: list[TypedField] = [*self.operands, *self.results]
         self.derived = [field for field in self.fields.values() if field.options.derive]
+        self._fixed_types = [(field, (field.constraint.only,)) for field in self.typed if field.constraint.only]
         self.linked = [field for field in self.typed if field.options.type_of]
         for field in self.linked:
             if field.options.type_of not in self.fields:
@@ -133,11 +134,11 @@ class Definition:
                         types[field.name] = self._spread(draft, field, self._through(field, known))
                 elif source not in types and through is None and types[field.name]:
                     types[source] = self._spread(draft, self.fields[source], types[field.name])
-            if len(types) == count:
+            if len(types) in (count, len(self.typed)):
                 break
-        for field in self.typed:
-            if field.name not in types and field.constraint.only is not None:
-                types[field.name] = self._spread(draft, field, [field.constraint.only])
+        for field, only in self._fixed_types:
+            if field.name not in types:
+                types[field.name] = self._spread(draft, field, only)
 
     def _linked_types(self, draft: Draft, name: str) -> Sequence[Type] | None:
         source = self.fields[name]
@@ -165,24 +166,31 @@ class Definition:
         return types
 
     def parts(self, draft: Draft) -> Parts:
-        groups = [draft.operands.get(field.name, ()) for field in self.operands]
+        operands: list[Any] = []
+        types: list[Type] = []
+        regions: list[Region] = []
+        successors: list[Block] = []
+        properties, sizes = draft.properties, []
+        for operand in self.operands:
+            group = draft.operands.get(operand.name, ())
+            operands += group
+            sizes.append(len(group))
+        for result in self.results:
+            types += draft.types.get(result.name, ())
+        for region in self.regions:
+            if region.name in draft.regions:
+                regions += draft.regions[region.name]
+            elif region.arity != "many":
+                regions.append(Region())
+        for successor in self.successors:
+            successors += draft.successors.get(successor.name, ())
         for size_list in self.size_lists:
-            if size_list.property_name not in draft.properties and size_list.options.stored:
-                draft.properties[size_list.property_name] = ir.DenseArrayAttr(ir.i64, ())
+            if size_list.property_name not in properties and size_list.options.stored:
+                properties[size_list.property_name] = ir.DenseArrayAttr(ir.i64, ())
         if self.has_segments:
-            draft.properties[SEGMENT_SIZES] = ir.DenseArrayAttr(ir.i32, tuple(map(len, groups)))
-        return Parts(
-            [operand for group in groups for operand in group],
-            [type for field in self.results for type in draft.types.get(field.name, ())],
-            DictionaryAttr.of(self.stored_defaults | draft.properties),
-            draft.attributes,
-            [
-                region
-                for field in self.regions
-                for region in draft.regions.get(field.name, () if field.arity == "many" else [Region()])
-            ],
-            [block for field in self.successors for block in draft.successors.get(field.name, ())],
-        )
+            properties[SEGMENT_SIZES] = ir.DenseArrayAttr(ir.i32, tuple(sizes))
+        stored = DictionaryAttr.of(self.stored_defaults | properties)
+        return Parts(operands, types, stored, draft.attributes, regions, successors)
 
 
 def _implied_sizes(fields: Sequence[Field], count: int, noun: str) -> tuple[int, ...]:

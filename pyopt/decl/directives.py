@@ -103,12 +103,14 @@ class FunctionSignature(Directive):
 
 def dictionaries_or_none(parsed: Sequence[DictionaryAttr | None]) -> tuple[DictionaryAttr, ...] | None:
     """The value of `arg_attrs` or `res_attrs`, which are left out if every dictionary is empty."""
+    if not any(parsed):
+        return None
     dictionaries = tuple(dictionary or NO_ATTRIBUTES for dictionary in parsed)
     return dictionaries if any(dictionary.items for dictionary in dictionaries) else None
 
 
 def attached_dictionaries(op: Operation, name: str, count: int) -> list[DictionaryAttr]:
-    stored = op.properties.get(name)
+    stored = op.properties.entries.get(name)
     if not isinstance(stored, ir.ArrayAttr):
         return [NO_ATTRIBUTES] * count
     return [element for element in stored.elements if isinstance(element, DictionaryAttr)]
@@ -116,4 +118,6 @@ def attached_dictionaries(op: Operation, name: str, count: int) -> list[Dictiona
 
 def _with_attributes(types: Sequence[Type], attributes: Sequence[DictionaryAttr], out: Writer) -> str:
     pairs = zip(types, attributes, strict=True)
-    return ", ".join(out.show(type) + (f" {out.show(extra)}" if extra.items else "") for type, extra in pairs)
+    return ", ".join(
+        [f"{out.show(type)} {out.show(extra)}" if extra.items else out.show(type) for type, extra in pairs]
+    )

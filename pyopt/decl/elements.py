@@ -110,7 +110,7 @@ class FieldTypes(_Listed):
 
 class SizeList(Directive):
     is_spaced = True
-    grammar = '"[" commas{(VALUE | INTEGER)} "]"'
+    grammar = '(PLAIN_SIZES | "[" commas{(VALUE | INTEGER)} "]")'
 
     def __init__(self, field: MixedSizes) -> None:
         super().__init__(field)

@@ -22,26 +22,29 @@ def check_fields(op: Op) -> None:
     slices = definition.operand_slices(op)
     if definition.has_segments and slices[-1].stop != len(op.operands):
         raise Invalid(f"has {len(op.operands)} operands, but '{SEGMENT_SIZES}' adds up to {slices[-1].stop}")
-    _check_types("operand", op.operands, definition.operands, slices)
-    _check_types("result", op.results, definition.results, definition.result_slices(op))
+    if op.operands:
+        _check_types("operand", op.operands, definition.operands, slices)
+    if op.results or definition.results:
+        _check_types("result", op.results, definition.results, definition.result_slices(op))
     for sizes in definition.size_lists:
-        stored = op.properties.get(sizes.property_name)
-        is_array = isinstance(stored, ir.DenseArrayAttr) and stored.element is ir.i64
-        if not is_array and (stored is not None or sizes.options.stored):
+        stored, expected = op.properties.entries.get(sizes.property_name), 0
+        if isinstance(stored, ir.DenseArrayAttr) and stored.element is ir.i64:
+            expected = stored.values.count(DYNAMIC)
+        elif stored is not None or sizes.options.stored:
             raise Invalid(f"requires the property '{sizes.property_name}', an array<i64>")
-        if (expected := sizes.static(op).count(DYNAMIC)) != (found := len(sizes.values(op))):
+        if expected != (found := len(op.operands[slices[sizes.position]])):
             raise Invalid(f"expected {expected} dynamic values in '{sizes.name}', but found {found}")
     for field in definition.linked:
         _check_link(op, field)
     if isinstance(op, Elementwise):
         _check_elementwise(op)
-    if "sym_visibility" in op.properties and symbol_visibility(op) not in ("public", "private", "nested"):
+    if "sym_visibility" in op.properties.entries and symbol_visibility(op) not in ("public", "private", "nested"):
         raise Invalid(f"visibility must be public, private or nested, but is '{symbol_visibility(op)}'")
 
 
 def _check_properties(op: Op, definition: Definition) -> None:
     for field in definition.properties:
-        stored = op.properties.get(field.property_name)
+        stored = op.properties.entries.get(field.property_name)
         if stored is None:
             if field.default is REQUIRED:
                 raise Invalid(f"requires attribute '{field.property_name}'")
@@ -50,9 +53,11 @@ def _check_properties(op: Op, definition: Definition) -> None:
 
 
 def _check_types(noun: str, values: Sequence[Value], fields: Sequence[TypedField], slices: list[slice]) -> None:
-    for field, span in zip(fields, slices, strict=True):
-        for position, value in enumerate(values[span], span.start):
+    for field in fields:
+        span = slices[field.position]
+        for value in values[span]:
             if not field.constraint.test(value.type):
+                position = values.index(value, span.start)
                 raise Invalid(f"{noun} #{position} must be {field.constraint.description}, but got '{value.type}'")
 
 
@@ -79,6 +84,8 @@ def _check_link(op: Op, field: TypedField) -> None:
 
 
 def _check_elementwise(op: Op) -> None:
+    if op.operands and op.results and len({value.type for value in (*op.operands, *op.results)}) == 1:
+        return
     containers = (ir.VectorType, ir.TensorType, ir.UnrankedTensorType)
     operands = [type for type in types_of(op.operands) if isinstance(type, containers)]
     results = [type for type in types_of(op.results) if isinstance(type, containers)]
@@ -96,6 +103,8 @@ def _check_elementwise(op: Op) -> None:
 
 def check_structure(op: Op) -> None:
     definition = op.definition
+    if not (op.regions or op.successors or definition.regions or definition.successors):
+        return
     for noun, fields, found in (
         ("regions", definition.regions, len(op.regions)),
         ("successors", definition.successors, len(op.successors)),

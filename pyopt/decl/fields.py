@@ -179,7 +179,7 @@ class MixedSizes(OperandField):
         self.property_name = options.name or f"static_{name}"
 
     def static(self, op: Operation) -> tuple[int, ...]:
-        stored = op.properties.get(self.property_name)
+        stored = op.properties.entries.get(self.property_name)
         return stored.values if isinstance(stored, ir.DenseArrayAttr) else ()
 
     def __get__(self, op: Operation, owner: type | None = None) -> tuple[Size, ...]:
@@ -194,12 +194,17 @@ class MixedSizes(OperandField):
         def __set__(self, op: Operation, value: Sequence[Size]) -> None: ...
 
     def store(self, draft: Draft, value: Sequence[Any]) -> None:
-        draft.operands[self.name] = [size for size in value if not isinstance(size, int)]
-        if not all(DYNAMIC < size < -DYNAMIC for size in value if isinstance(size, int)):
-            raise Invalid(f"has a number in '{self.name}' that does not fit in 64 bits")
-        if value or self.options.stored:
-            static = tuple([size if isinstance(size, int) else DYNAMIC for size in value])
-            draft.properties[self.property_name] = ir.DenseArrayAttr(ir.i64, static)
+        static, dynamic = [], []
+        for size in value:
+            if not isinstance(size, int):
+                dynamic.append(size)
+                size = DYNAMIC
+            elif not DYNAMIC < size < -DYNAMIC:
+                raise Invalid(f"has a number in '{self.name}' that does not fit in 64 bits")
+            static.append(size)
+        draft.operands[self.name] = dynamic
+        if static or self.options.stored:
+            draft.properties[self.property_name] = ir.DenseArrayAttr(ir.i64, tuple(static))
 
     def is_present(self, op: Operation) -> bool:
         return bool(self.static(op))
@@ -267,7 +272,7 @@ class Property(Field, Generic[T]):
     def __get__(self, op: Operation, owner: type | None = None) -> T:
         memo = op.properties.memo
         if self not in memo:
-            stored = op.properties.get(self.property_name)
+            stored = op.properties.entries.get(self.property_name)
             memo[self] = self.default if stored is None else self.codec.decode(stored)
         value: T = memo[self]
         return value

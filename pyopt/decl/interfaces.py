@@ -191,14 +191,15 @@ class FunctionLike(Op):
     @property
     def entry(self) -> Block | None:
         """The first block; None for a declaration."""
-        return next(iter(self.region.blocks), None)
+        blocks = self.region.blocks
+        return blocks[0] if blocks else None
 
     def storage_of(self, value: Value) -> Hashable | None:
         return value if value.block is self.entry else None
 
 
 def symbol_name(op: Operation) -> str | None:
-    name = op.properties.get("sym_name") or op.attributes.get("sym_name")
+    name = op.properties.entries.get("sym_name") or op.attributes.entries.get("sym_name")
     return name.value if isinstance(name, ir.StringAttr) else None
 
 
@@ -289,6 +290,8 @@ def is_dead(op: Operation) -> bool:
 
 def check_same_types(what: str, found: Sequence[Type], reference: str, expected: Sequence[Type]) -> None:
     """For verifiers: two lists of types, such as what a terminator yields and its parent's results."""
+    if found == expected:
+        return
     if len(found) != len(expected):
         raise Invalid(f"has {len(found)} {what}, but {len(expected)} {reference}")
     for position, (one, other) in enumerate(zip(found, expected, strict=True)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from pyopt import ir, memories
@@ -153,10 +154,14 @@ class _Verifier:
             waiting = self.waiting
         finally:
             self.visible, self.waiting = outside
+        if waiting:
+            self.each_isolated(waiting, depth + 1)
+
+    def each_isolated(self, ops: list[Operation], depth: int) -> None:
         faults = []
-        for inner in waiting:
+        for op in ops:
             try:
-                self.isolated(inner, depth + 1)
+                self.isolated(op, depth)
             except InvalidOp as fault:
                 faults.append(fault)
         _raise_as_one(*faults)
@@ -205,6 +210,9 @@ class _Verifier:
         self.visible.difference_update(everything)
 
 
+_Check = Callable[[_Verifier, Any, int], None]
+
+
 class _UnknownParent(Exception):
     """The op's rules speak of its parent, and that is an op of which we know nothing."""
 
@@ -225,23 +233,29 @@ def _outline(op: Operation) -> list[object]:
     return outline
 
 
-def _check_signature(op: Operation) -> list[Callable[[_Verifier, Any, int], None]]:
+def _check_signature(op: Operation) -> list[_Check]:
     """Check what the signature decides, and return the checks that each op with that signature still needs."""
     if not isinstance(op, Op):
         return [_Verifier.position, _Verifier.regions] if op.successors else [_Verifier.regions]
     check_fields(op)
     check_structure(op)
-    is_by_signature = hasattr(type(op).verify, "is_by_signature")
-    if is_by_signature:
+    kind: type = type(op)
+    remaining = _checks_of_each(kind, bool(op.regions), bool(op.successors))
+    if _Verifier.own_rules not in remaining:
         op.verify()
-    needs: dict[Callable[[_Verifier, Any, int], None], object] = {
-        _Verifier.position: op.is_terminator or op.successors,
-        _Verifier.parent: op.parents,
-        _Verifier.own_rules: not is_by_signature,
-        _Verifier.branch: isinstance(op, Branch),
-        _Verifier.regions: op.regions,
-        _Verifier.rules_about_regions: op.regions,
-        _Verifier.postpone: isinstance(op, (SymbolUser, Analyzed)),
+    return remaining
+
+
+@cache
+def _checks_of_each(kind: type[Op], has_regions: bool, has_successors: bool) -> list[_Check]:
+    needs: dict[_Check, object] = {
+        _Verifier.position: kind.is_terminator or has_successors,
+        _Verifier.parent: kind.parents,
+        _Verifier.own_rules: not hasattr(kind.verify, "is_by_signature"),
+        _Verifier.branch: issubclass(kind, Branch),
+        _Verifier.regions: has_regions,
+        _Verifier.rules_about_regions: has_regions,
+        _Verifier.postpone: issubclass(kind, (SymbolUser, Analyzed)),
     }
     return [check for check, is_needed in needs.items() if is_needed]
 

@@ -138,7 +138,7 @@ class TensorType(ShapedType):
     encoding: Attribute | None = None
 
     def verify(self) -> None:
-        _check_element("tensor", self.element, MemRefType | UnrankedMemRefType)
+        _check_element("tensor", self.element, (MemRefType, UnrankedMemRefType))
 
     def format(self, show: Formatter) -> str:
         body = format_shape(self.shape) + show(self.element)
@@ -247,7 +247,7 @@ class UnrankedMemRefType(UnrankedType):
 
 
 def _check_element(container: str, element: Type, also_banned: Any) -> None:
-    if isinstance(element, FunctionType | NoneType | TupleType | TensorType | UnrankedTensorType | also_banned):
+    if isinstance(element, (FunctionType, NoneType, TupleType, TensorType, UnrankedTensorType, also_banned)):
         raise Invalid(f"invalid {container} element type: {element}")
 
 

@@ -78,7 +78,11 @@ class Context:
 
         def action_for(rule: Rule) -> Action:
             value_of, parse = rule.default_action(), directives.get(rule.name)
-            return value_of if parse is None else lambda parts: parse(open_ops[-1].draft, value_of(parts))
+            if parse is None:
+                return value_of
+            if rule.kept == (0,) and not rule.alias:
+                return lambda parts: parse(open_ops[-1].draft, parts[0])
+            return lambda parts: parse(open_ops[-1].draft, value_of(parts))
 
         automata = Automaton.for_each_start(grammar_of(syntax.grammar), self._terminals, action_for)
         return self.op_automata.setdefault(kind, automata["start"])

@@ -29,6 +29,8 @@ _split_at_names = re.compile(f"({VALUE_NAME})", re.ASCII).split
 _split_at_types = re.compile(r" ((?:tensor|memref|vector)<(?:[^<>%]++|<[^<>%]*+>)*+>)").split
 _find_type = re.compile(r"(?:tensor|memref|vector)\s*+<").search
 _match_final_number = re.compile(r"([^{]*) (-?[\d.]++(?:e[-+]?\d++)?+)( : \w++)", re.ASCII).fullmatch
+_match_op_name = re.compile(r'(?:%[^=\n]{1,80}+= )?+([\w."]{1,80}+)').match
+_PATIENCE = 32
 
 Slot = tuple[int, Type | int]
 """Where a name is among the parts of a text; and its type, or where that is among the text's types."""
@@ -86,6 +88,12 @@ class KnownOps:
         self.constants: dict[Hashable, _Template] = {}
         """Ops whose text ends in their only property, a number, by their text without it."""
         self.unknown_at = -1
+        self._misses: dict[str, int] = {}
+        """By op name, how many in a row were not known. Past `_PATIENCE`, only one in so many is looked up."""
+        self._met: set[int] = set()
+        """The hashes of the texts that had no template, without what a template may leave open."""
+        self._repeats: set[int] = set()
+        """Where such a text came again. Making a template costs as much as parsing, so it waits for that."""
 
     def _text_at(self, start: int, dialect: str) -> _Text | None:
         source = self.source.text
@@ -119,11 +127,15 @@ class KnownOps:
 
     def _like(self, text: _Text) -> _Template | None:
         """For a text that has not been seen just so."""
-        if (template := self.templates.get(self._key_without_types(text))) is not None:
+        key = self._key_without_types(text)
+        if (template := self.templates.get(key)) is not None:
             return template
-        number = _match_final_number(text.key[2])
-        template = number and self.constants.get((*text.key[:2], number[1], number[3]))
+        number = None if key else _match_final_number(text.key[2])
+        template = number and self.constants.get(key := (*text.key[:2], number[1], number[3]))
         if number is None or template is None:
+            if (likeness := hash(key or text.key)) in self._met:
+                self._repeats.add(text.start)
+            self._met.add(likeness)
             return None
         try:
             value = self.read_number(number[2], template.result_type)
@@ -135,6 +147,8 @@ class KnownOps:
 
     def remember(self, op: Op, uses: Sequence[Use], span: tuple[int, int], name_start: int) -> None:
         """Learn from an op that has just been parsed, and that stands at `span` with its results."""
+        if span[0] not in self._repeats:
+            return
         syntax = syntax_of(type(op))
         if op.successors or len(op.results) != (name_start > span[0]) or len(uses) != len(op.operands):
             return
@@ -172,6 +186,10 @@ class KnownOps:
         """Build all the known ops from `start` on, and return where the last one ends."""
         if start == self.unknown_at or not memories.are_on:
             return None
+        name = found[1] if (found := _match_op_name(self.source.text, start)) else ""
+        misses = self._misses[name] = self._misses.get(name, 0) + 1
+        if misses > _PATIENCE and misses % _PATIENCE:
+            return None
         scope, templates, end = self.scopes.current, self.templates, None
         block, dialect = scope.current_block(), scope.default_dialect
         while text := self._text_at(start, dialect):
@@ -186,6 +204,8 @@ class KnownOps:
                 break
             end, start = text.end, text.following
         self.unknown_at = start
+        if end is not None:
+            self._misses[name] = 0
         return end
 
     def _region(self, template: _Template, text: _Text, start: int, end: int) -> ir.Region | None:

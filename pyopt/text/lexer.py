@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-SKIPPED = r"(?:[ \t\r\n]++|//[^\n]*+)*+"
+SKIPPED = r"[ \t\r\n]*+(?://[^\n]*+[ \t\r\n]*+)*+"
 SUFFIX = r"(?:\d++|[A-Za-z_$.-][\w$.-]*+)"
 VALUE_NAME = rf"%{SUFFIX}(?:\#\d++)?+"
 

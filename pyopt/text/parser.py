@@ -23,7 +23,7 @@ from pyopt.text.op_names import attempt
 from pyopt.text.respelling import respellings
 from pyopt.text.structure import ParsedOp
 from pyopt.text.tables import END
-from pyopt.text.terminals import TERMINALS, Terminal
+from pyopt.text.terminals import BEFORE_LITERALS, TERMINALS, Reader
 
 _CONSTRUCTS = {"type": "type", "attribute": "attribute value", "file": "operation", "region": "operation or '}'"}
 _MOST_CHOICES_LISTED = 4
@@ -98,8 +98,8 @@ class Parser(Context):
                     token = next_token(text, position, limit)
                     continue
                 start = token.start(kind)
-                for terminal in plan:
-                    if (reading := terminal.read(self, raw, start)) is not None:
+                for carrier.type, read in plan:
+                    if (reading := read(self, raw, start)) is not None:
                         break
                 else:
                     if state == automaton.end_state:  # A look-ahead from another start rule has led here.
@@ -111,9 +111,8 @@ class Parser(Context):
                         return token.end()
                     if not suspended:
                         return None
-                    nested = suspended[-1][4]
-                    if nested.finish is not None:
-                        value = nested.finish(value, position)
+                    if (finish := suspended[-1][4].finish) is not None:
+                        value = finish(value, position)
                         if type(value) is Nested:
                             return self._switch_to(value)
                         if type(value) is ParsedOp and value.end > position:
@@ -128,14 +127,13 @@ class Parser(Context):
                         token = next_token(text, position := start, limit)
                     continue
                 if type(reading) is Nested:
-                    suspended.append((automaton, run, self._started_at, terminal.key, reading))
+                    suspended.append((automaton, run, self._started_at, carrier.type, reading))
                     if len(suspended) > MAX_NESTING:
                         self._check_depth(start)
                     self.automaton = automaton = reading.automaton
                     self.run = run = automaton.start()
                     self._started_at, end = start, reading.start
                 else:
-                    carrier.type = terminal.key
                     carrier.value, end = reading
                     run.feed_token(carrier)
                 if end != start:
@@ -204,8 +202,10 @@ class Parser(Context):
         return nested.start
 
 
-def _plan(row: dict[str, Any], kind: int, raw: str) -> Token | tuple[Terminal, ...]:
+def _plan(row: dict[str, Any], kind: int, raw: str) -> Token | list[tuple[str, Reader]]:
     """What a raw token can be in one state: a literal, if the state takes it, or else one of these terminals."""
-    if kind in _LITERAL_KINDS and raw in row:
-        return Token(raw)
-    return tuple(terminal for key, terminal in TERMINALS.items() if key in row and terminal.starts(kind, raw))
+    readers = [(key, terminal.read) for key, terminal in TERMINALS.items() if key in row and terminal.starts(kind, raw)]
+    if kind not in _LITERAL_KINDS or raw not in row:
+        return readers
+    first = [(key, read) for key, read in readers if key in BEFORE_LITERALS]
+    return [*first, (raw, lambda context, raw, start: (None, start + len(raw)))] if first else Token(raw)

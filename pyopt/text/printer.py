@@ -21,6 +21,7 @@ from pyopt.text.names import Names
 _HOLE = "\ud8ff"  # no input can hold a lone high surrogate
 _UNKNOWN_VALUE = "<<UNKNOWN SSA VALUE>>"
 _LONGEST_TEMPLATE = 1000
+_PIECES_IN_A_BATCH, _LONGEST_BATCH = 256, 100_000
 
 
 class PrintOptions(NamedTuple):
@@ -37,11 +38,15 @@ class PrintOptions(NamedTuple):
 
 def print_pieces(op: Operation, options: PrintOptions = PrintOptions()) -> list[str]:  # noqa: B008
     """The text of an op, in pieces, since joining them would copy every large constant."""
-    return Printer(op, options).file()
+    pieces, batches = Printer(op, options).file(), []
+    for start in range(0, len(pieces), _PIECES_IN_A_BATCH):
+        batch = pieces[start : start + _PIECES_IN_A_BATCH]
+        batches += batch if sum(map(len, batch)) > _LONGEST_BATCH else ["".join(batch)]
+    return batches
 
 
 def print_op(op: Operation, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008
-    return "".join(print_pieces(op, options))
+    return "".join(Printer(op, options).file())
 
 
 def describe_op(op: Operation) -> str:

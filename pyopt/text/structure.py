@@ -106,7 +106,7 @@ class Structure(BuiltinSyntax):
             raise TextError(f"expected the end of '{kind.name}', but found '{setting[1]}'", setting.start(1))
         if spelling.complete is not None:
             spelling.complete(draft)
-        if "operand_segment_sizes" in draft.attributes:
+        if "operand_segment_sizes" in draft.attributes.entries:
             respellings().update_properties(draft)
         definition.infer_types(draft)
         operand_types: list[Type] = []
@@ -169,19 +169,22 @@ class Structure(BuiltinSyntax):
         return parsed
 
     def _create(self, kind: type[Operation], parts: Parts, operand_types: list[Type], start: int, end: int) -> ParsedOp:
-        operands = map(self.scopes.use, parts.operands, operand_types)
-        op = kind.create(operands, *parts[1:], Position(self.source, start))
+        uses, types, properties, attributes, regions, successors = parts
+        operands, location = map(self.scopes.use, uses, operand_types), Position(self.source, start)
+        op = kind.create(operands, types, properties, attributes, regions, successors, location)
         if isinstance(op, Op):
             if op.regions:
                 _update_terminator(op)
             op.after_parsing()
-        return ParsedOp(op, parts.operands, start, end)
+        return ParsedOp(op, uses, start, end)
 
     def operation(
-        self, start: int, groups: list[tuple[Use, int | None]] | None, parsed: ParsedOp, location: Any
+        self, start: int, groups: list[tuple[Use, int | None]] | None, parsed: ParsedOp, location: Any = None
     ) -> None:
         op = parsed.op
-        if groups is not None:
+        if groups is not None and len(groups) == len(op.results) == 1 and groups[0][1] is None:
+            self.scopes.define(*groups[0][0], op.results[0])
+        elif groups is not None:
             self._name_results(op, groups, start)
         self.scopes.current.current_block().append(op)
         if location is not None:

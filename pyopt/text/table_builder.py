@@ -76,6 +76,9 @@ def _as_plain_lark(grammar: str) -> tuple[str, dict[str, str]]:
     text, count = re.sub(r'"([^"]+)"|//.*', name_literal, text), 1
     while count:
         text, count = re.subn(r"\[([^][()]*)\]|\(([^][()]*)\)", name_group, text)
+    # A rule that is one whole group takes its body, which saves a reduction each time.
+    bodies = {name: body for body, name in groups.items()}
+    text = re.sub(r"(?m)^(\w+:) *(g\d+) *$(?!\s*\|)", lambda found: f"{found[1]} {bodies[found[2]]}", text)
     text += "".join(f"\n{name}: {body}" for body, name in groups.items())
     terminals = sorted(set(re.findall(r"\b_?[A-Z][A-Z_0-9]*\b", text)))
     return f"{text}\n%declare {' '.join(terminals)}\n", {name: literal for literal, name in literals.items()}

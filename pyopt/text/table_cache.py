@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from pyopt.text.tables import Table
 
-_TABLE_LAYOUT = 1
+_TABLE_LAYOUT = 2
 
 
 def load_table(grammar: str, starts: Sequence[str]) -> Table:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 from pyopt import ir, memories
 from pyopt.decl import DialectAttribute, Use
+from pyopt.diagnostics import Invalid
 from pyopt.ir.floats import FLOAT_FORMATS
 from pyopt.text import lexer
 from pyopt.text.builtin_syntax import Name
@@ -121,6 +123,32 @@ def _known_lines(context: Context, raw: str, start: int) -> Reading:
 @_terminal("OPERATION", "operation name", _any_of(lexer.WORD, lexer.QUOTE))
 def _operation(context: Context, raw: str, start: int) -> Reading:
     return generic_op(context, start) if raw == '"' else custom_op(context, raw, start)
+
+
+# Two short cuts. Each reads the usual spelling of several tokens at once, and leaves any other to the grammar.
+
+
+@_terminal("SOLE_RESULT", "SSA value", _any_of(lexer.VALUE))
+def _sole_result(context: Context, raw: str, start: int) -> Reading:
+    end = start + len(raw)
+    return ([(Use(raw, start), None)], end + 2) if context.text.startswith(" =", end, context.end) else None
+
+
+BEFORE_LITERALS = ("$PLAIN_SIZES",)
+"""Any other terminal gives way to a literal that the state takes."""
+_PLAIN_SIZE = rf"(?:\d{{1,18}}+|{lexer.VALUE_NAME})"
+_match_plain_sizes = re.compile(rf"\[({_PLAIN_SIZE}(?:, {_PLAIN_SIZE})*+)\]", re.ASCII).match
+
+
+@_terminal("PLAIN_SIZES", "'['", _any_of("["))
+def _plain_sizes(context: Context, raw: str, start: int) -> Reading:
+    if (found := _match_plain_sizes(context.text, start, context.end)) is None:
+        return None
+    sizes: list[Use | int] = []
+    for size in found[1].split(", "):
+        sizes.append(Use(size, start + 1) if size[0] == "%" else int(size))
+        start += len(size) + 2
+    return sizes, found.end()
 
 
 @_terminal("VALUE", "SSA value", _any_of(lexer.VALUE))
@@ -245,8 +273,14 @@ def _word(context: Context, raw: str, start: int) -> Reading:
     return raw, start + len(raw)
 
 
+_match_typed_number = re.compile(r"([\d.e+-]++) : (index|i[18]|[fi](?:16|32|64))(?![\w$.])", re.ASCII).match
+
+
 @_terminal("ATTRIBUTE", "attribute value", _starts_attribute)
 def _attribute(context: Context, raw: str, start: int) -> Reading:
+    if found := _match_typed_number(context.text, start, context.end):  # The commonest needs no parse of its own.
+        with suppress(Invalid):
+            return context.structure.number(found[1], _scalar_type_named(found[2])), found.end()
     return _remembered(context, "attribute", _guess_attribute, start)
 
 

@@ -111,6 +111,8 @@ class KnownOps:
             text.body, text.head_length, text.tail = region.span(2), len(written), region.end()
             written += line[1]
         text.parts = parts = _split_at_names(written)
+        if written.count("%") != len(parts) // 2:
+            return None  # In the key, a `%` that starts no name would pass for one.
         text.key = dialect, line[2], "%".join(parts[::2])
         text.end, text.following = line.end(1), line.start(2)
         return text

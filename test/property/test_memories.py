@@ -18,7 +18,7 @@ from pyopt.text.printer import PrintOptions, print_op
 FILES = sorted(Path(__file__).parents[1].glob("dialects/*/*.mlir"))
 SLIPS = {
     r"\b\d+(?=x)": ["1", "7", "?"],
-    r"%\w+": ["%0", "%x", "%a"],
+    r"%\w+": ["%0", "%x", "%a", "%"],
     r"(?<= )\d+(?= :)": ["3", "300", "1.5"],
     r"[fi]32": ["i64", "f16", "index"],
 }
@@ -89,3 +89,9 @@ def test_the_switch_reaches_each_memory(slow_step, monkeypatch):
     remembering = count()
     monkeypatch.setattr(memories, "are_on", False)
     assert remembering < 10 < 50 <= count()
+
+
+def test_a_bare_percent_sign_is_not_taken_for_a_name():
+    lines = ["%a = arith.constant 1 : i32", *(f"%{number} = arith.addi %a, %a : i32" for number in range(5))]
+    (error,) = outcome("\n".join([*lines, "%b = arith.addi %a, % : i32", "%c = arith.addi %a, %a : i32", ""]))
+    assert error.startswith("a.mlir:7:21: error: unexpected character '%'")

@@ -19,7 +19,7 @@ class Stage(NamedTuple):
     """One run of one pass."""
 
     title: str
-    seconds: float
+    seconds: float | None
     ops_before: Counter[str]
     ops_after: Counter[str]
     diagnostic_count: int
@@ -28,6 +28,10 @@ class Stage(NamedTuple):
     failure: str = ""
     verdicts: Mapping[str, str] | None = None
     """What `--verify-numerics` says of each function; None without that flag."""
+    outcome: tuple[str, str] | None = None
+    """In place of those: one verdict for the whole stage, and what there is to say of it."""
+    number: int | None = None
+    """If that is not its position."""
 
 
 class LaneGrid(NamedTuple):
@@ -43,6 +47,8 @@ class Part(NamedTuple):
 
     input_table: str
     stages: list[Stage]
+    focus: int | None = None
+    """The number of the stage at which the page opens; by default all are open."""
 
 
 def render_page(
@@ -57,7 +63,7 @@ def render_page(
         body += [f"<h2>Chunk {number}</h2>"] if len(parts) > 1 else []
         body += _part(part, f"pass-{number}")
     body += ["<h2>Which lane holds which element</h2>", *map(_grid, grids)] if grids else []
-    return "\n".join(
+    page = "\n".join(
         [
             '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
@@ -67,10 +73,11 @@ def render_page(
             f'<div id="tip" hidden></div>\n<script>{script}</script>\n</html>\n',
         ]
     )
+    return page.encode(errors="replace").decode()
 
 
 def _part(part: Part, prefix: str) -> Iterator[str]:
-    stages = list(enumerate(part.stages, 1))
+    stages = [(stage.number or position, stage) for position, stage in enumerate(part.stages, 1)]
     if stages:
         yield '<table class="passes"><tr><th></th><th>Pass</th><th class="number">Time</th><th class="number">Ops</th>'
         yield '<th class="number">Remarks</th><th>Numerics</th></tr>'
@@ -79,7 +86,8 @@ def _part(part: Part, prefix: str) -> Iterator[str]:
     yield f"<details{'' if stages else ' open'}><summary>Input</summary>{part.input_table}</details>"
     for number, stage in stages:
         if stage.table or stage.failure:
-            yield f'<details id="{prefix}-{number}" open><summary>{number}. {escape(stage.title)}</summary>'
+            state, focus = " open" * (part.focus in (None, number)), " autofocus" * (part.focus == number)
+            yield f'<details id="{prefix}-{number}"{state}><summary{focus}>{number}. {escape(stage.title)}</summary>'
             yield f'<pre class="failure">{escape(stage.failure)}</pre>' if stage.failure else ""
             yield f"{_count_changes(stage)}{stage.table}</details>"
 
@@ -91,12 +99,14 @@ def _summary_row(number: int, stage: Stage, anchor: str) -> str:
     else:
         name += ' <span class="faint">no change</span>'
     ops = f"{stage.ops_before.total()} &rarr; {stage.ops_after.total()}"
-    numbers = (f"{stage.seconds * 1000:.1f} ms", ops, stage.diagnostic_count or "")
+    numbers = ("" if stage.seconds is None else f"{stage.seconds * 1000:.1f} ms", ops, stage.diagnostic_count or "")
     cells = "".join(f'<td class="number">{each}</td>' for each in numbers)
     return f'<tr><td class="faint">{number}</td><td>{name}</td>{cells}<td>{_verdict(stage)}</td></tr>'
 
 
 def _verdict(stage: Stage) -> str:
+    if stage.outcome is not None:
+        return f'<span class="{_TONES[stage.outcome[0]]}">{escape(": ".join(stage.outcome))}</span>'
     if not stage.verdicts:
         reason = "not asked for" if stage.verdicts is None else "nothing changed"
         return "" if stage.failure else f'<span class="faint">{reason}</span>'

@@ -36,7 +36,7 @@ class Recorder(Observer):
 
     def before_pass(self, current: Pass, op: Operation) -> None:
         self._snapshots.take(op)
-        self._ops_before, self._is_recorded = _op_counts(op), False
+        self._ops_before, self._is_recorded = op_counts(op), False
         self._started = perf_counter()
 
     def after_pass(self, current: Pass, op: Operation, report: Report) -> None:
@@ -45,7 +45,7 @@ class Recorder(Observer):
         is_changed = any(row.sign != " " for row in change.rows)
         table = change_table(change, said) if is_changed or said else ""
         self._stages[-1].append(
-            (stage._replace(ops_after=_op_counts(op), diagnostic_count=len(said), table=table), report)
+            (stage._replace(ops_after=op_counts(op), diagnostic_count=len(said), table=table), report)
         )
         self._is_recorded = True
         if is_changed:
@@ -70,11 +70,10 @@ class Recorder(Observer):
             for table, stages in zip(self._inputs, self._stages, strict=True)
         ]
         errors = [_describe([diagnostic]) for diagnostic in shown if diagnostic.severity == "error"]
-        page = render_page(title, command, errors, parts, list(self._grids.values()))
-        return page.encode(errors="replace").decode()
+        return render_page(title, command, errors, parts, list(self._grids.values()))
 
 
-def _op_counts(root: Operation) -> Counter[str]:
+def op_counts(root: Operation) -> Counter[str]:
     return Counter(op.name for op in root.walk())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import re
+from typing import IO, TextIO
 
 from pyopt.diagnostics import Position, Source, error_at
 
@@ -14,13 +15,20 @@ _ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff\udca0"
 
 
 def decode_source(name: str, content: bytes) -> Source:
-    """Bytes that are not UTF-8 become surrogate escapes, which are harmless in comments and strings."""
-    if content.startswith(_BYTECODE_MAGIC):
+    if is_bytecode(content):
         advice = "convert it to text first, with `mlir-opt FILE -o FILE.mlir`"
         raise error_at(Position(Source(name, ""), 0), f"this is MLIR bytecode; {advice}")
-    encoding = json.detect_encoding(content)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    return _unpasted(name, io.TextIOWrapper(io.BytesIO(content), encoding, errors).read())
+    return _unpasted(name, open_text(io.BytesIO(content), content).read())
+
+
+def is_bytecode(head: bytes) -> bool:
+    return head.startswith(_BYTECODE_MAGIC)
+
+
+def open_text(stream: IO[bytes], head: bytes) -> TextIO:
+    """`head` is how the stream starts. Bytes that are not UTF-8 become surrogate escapes, harmless in comments."""
+    encoding = json.detect_encoding(head)
+    return io.TextIOWrapper(stream, encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
 
 
 def clean_source(name: str, text: str) -> Source:

@@ -54,6 +54,8 @@ class Flag(NamedTuple):
 class CommandLine(NamedTuple):
     flags: list[Flag]
     operands: list[str]
+    dashes_at: int | None = None
+    """How many operands stand before `--`, if it is given."""
 
     def values_of(self, parameter: str) -> list[str]:
         return [flag.value or "" for flag in self.flags if flag.option and flag.option.name == parameter]
@@ -101,8 +103,7 @@ def read_command_line(words: Sequence[str], options: dict[str, click.Option]) ->
     while rest:
         word = rest.pop()
         if word == "--":
-            line.operands.extend(reversed(rest))
-            break
+            return CommandLine(line.flags, [*line.operands, *reversed(rest)], len(line.operands))
         if is_response_file(word):
             if (files_read := files_read + 1) > _MOST_RESPONSE_FILES:
                 raise UsageError(f"'{word}' leads to more than {_MOST_RESPONSE_FILES} files; does one name itself?")

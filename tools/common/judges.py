@@ -5,18 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
 
 from pyopt.diagnostics import UsageError
 from pyopt.loader import Catalog
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.parse import Pipeline, make_pass, parse_pipeline
+from pyopt.processes import Finished, run_to_end
 from pyopt.tools import opt
 from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.flags import Flag, options_by_name, read_command_line
@@ -25,15 +21,8 @@ _FIRST_ERROR = re.compile(r"^\S.*?: error: (.*)", re.MULTILINE)
 _VARYING_PARTS = re.compile(r"[%@][\w$.#-]+|\w+<[^ ]*>|\[[^][]*\]|(?<![\w.])-?\d[\w.+-]*")
 
 
-class Finished(NamedTuple):
-    status: int | None
-    """None if the time ran out."""
-    output: str
-
-
 class Judge:
     def __init__(self, folder: str, file_name: str, seconds: float) -> None:
-        self.folder = folder
         self.path = os.path.join(folder, file_name)
         self.seconds = seconds
 
@@ -43,37 +32,10 @@ class Judge:
 
     def _run(self, command: str | Sequence[str], text: str) -> Finished:
         write_atomically(self.path, [text])
-        with tempfile.TemporaryFile(dir=self.folder) as output, tempfile.TemporaryDirectory(dir=self.folder) as litter:
-            process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env={**os.environ, "TMPDIR": litter},  # where pyopt saves its reproducers
-                start_new_session=True,
-            )
-            status = None
-            try:
-                with suppress(subprocess.TimeoutExpired):
-                    status = process.wait(self.seconds)
-            finally:
-                _stop(process)
-            output.seek(0)
-            return Finished(status, output.read().decode(errors="surrogateescape"))
+        return run_to_end(command, self.seconds)
 
     def _too_slow(self) -> str:
         return f"it did not finish within the {self.seconds:g} seconds of --timeout"
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End a command and all that it has started."""
-    with suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
-    process.wait()
 
 
 class CommandSucceeds(Judge):

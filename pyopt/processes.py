@@ -39,8 +39,8 @@ def run_to_end(command: str | Sequence[str], seconds: float) -> Finished:
     """The output is that of both streams."""
     with tempfile.TemporaryFile() as output:
         status = None
-        with running(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as process:
-            with suppress(subprocess.TimeoutExpired):
-                status = process.wait(seconds)
+        started = running(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        with started as process, suppress(subprocess.TimeoutExpired):
+            status = process.wait(seconds)
         output.seek(0)
         return Finished(status, output.read().decode(errors="surrogateescape"))

@@ -25,10 +25,13 @@ from pyopt.decl import (
     Pure,
     Result,
     Results,
+    TensorOrigin,
+    Term,
     Writer,
     check_same_types,
     field,
     inferred,
+    listed_size,
 )
 from pyopt.decl.interfaces import tensors_written
 from pyopt.diagnostics import Invalid
@@ -38,7 +41,7 @@ from pyopt.ir import Attribute, IndexType, TensorType, Value, i1, types_of
 _TYPED_LIST = '"(" some{VALUE} ":" some{TYPE} ")"'
 
 
-class AllocTensorOp(Op, name="bufferization.alloc_tensor"):
+class AllocTensorOp(TensorOrigin, name="bufferization.alloc_tensor"):
     """Give a tensor that gets a buffer of its own: a copy of `copy`, or else undefined."""
 
     dynamic_sizes: Operands[IndexType]
@@ -57,6 +60,13 @@ class AllocTensorOp(Op, name="bufferization.alloc_tensor"):
             memref.check_dynamic_sizes(self.dynamic_sizes, self.result.type)
         elif self.dynamic_sizes:
             raise Invalid(f"expected no dynamic sizes when copying a tensor, but found {len(self.dynamic_sizes)}")
+
+    @property
+    def is_undefined(self) -> bool:
+        return self.copy is None
+
+    def size_of_result(self, result: Value, dim: int) -> Term | None:
+        return listed_size(self.result.type.shape, self.dynamic_sizes, dim) if self.copy is None else (self.copy, dim)
 
 
 class CloneOp(Op, name="bufferization.clone"):
@@ -136,8 +146,14 @@ class MaterializeInDestinationOp(DestinationStyle, name="bufferization.materiali
         if self.writable != to_buffer:
             raise Invalid("'writable' must be given if and only if the destination is a memref")
 
+    def effects_on(self, position: int) -> Effect:
+        return Effect.WRITE if position else Effect.READ
 
-class ToTensorOp(Op, name="bufferization.to_tensor"):
+    def may_overwrite(self, read: int, written: int) -> bool:
+        return True
+
+
+class ToTensorOp(TensorOrigin, name="bufferization.to_tensor"):
     """Give the present contents of a buffer as a tensor."""
 
     buffer: Operand[AnyMemRef]
@@ -157,6 +173,14 @@ class ToTensorOp(Op, name="bufferization.to_tensor"):
             return origin.tensor
         return None
 
+    @property
+    def source_buffer(self) -> Value:
+        return self.buffer
+
+    @property
+    def lends_buffer(self) -> bool:
+        return self.restrict and self.writable
+
 
 class ToBufferOp(Pure, name="bufferization.to_buffer"):
     """Give the buffer that holds a tensor."""
@@ -168,6 +192,12 @@ class ToBufferOp(Pure, name="bufferization.to_buffer"):
 
     def verify(self) -> None:
         _check_counterparts(self.tensor, self.buffer)
+
+    def effects_on(self, position: int) -> Effect:
+        return Effect.READ if self.read_only else Effect.READ | Effect.WRITE
+
+    def aliased_operands(self, result: Value) -> Sequence[int]:
+        return (0,)
 
 
 def _check_counterparts(tensor: Value, buffer: Value) -> None:

@@ -63,6 +63,9 @@ class Gather(MappedCopy):
     def verify_regions(self) -> None:
         self.check_body(self.output.type, self.source.type, self.source.type.element, "padding value")
 
+    def effects_on(self, position: int) -> Effect:
+        return Effect.WRITE if position else Effect.READ
+
 
 class Scatter(MappedCopy):
     def verify_regions(self) -> None:

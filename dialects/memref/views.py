@@ -93,6 +93,7 @@ class CastOp(ViewLikeOp, Pure, name="memref.cast"):
     source: Operand[AnyMemRef]
     dest: Result[AnyMemRef] = field(ssa_name="cast")
     syntax = "$source attr-dict `:` type($source) `to` type($dest)"
+    keeps_order = True
 
     def verify(self) -> None:
         if not is_cast_compatible(self.source.type, self.dest.type):
@@ -245,6 +246,7 @@ class ReshapeOp(ViewLikeOp, name="memref.reshape"):
     shape: Operand[ShapeBuffer]
     result: Result[AnyMemRef] = field(ssa_name="reshape")
     syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
+    keeps_order = True
     effects = Effect.READ
 
     def verify(self) -> None:
@@ -264,6 +266,7 @@ class ExpandShapeOp(ViewLikeOp, Pure, name="memref.expand_shape"):
     output_shape: MixedSizes = field(default=(), derive=static_result_shape)
     result: Result[StridedMemRef] = field(ssa_name="expand_shape")
     syntax = "$src $reassociation `output_shape` $output_shape attr-dict `:` type($src) `into` type($result)"
+    keeps_order = True
 
     def verify(self) -> None:
         shape, given = self.result.type.shape, shape_of(self.output_shape)
@@ -292,6 +295,7 @@ class CollapseShapeOp(ViewLikeOp, Pure, name="memref.collapse_shape"):
     reassociation: Property[DimGroups]
     result: Result[StridedMemRef] = field(ssa_name="collapse_shape")
     syntax = "$src $reassociation attr-dict `:` type($src) `into` type($result)"
+    keeps_order = True
 
     def verify(self) -> None:
         check_grouping(self.reassociation, coarse=self.result.type, fine=self.src.type)

@@ -25,6 +25,7 @@ from pyopt.decl import (
     Size,
     Speculatable,
     Subset,
+    TensorOrigin,
     Term,
     Terminator,
     ViewLike,
@@ -92,6 +93,7 @@ class CastOp(ViewLike, Pure, name="tensor.cast"):
     source: Operand[AnyTensor]
     result: Result[AnyTensor] = field(ssa_name="cast")
     syntax = "$source attr-dict `:` type($source) `to` type($result)"
+    keeps_order = True
 
     @by_signature
     def verify(self) -> None:
@@ -190,7 +192,7 @@ class SizedOp(Pure):
         return "could get a negative size" if None in self._shape else None
 
 
-class EmptyOp(SizedOp, name="tensor.empty"):
+class EmptyOp(SizedOp, TensorOrigin, name="tensor.empty"):
     """A tensor of a given shape whose elements are undefined."""
 
     dynamic_sizes: Operands[IndexType] = field(default=())

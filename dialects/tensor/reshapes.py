@@ -51,6 +51,7 @@ class GroupingOp(ViewLike, Pure):
     src: Operand[TensorType]
     reassociation: Property[DimGroups]
     result: Result[TensorType]
+    keeps_order = True
 
     @property
     def coarse(self) -> TensorType:
@@ -139,6 +140,7 @@ class ReshapeOp(ViewLike, Pure, name="tensor.reshape"):
     shape: Operand[ShapeTensor]
     result: Result[AnyTensor] = field(ssa_name="reshape")
     syntax = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
+    keeps_order = True
 
     @by_signature
     def verify(self) -> None:

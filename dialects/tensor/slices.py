@@ -22,6 +22,7 @@ from pyopt.decl import (
     SingleBlock,
     Size,
     Subset,
+    SubsetInsertion,
     Term,
     ViewLike,
     by_signature,
@@ -123,7 +124,7 @@ class ExtractSliceOp(SliceOp, ViewLike, Pure, name="tensor.extract_slice"):
         return self.sizes[self.kept_dims[dim]]
 
 
-class InsertingSliceOp(SliceOp):
+class InsertingSliceOp(SliceOp, SubsetInsertion):
     source: Operand[TensorType]
     dest: Operand[TensorType]
     offsets: MixedSizes

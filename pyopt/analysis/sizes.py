@@ -50,10 +50,11 @@ def measured_by(op: Operation | None) -> Dimension | None:
 
 def have_one_size(first: Quantity, second: Quantity) -> bool:
     """Whether the two are plainly equal. This is quick, and needs no `ValueBounds`."""
-    return _size_key(first) == _size_key(second)
+    return size_key(first) == size_key(second)
 
 
-def _size_key(size: Quantity) -> Quantity:
+def size_key(size: Quantity) -> Quantity:
+    """The same for sizes that are plainly equal."""
     for _ in range(_LONGEST_LOOK_BACK):
         size = origin_of_size(*size) if isinstance(size, tuple) else size
         if not isinstance(size, Value):

@@ -69,6 +69,7 @@ from pyopt.decl.interfaces import (
     Symbols,
     SymbolTable,
     SymbolUser,
+    TensorOrigin,
     Terminator,
     ViewLike,
     check_same_types,
@@ -80,7 +81,7 @@ from pyopt.decl.interfaces import (
     symbol_visibility,
 )
 from pyopt.decl.op import OUT_OF_BOUNDS, UNSTATED_HAZARD, Constants, Effect, Folded, Op, by_signature, passes_types_on
-from pyopt.decl.slices import Box, Subset
+from pyopt.decl.slices import Box, Subset, SubsetInsertion
 from pyopt.decl.writer import Writer
 
 __all__ = [
@@ -156,6 +157,7 @@ __all__ = [
     "Speculatable",
     "StructAttr",
     "Subset",
+    "SubsetInsertion",
     "Successor",
     "Successors",
     "SymbolName",
@@ -163,6 +165,7 @@ __all__ = [
     "SymbolTable",
     "SymbolUser",
     "Symbols",
+    "TensorOrigin",
     "Term",
     "Terminator",
     "Use",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from pyopt import ir
 from pyopt.decl.bounds import Dimension, Term
@@ -31,6 +31,8 @@ class ViewLike(Op):
     """Its first result shares the memory of its first operand, which it neither reads nor writes."""
 
     effects = Effect.NONE
+    keeps_order: ClassVar[bool] = False
+    """Whether the result has all the operand's elements, in the same row-major order."""
 
     @property
     def viewed(self) -> Value:
@@ -41,6 +43,23 @@ class ViewLike(Op):
 
     def aliased_operands(self, result: Value) -> Sequence[int]:
         return () if result.position else (0,)
+
+
+class TensorOrigin(Op):
+    """Gives a tensor that it does not compute: one with undefined elements, or the contents of a buffer."""
+
+    @property
+    def is_undefined(self) -> bool:
+        return self.source_buffer is None
+
+    @property
+    def source_buffer(self) -> Value | None:
+        return None
+
+    @property
+    def lends_buffer(self) -> bool:
+        """Whether updates of the tensor may be made in `source_buffer`."""
+        return False
 
 
 class Measurement(Pure):

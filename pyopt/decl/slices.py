@@ -41,6 +41,14 @@ class Subset(Op):
         return OUT_OF_BOUNDS
 
 
+class SubsetInsertion(Subset):
+    """Replaces all of the box by the tensor `part`, and reads only the rest of `whole`."""
+
+    @property
+    def part(self) -> Value[Any]:
+        raise NotImplementedError
+
+
 def shape_of(sizes: Iterable[Size]) -> Shape:
     """The shape that has `?` for each size that is a value."""
     return tuple([size if isinstance(size, int) else None for size in sizes])

@@ -10,19 +10,19 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import tm_tensor
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, dtypes, either, semantics, sums
+from pyopt.dialects.tm_tensor.base import InsAndOuts, Scanning, Scattering, Sorting
+from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics, sums
 from pyopt.interp.array import check_same_shape, checked_indices
-from pyopt.ir import Block
 from pyopt.validate.sizes import Ties, ties
 
 
-def _contents(op: tm_tensor.TMTensorOp, frame: Frame) -> list[Array]:
+def _contents(op: InsAndOuts, frame: Frame) -> list[Array]:
     for init in op.inits:
         frame.reserve(frame.values[init].shape, init.type.element)
     return [held.read() if isinstance(held, MemRef) else held for held in frame.all(op.operands)]
 
 
-def _deliver(op: tm_tensor.TMTensorOp, frame: Frame, contents: Sequence[Array]) -> list[Array]:
+def _deliver(op: InsAndOuts, frame: Frame, contents: Sequence[Array]) -> list[Array]:
     if op.results:
         return [array.share() for array in contents]
     for init, array in zip(op.inits, contents, strict=True):
@@ -34,11 +34,11 @@ def _taken(array: Array, where: object) -> Array:
     return array.move(lambda data: data[where])  # type: ignore[call-overload]
 
 
-def _on_each(body: Block, arguments: Sequence[Array], frame: Frame) -> Array:
+def _on_each(op: InsAndOuts, arguments: Sequence[Array], frame: Frame) -> Array:
     """What the body yields for each element of arrays of one shape."""
     shape = arguments[0].shape
     lanes = [Array(argument.data, argument.undefined, 0) for argument in arguments]
-    yielded = frame.with_batch(shape).run(body, lanes)[0].spread(shape)
+    yielded = frame.with_batch(shape).run(op.regions[0], lanes)[0].spread(shape)
     return Array(yielded.data, yielded.undefined)
 
 
@@ -47,7 +47,7 @@ def _axis_mover(source: int, target: int) -> Callable[[Data], Data]:
 
 
 @semantics
-def scan(op: tm_tensor.ScanOp, frame: Frame) -> list[Array]:
+def scan(op: Scanning, frame: Frame) -> list[Array]:
     source, output, total = _contents(op, frame)
     check_same_shape(source.shape, output.shape, "the input and the output")
     terms = source.move(_axis_mover(op.dimension, 0))
@@ -56,7 +56,7 @@ def scan(op: tm_tensor.ScanOp, frame: Frame) -> list[Array]:
         return _deliver(op, frame, [output, total])
     totals = [_taken(terms, (0, ...)) if op.inclusive else total]
     for at in range(1, terms.shape[0]):
-        total = _on_each(op.body, [totals[-1], _taken(terms, (at if op.inclusive else at - 1, ...))], frame)
+        total = _on_each(op, [totals[-1], _taken(terms, (at if op.inclusive else at - 1, ...))], frame)
         totals.append(total)
     return _deliver(op, frame, [Array.join(totals, lambda parts: np.stack(parts, op.dimension)), total])
 
@@ -72,7 +72,7 @@ def _sorting_network(count: int) -> Iterator[tuple[Data, Data]]:
 
 
 def _sorted(arrays: Sequence[Array], dimension: int, in_order: Callable[[list[Array]], Array]) -> list[Array]:
-    """`in_order` gets two elements of each array, always in their first order: if it accepts ties, they stay so."""
+    """`in_order` gets two elements of each array, always in their first order."""
     lines = [array.move(_axis_mover(dimension, 0)) for array in arrays]
     shape = lines[0].shape
     for line in lines:
@@ -89,9 +89,14 @@ def _sorted(arrays: Sequence[Array], dimension: int, in_order: Callable[[list[Ar
 
 
 @semantics
-def sort(op: tm_tensor.SortOp, frame: Frame) -> list[Array]:
-    arrays = _sorted(_contents(op, frame), op.dimension, lambda pairs: _on_each(op.body, pairs, frame))
-    return _deliver(op, frame, arrays)
+def sort(op: Sorting, frame: Frame) -> list[Array]:
+    """Two elements change places only if the body prefers the other order, so ties keep theirs."""
+
+    def in_order(pairs: list[Array]) -> Array:
+        kept, swapped = _on_each(op, pairs, frame), _on_each(op, [pairs[at ^ 1] for at in range(len(pairs))], frame)
+        return Array(kept.data | ~swapped.data, either(kept.undefined, swapped.undefined))
+
+    return _deliver(op, frame, _sorted(_contents(op, frame)[: len(op.inits)], op.dimension, in_order))
 
 
 @semantics
@@ -107,7 +112,7 @@ def top_k(op: tm_tensor.TopkOp, frame: Frame) -> list[Array]:
 
     def in_order(pairs: list[Array]) -> Array:
         first, second, first_index, second_index = pairs
-        wins, loses = _on_each(op.body, [first, second], frame), _on_each(op.body, [second, first], frame)
+        wins, loses = _on_each(op, [first, second], frame), _on_each(op, [second, first], frame)
         stays = np.where(wins.data == loses.data, first_index.data <= second_index.data, wins.data)
         return Array(stays, either(wins.undefined, loses.undefined))
 
@@ -126,26 +131,29 @@ def _rounds(addresses: Data) -> list[Data]:
 
 
 @semantics
-def scatter(op: tm_tensor.ScatterOp, frame: Frame) -> list[Array]:
+def scatter(op: Scattering, frame: Frame) -> list[Array]:
     """Updates that meet are applied in order, even under `unique_indices`, as PyTorch's CPU code does."""
-    updates, indices, original = _contents(op, frame)
-    check_same_shape(updates.shape[:1], indices.shape[:1], "the updates and the indices")
+    if len(op.inputs) > 2:
+        raise Unsupported("a masked scatter cannot be run")
+    (updates, indices, original), batch = _contents(op, frame), op.batch_rank
+    check_same_shape(updates.shape[:batch], indices.shape[:batch], "the updates and the indices")
     if not updates.data.size:
         return _deliver(op, frame, [original])
-    rows, *offsets = np.indices(updates.shape, sparse=True)
+    offsets = list(np.indices(updates.shape, sparse=True)[batch:])
     where = [np.zeros((), np.int64)] * (original.rank - len(offsets)) + offsets
     if indices.mask.any():
         raise Trap("an index is undefined")
     starts = dtypes.signed(indices.data, op.inputs[1].type.element).astype(np.int64)
+    starts = starts.reshape(*updates.shape[:batch], *[1] * len(offsets), len(op.dimension_map))
     for column, dim in enumerate(op.dimension_map):
-        where[dim] = where[dim] + starts[rows, column]
+        where[dim] = where[dim] + starts[..., column]
     addresses = np.zeros(updates.shape, np.int64)
     for index, size in zip(checked_indices(where, original.shape, None), original.shape, strict=True):
         addresses = addresses * size + index
     addresses, terms, result = addresses.ravel(), updates.move(np.ravel), original.move(np.ravel).copy()
     for chosen in _rounds(addresses):
         targets = addresses[chosen]
-        result.put(targets, _on_each(op.body, [_taken(terms, chosen), _taken(result, targets)], frame))
+        result.put(targets, _on_each(op, [_taken(terms, chosen), _taken(result, targets)], frame))
     return _deliver(op, frame, [result.move(lambda data: data.reshape(original.shape))])
 
 
@@ -183,15 +191,15 @@ def attention(op: tm_tensor.AttentionOp, frame: Frame) -> list[Array]:
 
 
 @ties
-def scan_ties(op: tm_tensor.ScanOp, sizes: Ties) -> None:
+def scan_ties(op: Scanning, sizes: Ties) -> None:
     source = sizes.of(op.inputs[0])
     sizes.equal(source, sizes.of(op.inits[0]))
     sizes.equal(source[: op.dimension] + source[op.dimension + 1 :], sizes.of(op.inits[1]))
 
 
 @ties
-def sort_ties(op: tm_tensor.SortOp, sizes: Ties) -> None:
-    sizes.same(op.inits, op.inits[1:])
+def sort_ties(op: Sorting, sizes: Ties) -> None:
+    sizes.same(op.operands, op.operands[1:])
 
 
 @ties
@@ -203,10 +211,10 @@ def top_k_ties(op: tm_tensor.TopkOp, sizes: Ties) -> None:
 
 
 @ties
-def scatter_ties(op: tm_tensor.ScatterOp, sizes: Ties) -> None:
-    updates, indices, original = map(sizes.of, op.operands)
-    sizes.equal(updates[:1], indices[:1])
-    for size, extent in zip(reversed(updates[1:]), reversed(original), strict=False):
+def scatter_ties(op: Scattering, sizes: Ties) -> None:
+    updates, indices, *_, original = map(sizes.of, op.operands)
+    sizes.equal(updates[: op.batch_rank], indices[: op.batch_rank])
+    for size, extent in zip(reversed(updates[op.batch_rank :]), reversed(original), strict=False):
         sizes.within(extent, lambda count: count - 1, [size])
 
 

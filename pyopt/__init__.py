@@ -3,7 +3,7 @@
 import os as _os
 import typing as _typing
 
-__all__ = ["Diagnostic", "Error", "Module", "__version__", "parse"]
+__all__ = ["Diagnostic", "Error", "Module", "__version__", "blame_passes", "parse"]
 __version__ = "0.1.0"
 
 # A checkout without symbolic links keeps passes/, dialects/ and tools/ beside this package.
@@ -11,7 +11,7 @@ if not _os.path.isdir(_os.path.join(__path__[0], "passes")):
     __path__.append(_os.path.dirname(__path__[0]))
 
 if _typing.TYPE_CHECKING:
-    from pyopt.api import Module, parse
+    from pyopt.api import Module, blame_passes, parse
     from pyopt.diagnostics import Diagnostic, Error
 else:
 

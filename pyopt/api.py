@@ -1,10 +1,11 @@
-"""`pyopt.parse` and `pyopt.Module`. Text and arrays go in and out, so the inside stays free to change."""
+"""The public functions, and `Module`. Text and arrays go in and out, so the inside stays free to change."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from pyopt.decl.verify import verify
@@ -21,6 +22,8 @@ from pyopt.text.source import clean_source, decode_source
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
+    from pyopt.blame.search import Blame
+
 
 def parse(
     text: str | bytes,
@@ -34,12 +37,61 @@ def parse(
         raise TypeError(f"parse() takes the text of a file, as str or bytes, not {type(text).__name__}")
     catalog = Catalog(check_declaration)
     with _as_errors(catalog):
-        for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
-            catalog.load_plugin(os.fspath(plugin))
+        _load(plugins, catalog)
         source = clean_source(filename, text) if isinstance(text, str) else decode_source(filename, text)
         root = parse_module(source, catalog, allow_unregistered=allow_unregistered_dialect)
         verify(root)
     return Module(root, catalog, source if "INPUTS:" in source.text else None)
+
+
+def blame_passes(
+    *,
+    command: Sequence[str | os.PathLike[str]] | None = None,
+    dump: str | os.PathLike[str] | None = None,
+    source: str | os.PathLike[str] | None = None,
+    entry: str | None = None,
+    inputs: Sequence[ArrayLike] | None = None,
+    bisect: bool = False,
+    finite_inputs: bool = False,
+    plugins: Iterable[str | os.PathLike[str]] = (),
+) -> Blame:
+    """Find the pass of another compiler that changes a result, as `pyopt-blame` does.
+
+    Give the words of its `command`, or the path of a `dump`. Raises `Error` if there is no stage to judge.
+    """
+    if (not command) == (dump is None) or isinstance(command, str):
+        raise TypeError("blame_passes() takes either a command, as a list of words, or the path of a dump")
+    from pyopt.blame.compiler import Compiler
+    from pyopt.blame.dumps import read_path
+    from pyopt.blame.follower import Request
+    from pyopt.blame.inquiry import search_compiler, search_dumps
+    from pyopt.blame.search import Watcher
+    from pyopt.interp.calling import as_arguments
+    from pyopt.validate.baseline import Options
+
+    catalog, compiler = Catalog(check_declaration), Compiler([os.fspath(word) for word in command or ()])
+    with _as_errors(catalog):
+        _load(plugins, catalog)
+        given = None if inputs is None else partial(as_arguments, given=inputs)
+        request = Request(catalog, Options(finite_inputs=finite_inputs), entry, given)
+        text = _read(os.fspath(path)) if (path := source or compiler.source_path()) else None
+        if dump is None:
+            return search_compiler(compiler, text, request, Watcher(), bisect=bisect).outcome()
+        name = os.fspath(dump)
+        return search_dumps(name, read_path(name), text, request, Watcher(), bisect=bisect).outcome()
+
+
+def _load(plugins: Iterable[str | os.PathLike[str]], catalog: Catalog) -> None:
+    for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
+        catalog.load_plugin(os.fspath(plugin))
+
+
+def _read(path: str) -> Source:
+    try:
+        with open(path, "rb") as file:
+            return decode_source(path, file.read())
+    except OSError as fault:
+        raise UsageError(f"cannot read '{path}': {fault.strerror}") from None
 
 
 class Module:

@@ -63,3 +63,7 @@ def checks() -> None:
 
 def reduce() -> None:
     _launch("reduce", _OFTEN)
+
+
+def blame() -> None:
+    _launch("blame", _OFTEN)

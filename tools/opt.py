@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 import click
 
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import NOWHERE, Diagnostic, Error, Source, UsageError, error_at
+from pyopt.diagnostics import Diagnostic, Error, Source, UsageError, error_at
 from pyopt.ir import Operation
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer, PassManager
@@ -22,7 +22,7 @@ from pyopt.text.chunks import SPLIT_MARKER, Chunk, near_misses, split_source
 from pyopt.text.parser import parse_module
 from pyopt.text.printer import PrintOptions, print_op, print_pieces
 from pyopt.tools.common.command import Command
-from pyopt.tools.common.files import is_same_file
+from pyopt.tools.common.files import is_same_file, make_folder
 from pyopt.tools.common.flags import OptionalValue, option, parse_switch
 from pyopt.tools.common.run_flags import run_options
 from pyopt.tools.common.session import Session
@@ -301,10 +301,7 @@ class _Job:
             self.session.stderr.write(text)
             return
         path = os.path.join(self.settings.dump_folder, name)
-        try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-        except OSError as fault:
-            raise error_at(NOWHERE, f"cannot make the folder for '{path}': {fault.strerror}") from None
+        make_folder(os.path.dirname(path))
         self.session.write(path, [text])
 
     def run(self) -> int:

@@ -12,13 +12,14 @@ import numpy as np
 
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import NOWHERE, Diagnostic, Error, UsageError, error_at
+from pyopt.diagnostics import Diagnostic, Error, UsageError
 from pyopt.interp import Array, Machine, calling
 from pyopt.interp.calling import Outputs
 from pyopt.interp.machine import OutOfSteps
 from pyopt.ir import Operation, ShapedType, Type
 from pyopt.text.parser import parse_module
 from pyopt.tools.common.command import Command
+from pyopt.tools.common.files import make_folder
 from pyopt.tools.common.flags import option
 from pyopt.tools.common.interpreting import given_arrays, options_of, progress, write_npy
 from pyopt.tools.common.run_flags import run_options
@@ -126,10 +127,7 @@ def _run(session: Session, path: str, request: _Request, folder: str | None) -> 
     if folder is None:
         session.write("-", [f"{label}: {_summary(type, array)}\n" for label, (type, array, _) in outputs.items()])
         return 0
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except OSError as fault:
-        raise error_at(NOWHERE, f"cannot make the folder '{folder}': {fault.strerror}") from None
+    make_folder(folder)
     for label, output in outputs.items():
         write_npy(os.path.join(folder, f"{label.replace('argument', 'arg').replace(' ', '')}.npy"), output.array)
     return 0

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pyopt
 import pyopt.plugin
+from pyopt.blame.search import Blame, PassVerdict
 from pyopt.decl import Op
 from pyopt.dialects import DIALECTS
 from pyopt.loader import Catalog
 from pyopt.passes import PASSES
 from pyopt.pipeline import Pass
 from pyopt.pipeline.base import spelled
-from pyopt.tools import checks, diff, opt, reduce, run
+from pyopt.tools import blame, checks, diff, opt, reduce, run
 
 LISTED = Path(__file__).with_name("stable_names.txt")
 
@@ -20,8 +21,10 @@ def current_names():
     catalog = Catalog()
     yield "pyopt", pyopt.__all__
     yield "pyopt.Module", [name for name in vars(pyopt.Module) if not name.startswith("_")]
+    yield "what pyopt.blame_passes returns", Blame._fields
+    yield "each of its passes", PassVerdict._fields
     yield "pyopt.plugin", [name for name in pyopt.plugin.__all__ if getattr(pyopt.plugin, name)]
-    for command in (opt.main, run.main, diff.command, checks.main, reduce.main):
+    for command in (opt.main, run.main, diff.command, checks.main, reduce.main, blame.main):
         yield f"command {command.name}", [flag for each in command.params for flag in each.opts if flag.startswith("-")]
     for name in PASSES:
         options = catalog.find(f"--{name}", Pass).options()

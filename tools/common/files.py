@@ -19,6 +19,14 @@ def is_same_file(first: str, second: str) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
+def make_folder(path: str) -> None:
+    """Raises `Error`. It may exist already."""
+    try:
+        os.makedirs(path, exist_ok=True)
+    except OSError as fault:
+        raise error_at(NOWHERE, f"cannot make the folder '{path}': {fault.strerror}") from None
+
+
 def write_atomically(path: str, pieces: Iterable[str] | Iterable[bytes]) -> None:
     """Raises `Error`. An existing file keeps its mode and its links; a device or a pipe is written to."""
     content = (piece.encode(errors="surrogateescape") if isinstance(piece, str) else piece for piece in pieces)

@@ -19,13 +19,13 @@ from pyopt.interp.calling import as_arguments, exported
 from pyopt.ir.base import bare_or_quoted
 from pyopt.tools.common.files import write_atomically
 from pyopt.tools.common.run_flags import Extent
+from pyopt.tools.common.terminal import CLEAR_LINE
 from pyopt.validate.baseline import Options
 from pyopt.validate.inputs_lines import read_number
 from pyopt.validate.verdicts import Differs
 
 _QUIET_SECONDS = 2.0
 _REFRESH_SECONDS = 0.25
-_CLEAR_LINE = "\r\x1b[K"
 
 
 def options_of(
@@ -114,10 +114,10 @@ def progress(stream: TextIO, prefix: str = "", started: float | None = None) -> 
             if machine is not None and machine.entry is not None and seconds >= _QUIET_SECONDS:
                 name = bare_or_quoted(machine.entry.symbol)[:24]
                 line = f"{prefix}running @{name}: {machine.steps:,} steps, {seconds:.0f} s"
-                print(_CLEAR_LINE + line[-79:], end="", file=stream, flush=True)
+                print(CLEAR_LINE + line[-79:], end="", file=stream, flush=True)
                 has_shown = True
         if has_shown:
-            print(_CLEAR_LINE, end="", file=stream, flush=True)
+            print(CLEAR_LINE, end="", file=stream, flush=True)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

@@ -10,6 +10,7 @@ import click
 
 from pyopt.diagnostics import Diagnostic, Location, Position, Source
 
+CLEAR_LINE = "\r\x1b[K"
 _COLOURS = {"error": "red", "warning": "magenta", "remark": "blue", "note": "cyan"}
 _LONGEST_LINE = 240
 _LONGEST_MESSAGE = 4000
@@ -65,10 +66,10 @@ class Reporter:
             column = len(line.encode(errors="surrogateescape")[:column].decode(errors="surrogateescape"))
         before, after = _shortened(line[:column], line[column:])
         caret = " " * len(before.expandtabs()) + self._styled("^", "green")
-        self.stream.write(f"{_printable(before + after).expandtabs()}\n{caret}\n")
+        self.stream.write(f"{printable(before + after).expandtabs()}\n{caret}\n")
 
     def _styled(self, text: str, colour: str | None = None) -> str:
-        return click.style(_printable(text), fg=colour, bold=True) if self._is_coloured else _printable(text)
+        return click.style(printable(text), fg=colour, bold=True) if self._is_coloured else printable(text)
 
 
 def _shortened(before: str, after: str) -> tuple[str, str]:
@@ -81,5 +82,5 @@ def _shortened(before: str, after: str) -> tuple[str, str]:
     )
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, "\ufffd", text)

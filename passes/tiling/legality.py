@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Iterable, Sequence
 
-from pyopt.analysis.aliases import base_buffer
-from pyopt.decl import Effect, FunctionLike, Op
+from pyopt.analysis.aliases import may_alias
+from pyopt.decl import Effect, Op
 from pyopt.diagnostics import Decline
-from pyopt.dialects import linalg, memref
+from pyopt.dialects import linalg
 from pyopt.dialects.arith.build import combiner_of, flags_of
-from pyopt.index.affine import AffineExpr, Dim
+from pyopt.index.affine import AffineExpr, AffineMap, Dim
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, TensorType, Value
 from pyopt.passes.transforms.traps import body_ops
@@ -31,12 +31,16 @@ def is_growing_sum(index: AffineExpr) -> bool:
     return form.constant >= 0 and all(isinstance(term, Dim) and factor > 0 for term, factor in form.terms.items())
 
 
+def check_types(values: Iterable[Value]) -> None:
+    for value in values:
+        if isinstance(value.type, TensorType) and value.type.encoding is not None:
+            raise Decline(f"unsupported: the operand type {value.type} has an encoding")
+        if isinstance(value.type, MemRefType) and value.type.strided is None:
+            raise Decline(f"unsupported: the layout of {value.type} is not strided")
+
+
 def check_supported(op: linalg.StructuredOp) -> None:
-    for operand in op.operands:
-        if isinstance(operand.type, TensorType) and operand.type.encoding is not None:
-            raise Decline(f"unsupported: the operand type {operand.type} has an encoding")
-        if isinstance(operand.type, MemRefType) and operand.type.strided is None:
-            raise Decline(f"unsupported: the layout of {operand.type} is not strided")
+    check_types(op.operands)
     # An implied body only computes. An assertion is harmless too, since each element is still computed.
     # So is a load, unless the op itself writes memory.
     harmless = Effect.READ if op.is_on_tensors else Effect.NONE
@@ -50,9 +54,13 @@ def check_supported(op: linalg.StructuredOp) -> None:
 def check_not_empty(op: linalg.StructuredOp) -> None:
     if 0 in op.loop_sizes:
         raise Decline(f"nothing to tile: loop d{op.loop_sizes.index(0)} has extent 0")
-    for operand in op.operands:
-        if 0 in linalg.operand_shape(operand.type):
-            raise Decline(f"nothing to tile: an operand of type {operand.type} has no elements")
+    check_has_elements(op.operands)
+
+
+def check_has_elements(values: Iterable[Value]) -> None:
+    for value in values:
+        if 0 in linalg.operand_shape(value.type):
+            raise Decline(f"nothing to tile: an operand of type {value.type} has no elements")
 
 
 def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Operation, Value] | None:
@@ -66,41 +74,26 @@ def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Operation, Value
 
 def check_reduction_order(op: linalg.StructuredOp, tiled: Collection[int]) -> None:
     """Tiling the first reduction loop keeps the order of each element's updates; tiling a later one does not."""
-    reordered = [loop for loop in reduction_loops(op)[1:] if loop in tiled]
-    if not reordered:
-        return
+    if reordered := [loop for loop in reduction_loops(op)[1:] if loop in tiled]:
+        reorderable_combiners(op, reordered[0])
+
+
+def reorderable_combiners(op: linalg.StructuredOp, tiled: int) -> list[Operation]:
+    """The op that updates each output, if the updates may come in any order, as tiling that loop needs."""
     from_outputs: set[Value] = set(op.body.arguments[len(op.inputs) :])
     for outer in op.body.ops:
         if any(operand in from_outputs for inner in outer.walk() for operand in inner.operands):
             from_outputs.update(outer.results)
+    combiners, change = [], f"tiling loop d{tiled} changes the reduction order"
     for output in range(len(op.inits)):
         found = accumulation(op, output)
         if found is None or found[1] in from_outputs:
-            raise Decline(
-                f"tiling loop d{reordered[0]} changes the reduction order,"
-                f" and output #{output} is not a plain sum, product, minimum, maximum or bitwise reduction"
-            )
+            plain = "a plain sum, product, minimum, maximum or bitwise reduction"
+            raise Decline(f"{change}, and output #{output} is not {plain}")
         if promised := sorted(flags_of(found[0]) & {"nsw", "nuw"}):
-            raise Decline(
-                f"tiling loop d{reordered[0]} changes the reduction order,"
-                f" and '{found[0].name}' promises {promised[0]} only for the order that it has"
-            )
-
-
-def _storage(buffer: Value) -> Hashable | None:
-    """Something that differs for buffers that cannot overlap. None if the buffer may be any other."""
-    base = base_buffer(buffer)
-    origin = base.producer
-    if origin is None:
-        owner = base.block.parent_op
-        is_function = isinstance(owner, FunctionLike) or (owner is not None and owner.name == "gpu.launch")
-        return base if is_function and owner is not None and owner.regions[0].blocks[0] is base.block else None
-    if isinstance(origin, memref.GetGlobalOp):
-        return origin.global_name
-    if origin.name == "bufferization.to_buffer":
-        return origin.operands[0] if origin.operands[0].producer is None else None
-    is_fresh = isinstance(origin, Op) and origin.own_effects() != Effect.ANY and Effect.ALLOCATE in origin.own_effects()
-    return base if is_fresh else None
+            raise Decline(f"{change}, and '{found[0].name}' promises {promised[0]} only for the order that it has")
+        combiners.append(found[0])
+    return combiners
 
 
 def _overlaps_itself(type: MemRefType) -> bool:
@@ -115,20 +108,15 @@ def _overlaps_itself(type: MemRefType) -> bool:
     return False
 
 
-def check_no_aliasing(op: linalg.StructuredOp) -> None:
+def check_no_aliasing(operands: Sequence[Value], maps: Sequence[AffineMap], first_output: int) -> None:
     """Tiling reorders the steps, which shows if one step writes what another reads or writes."""
-    maps = op.indexing_maps
-    buffers = {at: _storage(value) for at, value in enumerate(op.operands) if isinstance(value.type, MemRefType)}
-    for written in (position for position in buffers if position >= len(op.inputs)):
-        map, type = maps[written], op.operands[written].type
-        if isinstance(type, MemRefType) and _overlaps_itself(type):
-            raise Decline(f"output #{written - len(op.inputs)} may alias itself: its strides overlap")
+    buffers = {at: value.type for at, value in enumerate(operands) if isinstance(value.type, MemRefType)}
+    for written in (position for position in buffers if position >= first_output):
+        map, output = maps[written], written - first_output
+        if _overlaps_itself(buffers[written]):
+            raise Decline(f"output #{output} may alias itself: its strides overlap")
         is_one_to_one = map.is_projected_permutation(allow_zeros=True) and len(map.used_dims) == map.dim_count
-        for other, storage in buffers.items():
-            is_in_place = op.operands[other] is op.operands[written] and maps[other] is map and is_one_to_one
-            if (
-                other != written
-                and not is_in_place
-                and (buffers[written] is None or storage in (None, buffers[written]))
-            ):
-                raise Decline(f"output #{written - len(op.inputs)} may alias operand #{other}")
+        for other in buffers:
+            is_in_place = operands[other] is operands[written] and maps[other] is map and is_one_to_one
+            if other != written and not is_in_place and may_alias(operands[written], operands[other]):
+                raise Decline(f"output #{output} may alias operand #{other}")

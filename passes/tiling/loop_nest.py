@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyopt.decl import Size
 from pyopt.dialects import linalg, tensor
@@ -15,42 +15,60 @@ from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import Constant
 from pyopt.ir import MemRefType, Operation, Value
 from pyopt.passes.tiling import unit_loops
+from pyopt.passes.tiling.kinds import Structured
 from pyopt.passes.tiling.nest_indices import NestIndices, SliceOperands
-from pyopt.passes.tiling.plan import Box, Span, TiledOp, TilePlan
+from pyopt.passes.tiling.plan import TiledOp, TilePlan
+from pyopt.passes.tiling.spans import Box, Span
+from pyopt.passes.tiling.tileable import Tileable
 from pyopt.rewrite import Rewriter
 
 
-def build_nest(
-    plan: TilePlan, rewriter: Rewriter, *, compact: bool = False, reduce_in_tiles: bool = False
-) -> dict[TiledOp, linalg.StructuredOp]:
-    """Replace the root, and erase the fused producers that nothing else uses. Return the op of each tiled op.
+class Nest(NamedTuple):
+    """What `build_nest` has made."""
 
-    A `compact` nest has no loops of extent 1 in its tiled ops, and no slices of a `tensor.empty` for their `outs`.
-    With `reduce_in_tiles`, reduction loops carry only a tile of each output, also of one with no fused producer.
+    loops: Sequence[Operation]
+    """Outermost first. One `scf.forall` stands for several loops of the plan."""
+    copies: dict[TiledOp, Operation]
+    results: Sequence[Value]
+
+
+def build_nest(
+    plan: TilePlan,
+    rewriter: Rewriter,
+    *,
+    compact: bool = False,
+    local_inits: bool = False,
+    reduce_in_tiles: bool = False,
+) -> Nest:
+    """Replace the root, and erase the fused producers that nothing else uses.
+
+    A `compact` nest has no loops of extent 1 in its structured ops, and has `local_inits`: a `tensor.empty` for each
+    tile, not a slice of the whole one. With `reduce_in_tiles`, reduction loops carry only a tile of each output, also
+    of one with no fused producer.
     """
-    nest = _NestBuilder(plan, rewriter, compact, reduce_in_tiles or plan.use_forall)
     with rewriter.before(plan.root.op):
-        results = nest.build()
-    originals = list(dict.fromkeys(tiled_op.op for tiled_op in plan.tiled_ops))
-    inits = [init.producer for op in originals for init in op.inits]
+        nest = _NestBuilder(plan, rewriter, compact, local_inits or compact, reduce_in_tiles or plan.use_forall)
+        results = plan.root.kind.finish(rewriter, nest.build())
+    originals = list({tiled_op.op: tiled_op.kind for tiled_op in plan.tiled_ops}.values())
+    inits = [init.producer for kind in originals for init in kind.inits]
     rewriter.replace(plan.root.op, results)
     _erase_unused(originals[1:], rewriter)
     for init in inits:
         if isinstance(init, tensor.EmptyOp) and init.parent is not None and not init.result.uses:
             rewriter.erase(init)
-    return nest.copies
+    return Nest(nest.loops, nest.copies, results)
 
 
-def _erase_unused(producers: Sequence[linalg.StructuredOp], rewriter: Rewriter) -> None:
-    """`producers` go last to first. A `tensor.dim` keeps none alive: it can measure the `outs` instead."""
-    unused: dict[Operation, None] = {}
-    for op in producers:
-        if all(user in unused or isinstance(user, tensor.DimOp) for user, _ in op.results[0].uses):
-            unused[op] = None
+def _erase_unused(producers: Sequence[Tileable[Any]], rewriter: Rewriter) -> None:
+    """`producers` go last to first. A `tensor.dim` keeps none alive that has `outs` to measure instead."""
+    unused: dict[Operation, Value] = {}
+    for kind in producers:
+        result, init = kind.op.results[0], kind.inits[0]
+        if all(user in unused or (isinstance(user, tensor.DimOp) and init is not result) for user, _ in result.uses):
+            unused[kind.op] = init
     same_shape: dict[Value, Value] = {}
-    for op in reversed(producers):
-        if op in unused:
-            same_shape[op.results[0]] = same_shape.get(op.inits[0], op.inits[0])
+    for op, init in reversed(unused.items()):
+        same_shape[op.results[0]] = same_shape.get(init, init)
     for result, stand_in in reversed(same_shape.items()):
         rewriter.replace_uses(result, stand_in)
         assert result.producer is not None
@@ -67,17 +85,19 @@ class _Update(NamedTuple):
 class _NestBuilder:
     """The loops outside the first reduction loop come first. There, an output may be narrowed to its tile."""
 
-    def __init__(self, plan: TilePlan, rewriter: Rewriter, compact: bool, reduce_in_tiles: bool) -> None:
-        self.plan, self.rewriter, self.compact, self.reduce_in_tiles = plan, rewriter, compact, reduce_in_tiles
-        self.root = plan.root
-        self.indices = NestIndices(plan, rewriter)
+    def __init__(
+        self, plan: TilePlan, rewriter: Rewriter, compact: bool, local_inits: bool, reduce_in_tiles: bool
+    ) -> None:
+        self.plan, self.rewriter, self.root = plan, rewriter, plan.root
+        self.compact, self.local_inits, self.reduce_in_tiles = compact, local_inits, reduce_in_tiles
+        self.indices = NestIndices(plan, [each.op for each in plan.tiled_ops], rewriter)
         self.outputs = range(len(self.root.op.results))
-        self.first_output = len(self.root.op.inputs)
+        self.first_output = len(self.root.kind.inputs)
         self.inits = [self.initial_value(output) for output in self.outputs]
-        self.bounds = [
-            loop.extent or self.indices.size(*self.root.op.dims_of_loop(loop.tiled)[0]) for loop in plan.loops
-        ]
-        self.copies: dict[TiledOp, linalg.StructuredOp] = {}
+        self.bounds = [loop.extent or self.indices.size(*self.root.kind.dim_of_loop(loop.tiled)) for loop in plan.loops]
+        self.loops: list[Operation] = []
+        self.copies: dict[TiledOp, Operation] = {}
+        self.tiles: dict[TiledOp, Sequence[Value]] = {}
         self.dropped: dict[TiledOp, Sequence[int]] = {}
         """The dimensions that the result of a tiled op leaves out."""
         self.slices: dict[tuple[Value, Box, Sequence[int]], Value] = {}
@@ -93,13 +113,23 @@ class _NestBuilder:
         tiled_op, position = self.root, self.first_output + output
         while position in tiled_op.sources:
             tiled_op = tiled_op.sources[position]
-            position = len(tiled_op.op.inputs)
-        return tiled_op.op.operands[position]
+            position = len(tiled_op.kind.inputs)
+        init = tiled_op.kind.operands[position]
+        return self.empty(init, (None,) * len(tiled_op.boxes[position])) if init.producer is tiled_op.op else init
+
+    def empty(self, like: Value, box: Box, dropped: Sequence[int] = ()) -> Value:
+        kept = [size for dim, size in enumerate(self.indices.window(like, box).sizes) if dim not in dropped]
+        return tensors.empty(self.rewriter, kept, linalg.operand_element(like.type))
+
+    def enter(self, level: int, iv: Value) -> None:
+        if (loop := iv.block.parent_op) is not None and loop not in self.loops:
+            self.loops.append(loop)
+        self.indices.enter(level, iv, self.bounds[level])
 
     def forall(self, levels: range, inits: Sequence[Value]) -> Sequence[Value]:
         def body(ivs: Sequence[Value], shared: Sequence[Value]) -> list[tensor.ParallelInsertSliceOp]:
             for level, iv in zip(levels, ivs, strict=True):
-                self.indices.enter(level, iv, self.bounds[level])
+                self.enter(level, iv)
             inserts = []
             for (value, window), dest in zip(self.parallel_step(shared), shared, strict=True):
                 assert window is not None
@@ -123,7 +153,7 @@ class _NestBuilder:
         level = levels[0]
 
         def body(ivs: Sequence[Value], iter_args: Sequence[Value]) -> Sequence[Value]:
-            self.indices.enter(level, ivs[0], self.bounds[level])
+            self.enter(level, ivs[0])
             return self.for_loops(levels[1:], iter_args, step)
 
         lower, upper, stride = map(self.indices.constant, (0, self.bounds[level], self.plan.loops[level].step))
@@ -140,11 +170,11 @@ class _NestBuilder:
         for output in self.outputs:
             producer = self.root.sources.get(self.first_output + output)
             if producer is not None or self.reduce_in_tiles:
-                window = windows[output] = self.indices.window(self.root.op.inits[output], plan.outer_boxes[output])
+                window = windows[output] = self.indices.window(self.root.kind.inits[output], plan.outer_boxes[output])
                 if producer is None:
                     starts[output] = tensors.extract_slice(self.rewriter, iter_args[output], *window)
                 else:
-                    starts[output] = self.copies[producer].results[0]
+                    starts[output] = self.tiles[producer][0]
         results = self.reduction_loops(starts, set(windows))
         return [_Update(result, windows.get(output)) for output, result in enumerate(results)]
 
@@ -165,63 +195,64 @@ class _NestBuilder:
         return self.for_loops(range(plan.parallel_levels, len(plan.loops)), inits, step)
 
     def root_step(self, iter_args: Sequence[Value], boxes: Sequence[Box], sources: dict[int, TiledOp]) -> list[_Update]:
-        copy = self.emit(self.root, boxes, sources, dict(enumerate(iter_args, self.first_output)))
+        self.emit(self.root, boxes, sources, dict(enumerate(iter_args, self.first_output)))
         return [
             _Update(result, self.indices.window(init, box))
-            for result, init, box in zip(copy.results, self.root.op.inits, boxes[self.first_output :], strict=False)
+            for result, init, box in zip(
+                self.tiles[self.root], self.root.kind.inits, boxes[self.first_output :], strict=False
+            )
         ]
 
     def emit_producers(self, level: int, iter_args: Sequence[Value]) -> None:
         for tiled_op in reversed(self.plan.tiled_ops[1:]):
             if tiled_op.level == level:
                 output = self.output_written_by(tiled_op)
-                written = {} if output is None else {len(tiled_op.op.inputs): iter_args[output]}
+                written = {} if output is None else {len(tiled_op.kind.inputs): iter_args[output]}
                 self.emit(tiled_op, tiled_op.boxes, tiled_op.sources, written)
 
     def output_written_by(self, producer: TiledOp) -> int | None:
         """Outside the reduction loops, an iter_arg's tile still holds the init, and writing there needs no buffer."""
         if producer.iter_arg is not None or producer.level != self.plan.parallel_levels:
             return producer.iter_arg
-        init = producer.op.inits[0], producer.boxes[-1]
+        init = producer.kind.inits[0], producer.boxes[-1]
         return next((at for at in self.outputs if (self.inits[at], self.plan.outer_boxes[at]) == init), None)
 
     def emit(
         self, tiled_op: TiledOp, boxes: Sequence[Box], sources: dict[int, TiledOp], iter_args: dict[int, Value]
-    ) -> linalg.StructuredOp:
+    ) -> None:
         """Each operand is the result of one of `sources`, or else a slice of one of `iter_args` or of the original."""
-        op, rewriter = tiled_op.op, self.rewriter
+        op, kind, rewriter = tiled_op.op, tiled_op.kind, self.rewriter
         outer_location, rewriter.location = rewriter.location, op.location
-        lost = unit_loops.unit_loops(tiled_op) if self.compact else []
-        dropped = unit_loops.unit_dims(tiled_op, lost)
+        lost = unit_loops.unit_loops(kind.op, tiled_op.steps) if self.compact and type(kind) is Structured else []
+        dropped = unit_loops.unit_dims(kind.op, tiled_op.boxes, lost) if lost else [()] * len(boxes)
         operands = []
-        for position, (value, needed, gone) in enumerate(zip(op.operands, boxes, dropped, strict=True)):
-            is_input = position < len(op.inputs)
-            box = unit_loops.trimmed(self.plan, tiled_op, position, lost) if lost and is_input else needed
-            if position in sources and box != sources[position].boxes[-1]:
-                tile, sizes = self.result_of(sources[position], ()), self.indices.window(value, box).sizes
-                operand: Value = tensors.extract_slice(rewriter, tile, [0] * len(sizes), sizes, None, gone)
-            elif position in sources:
-                operand = self.result_of(sources[position], gone)
+        for position, (value, box, gone) in enumerate(zip(kind.operands, boxes, dropped, strict=True)):
+            is_input = position < len(kind.inputs)
+            if lost and is_input and isinstance(kind, Structured):
+                box = unit_loops.trimmed(self.plan, kind, position, box, lost)
+            if position in sources:
+                operands.append(self.part_of(sources[position], box, gone))
+            elif value.producer is op:
+                continue
             elif position in iter_args:
-                operand = tensors.extract_slice(
-                    rewriter, iter_args[position], *self.indices.window(value, box), None, gone
-                )
-            elif self.compact and not is_input and isinstance(value.producer, tensor.EmptyOp):
-                kept = [size for dim, size in enumerate(self.indices.window(value, box).sizes) if dim not in gone]
-                operand = tensors.empty(rewriter, kept, linalg.operand_element(value.type))
+                window = self.indices.window(value, box)
+                operands.append(tensors.extract_slice(rewriter, iter_args[position], *window, None, gone))
+            elif self.local_inits and not is_input and isinstance(value.producer, tensor.EmptyOp):
+                operands.append(self.empty(value, box, gone))
             else:
-                operand = self.slice(value, box, gone)
-            operands.append(operand)
-        offsets = {index.dim: span for index in op.index_ops if (span := tiled_op.steps[index.dim])}
-        shifts = {loop: self.indices.offset(span.offset) for loop, span in offsets.items()}
+                operands.append(self.slice(value, box, gone))
+        counted = op.index_ops if isinstance(op, linalg.StructuredOp) else ()
+        shifts = {each.dim: self.indices.offset(span.offset) for each in counted if (span := tiled_op.steps[each.dim])}
+        copy: Operation
         if lost:
-            copy = unit_loops.without_loops(rewriter, op, operands, lost, dropped)
+            copy = unit_loops.without_loops(rewriter, kind.op, operands, lost, dropped)
+            self.tiles[tiled_op] = copy.results
         else:
-            copy = rewriter.insert(op.on_operands(operands[: len(op.inputs)], operands[len(op.inputs) :]))
-        self.mend_indices(copy, shifts, lost)
+            copy, self.tiles[tiled_op] = kind.build(rewriter, self.indices, tiled_op.steps, operands)
+        if isinstance(copy, linalg.StructuredOp):
+            self.mend_indices(copy, shifts, lost)
         self.copies[tiled_op], self.dropped[tiled_op] = copy, dropped[-1]
         rewriter.location = outer_location
-        return copy
 
     def slice(self, value: Value, box: Box, dropped: Sequence[int]) -> Value:
         if not any(box) and not dropped:
@@ -231,17 +262,18 @@ class _NestBuilder:
             self.slices[key] = take(self.rewriter, value, *self.indices.window(value, box), None, dropped)
         return self.slices[key]
 
-    def result_of(self, tiled_op: TiledOp, dropped: Sequence[int]) -> Value:
-        """The tile that a tiled op computes, without the unit dimensions `dropped`, which may differ from its own."""
-        tile = self.copies[tiled_op].results[0]
-        if dropped == self.dropped[tiled_op]:
+    def part_of(self, producer: TiledOp, box: Box, dropped: Sequence[int]) -> Value:
+        """That box of the tile that a producer computes, without the unit dimensions `dropped`."""
+        tile, init, own = self.tiles[producer][0], producer.kind.inits[0], producer.boxes[-1]
+        if (box, dropped) == (own, self.dropped[producer]):
             return tile
-        sizes = self.indices.window(tiled_op.op.inits[0], tiled_op.boxes[-1]).sizes
-        zeros = [0] * len(sizes)
-        if self.dropped[tiled_op]:
-            full = tensors.empty(self.rewriter, sizes, linalg.operand_element(tile.type))
-            tile = tensors.insert_slice(self.rewriter, tile, full, zeros, sizes)
-        return tensors.extract_slice(self.rewriter, tile, zeros, sizes, None, dropped) if dropped else tile
+        zeros = [0] * len(box)
+        if self.dropped[producer]:
+            sizes = self.indices.window(init, own).sizes
+            tile = tensors.insert_slice(self.rewriter, tile, self.empty(init, own), zeros, sizes)
+        if box == own and not dropped:
+            return tile
+        return tensors.extract_slice(self.rewriter, tile, zeros, self.indices.window(init, box).sizes, None, dropped)
 
     def mend_indices(self, copy: linalg.StructuredOp, shifts: dict[int, Size], lost: Sequence[int]) -> None:
         """Make each `linalg.index` count from the start of the whole loop again."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyopt.analysis.sizes import origin_of_size
-from pyopt.decl import Size
+from pyopt.analysis.sizes import origin_of_size, stated_size
+from pyopt.decl import Formula, Size
 from pyopt.dialects import linalg
 from pyopt.dialects.affine import build as indices
 from pyopt.dialects.arith.build import index_value
@@ -14,7 +15,7 @@ from pyopt.dialects.tensor import build as tensors
 from pyopt.index.affine import AffineExpr, Constant, Dim, Symbol
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, Value
-from pyopt.passes.tiling.plan import Box, TilePlan
+from pyopt.passes.tiling.spans import Box, Minimum, NestSpace
 from pyopt.rewrite import Rewriter
 
 
@@ -28,9 +29,10 @@ class SliceOperands(NamedTuple):
 class NestIndices:
     """Emits each index of a plan once. Only code that the first use dominates may ask for it again."""
 
-    def __init__(self, plan: TilePlan, rewriter: Rewriter) -> None:
-        self.plan, self.rewriter = plan, rewriter
-        self.outermost: Operation = plan.root.op
+    def __init__(self, space: NestSpace, ops: Sequence[Operation], rewriter: Rewriter) -> None:
+        """`ops` are those that the nest replaces, the root first."""
+        self.space, self.replaced, self.rewriter = space, set(ops), rewriter
+        self.outermost = ops[0]
         """What does not depend on an induction variable goes before this op."""
         self.known: dict[AffineExpr, Size] = {}
         self._extents: dict[AffineExpr, Size] = {}
@@ -51,30 +53,48 @@ class NestIndices:
         origin = (value, dim) if is_buffer else origin_of_size(value, dim)
         if origin not in self._sizes:
             with self.rewriter.before(self.outermost):
-                self._sizes[origin] = (buffers.size if is_buffer else tensors.size)(self.rewriter, value, dim)
+                self._sizes[origin] = (
+                    buffers.size(self.rewriter, value, dim) if is_buffer else self._measure(value, dim)
+                )
         return self._sizes[origin]
+
+    def _measure(self, tensor: Value, dim: int) -> Size:
+        """An op that is being replaced cannot be asked for a size, which is then computed from its operands."""
+        origin = origin_of_size(tensor, dim)
+        if isinstance(origin, tuple) and origin[0].producer in self.replaced:
+            formula = stated_size(*origin)
+            if isinstance(formula, Formula):
+                terms = [tensors.size(self.rewriter, *at) if isinstance(at, tuple) else at for at in formula.operands]
+                return index_value(self.rewriter, indices.apply(self.rewriter, formula.expr, [], terms))
+        return tensors.size(self.rewriter, tensor, dim)
 
     def enter(self, level: int, iv: Value, bound: Size) -> None:
         """Call at the top of a loop's body."""
         if level == 0:
             self.outermost = iv.block.parent_op or self.outermost
         self.known[Dim(level)] = iv
-        loop = self.plan.loops[level]
+        loop = self.space.loops[level]
         if loop.tile_extent is None:
             self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [iv, bound])
 
-    def _compacted(self, expr: AffineExpr) -> tuple[AffineExpr, list[Size]]:
-        """The same sum over just the values that it needs."""
-        form = linear_form(expr)
-        for term in form.terms:
-            if isinstance(term, Symbol) and term not in self.known:
-                self.known[term] = self.size(*self.plan.dynamic_sizes[term.position - len(self.plan.loops)])
-        total = sum((Dim(at) * factor for at, factor in enumerate(form.terms.values())), Constant(form.constant))
-        return total, [self.known[term] for term in form.terms]
+    def _compacted(self, *exprs: AffineExpr) -> tuple[list[AffineExpr], list[Size]]:
+        """The same expressions over just the values that they need."""
+        terms = (term for expr in exprs for term in linear_form(expr).terms)
+        leaves = list(dict.fromkeys(leaf for term in terms for leaf in term.walk() if isinstance(leaf, Dim | Symbol)))
+        renamed = {leaf: Dim(at) for at, leaf in enumerate(leaves)}
+        count = 1 + max((leaf.position for leaf in leaves), default=0)
+        dims, symbols = ([renamed.get(kind(at), Constant(0)) for at in range(count)] for kind in (Dim, Symbol))
+        return [expr.substitute(dims, symbols) for expr in exprs], list(map(self.offset, leaves))
 
     def offset(self, expr: AffineExpr) -> Size:
         if expr not in self.known:
-            self.known[expr] = indices.apply(self.rewriter, *self._compacted(expr))
+            if not isinstance(expr, Symbol):
+                (total,), values = self._compacted(expr)
+                self.known[expr] = indices.apply(self.rewriter, total, values)
+            elif isinstance(meaning := self.space.meaning(expr), Minimum):
+                self.known[expr] = indices.minimum(self.rewriter, *self._compacted(*meaning))
+            else:
+                self.known[expr] = self.size(*meaning)
         return self.known[expr]
 
     def extent(self, expr: AffineExpr) -> Size:
@@ -82,8 +102,8 @@ class NestIndices:
         if isinstance(expr, Constant):
             return expr.value
         if expr not in self._extents:
-            if self.plan.may_be_negative(expr):
-                total, values = self._compacted(expr)
+            if self.space.may_be_negative(expr):
+                (total,), values = self._compacted(expr)
                 size = indices.maximum(self.rewriter, [total, 0], values)
             else:
                 size = self.offset(expr)

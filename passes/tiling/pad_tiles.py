@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from pyopt.analysis.sizes import ValueBounds
 from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, linalg
@@ -18,7 +19,6 @@ from pyopt.index.affine import AffineExpr, Dim
 from pyopt.ir import Builder, Operation, Value
 from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling import legality
-from pyopt.passes.tiling.size_bounds import SizeBounds
 from pyopt.passes.transforms.traps import hazard_on_padding
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
@@ -36,7 +36,7 @@ class PadTiles(Pass, name="pad-tiles"):
     """Pad partial tiles, so that each structured op runs on static shapes."""
 
     def run(self, root: Operation, report: Report) -> None:
-        bounds, rewriter = SizeBounds(), Rewriter(report)
+        bounds, rewriter = ValueBounds(), Rewriter(report)
         paddings: dict[linalg.StructuredOp, Padding] = {}
         for op in known_ops(root):
             if isinstance(op, linalg.StructuredOp) and op.is_on_tensors and None in op.loop_sizes:
@@ -49,7 +49,7 @@ class PadTiles(Pass, name="pad-tiles"):
             report.count("ops padded")
 
 
-def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
+def plan_padding(op: linalg.StructuredOp, bounds: ValueBounds) -> Padding:
     extents = [_loop_bound(op, loop, bounds) if size is None else size for loop, size in enumerate(op.loop_sizes)]
     if hazard := hazard_on_padding(op, trust_constant_divisors=False):
         raise Decline(f"its body may trap on the padding: {hazard}")
@@ -68,21 +68,25 @@ def plan_padding(op: linalg.StructuredOp, bounds: SizeBounds) -> Padding:
     return Padding(shapes, 0, accumulating) if neutral is None else Padding(shapes, neutral, ())
 
 
-def _loop_bound(op: linalg.StructuredOp, loop: int, bounds: SizeBounds) -> int:
-    found = [bounds.of((tensors.ranked(operand), dim)) for operand, dim in op.dims_of_loop(loop)]
+def _loop_bound(op: linalg.StructuredOp, loop: int, bounds: ValueBounds) -> int:
+    found = [bounds.upper((operand, dim)) for operand, dim in op.dims_of_loop(loop)]
     if (bound := min((each for each in found if each is not None), default=None)) is None:
         raise Decline(f"no static bound on the extent of loop d{loop}; tile that loop first")
     return max(bound, 1)
 
 
 def _padded_size(
-    op: linalg.StructuredOp, dimension: tuple[Value, int], index: AffineExpr, extents: Sequence[int], bounds: SizeBounds
+    op: linalg.StructuredOp,
+    dimension: tuple[Value, int],
+    index: AffineExpr,
+    extents: Sequence[int],
+    bounds: ValueBounds,
 ) -> int:
     """What the padded loops reach, or more if the operand may have elements to spare."""
     if isinstance(index, Dim):
         return extents[index.position]
     operand, dim = dimension
-    own = bounds.of((tensors.ranked(operand), dim))
+    own = bounds.upper((operand, dim))
     if own is None:
         raise Decline(f"no static bound on dimension {dim} of operand #{op.operands.index(operand)}")
     if all(op.loop_sizes[loop] is not None for loop in index.dims):

@@ -5,16 +5,15 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pyopt.decl import Effect, effects_of
 from pyopt.diagnostics import Decline
-from pyopt.dialects import linalg, tensor
-from pyopt.index.affine import Constant
+from pyopt.dialects import tensor
 from pyopt.ir import Operation
-from pyopt.passes.tiling import legality
-from pyopt.passes.tiling.plan import Box, TiledOp, TilePlan, hull
-from pyopt.passes.transforms.traps import body_ops
+from pyopt.passes.tiling.kinds import TILEABLE_OPS, as_tileable
+from pyopt.passes.tiling.plan import TiledOp, TilePlan
+from pyopt.passes.tiling.spans import Box, hull
+from pyopt.passes.tiling.tileable import Tileable
 
 
 class Need(NamedTuple):
@@ -31,38 +30,34 @@ class Need(NamedTuple):
 class Candidate(NamedTuple):
     """A producer, and all that the nest needs of it."""
 
-    op: linalg.StructuredOp
+    op: Operation
     needs: Sequence[Need]
     depth: int
     other_user: Operation | None
     """A user that would still need the whole result."""
 
 
-def check_fusable(op: linalg.StructuredOp) -> None:
-    """Raise `Decline` unless any box of the op's result is a box of its loops, and the op may run later."""
-    if len(op.results) != 1:
-        raise Decline(f"it has {len(op.results)} results")
-    map, shape = op.indexing_maps[-1], linalg.operand_shape(op.results[0].type)
-    zeros_fit = all(loop is not None or size == 1 for loop, size in zip(map.dim_positions, shape, strict=True))
-    if not zeros_fit or not map.is_projected_permutation(allow_zeros=True):
-        raise Decline(f"its result map {map} is not a list of distinct loops")
-    legality.check_supported(op)
-    if op.regions and any(effects_of(inner) is Effect.READ for inner in body_ops(op)):
-        raise Decline("it reads memory, which may have changed by the time that its user runs")
-    legality.check_not_empty(op)
+def check_fusable(op: Operation) -> Tileable[Any]:
+    """Raise `Decline` unless the op may run later, on boxes of its result."""
+    kind = as_tileable(op)
+    kind.check_as_producer()
+    kind.check()
+    return kind
 
 
 def fuse_producers(
     plan: TilePlan,
     admit: Callable[[Candidate], None] = lambda candidate: None,
     left_out: Callable[[Operation, str], None] = lambda op, reason: None,
+    *,
+    among: tuple[type[Operation], ...] = TILEABLE_OPS,
 ) -> None:
     """Offer each producer to `admit`, which may raise `Decline`; `left_out` hears of each that does not join.
 
     Producers are taken last to first, so each is seen once, after its users. Boxes that start together, as those
     of a stencil do, share one tiled op.
     """
-    _Fuser(plan, admit, left_out).run()
+    _Fuser(plan, admit, left_out, among).run()
 
 
 def _widened(needs: Sequence[Need]) -> list[Need]:
@@ -84,11 +79,15 @@ def _widened(needs: Sequence[Need]) -> list[Need]:
 
 class _Fuser:
     def __init__(
-        self, plan: TilePlan, admit: Callable[[Candidate], None], left_out: Callable[[Operation, str], None]
+        self,
+        plan: TilePlan,
+        admit: Callable[[Candidate], None],
+        left_out: Callable[[Operation, str], None],
+        among: tuple[type[Operation], ...],
     ) -> None:
-        self.plan, self.admit, self.left_out = plan, admit, left_out
-        self.needs: dict[linalg.StructuredOp, list[Need]] = {}
-        self.pending: list[tuple[int, int, linalg.StructuredOp]] = []
+        self.plan, self.admit, self.left_out, self.among = plan, admit, left_out, among
+        self.needs: dict[Operation, list[Need]] = {}
+        self.pending: list[tuple[int, int, Operation]] = []
         self.serial = count()
         self.superseded: set[Operation] = {plan.root.op}
         """The ops that nothing will use once the nest stands."""
@@ -99,22 +98,22 @@ class _Fuser:
             op = heapq.heappop(self.pending)[2]
             needs = self.needs.pop(op)
             try:
-                check_fusable(op)
+                kind = check_fusable(op)
                 candidate = Candidate(op, needs, 1 + min(need.user.depth for need in needs), self.other_user(op))
                 self.admit(candidate)
-                self.fuse(candidate)
+                self.fuse(kind, candidate)
             except Decline as reason:
                 self.left_out(op, str(reason))
 
     def request_operands(self, tiled_op: TiledOp) -> None:
         plan, user = self.plan, tiled_op.op
-        for position, operand in enumerate(user.operands):
+        for position, operand in enumerate(tiled_op.kind.operands):
             producer = operand.producer
-            if not isinstance(producer, linalg.StructuredOp) or producer.parent is not user.parent:
+            if not isinstance(producer, self.among) or producer.parent is not user.parent:
                 continue
             if not producer.is_before(user):
                 continue  # a graph region has no order
-            output = position - len(user.inputs)
+            output = position - len(tiled_op.kind.inputs)
             if output >= 0 and tiled_op is plan.root:
                 # An output's producer runs once per element, so it stays outside every reduction loop.
                 need = Need(tiled_op, position, plan.outer_boxes[output], plan.parallel_levels, output)
@@ -130,13 +129,13 @@ class _Fuser:
                 heapq.heappush(self.pending, (-producer.order, next(self.serial), producer))
             self.needs.setdefault(producer, []).append(need)
 
-    def other_user(self, op: linalg.StructuredOp) -> Operation | None:
+    def other_user(self, op: Operation) -> Operation | None:
         users = (user for user, _ in op.results[0].uses)
         return next(
             (user for user in users if user not in self.superseded and not isinstance(user, tensor.DimOp)), None
         )
 
-    def fuse(self, candidate: Candidate) -> None:
+    def fuse(self, kind: Tileable[Any], candidate: Candidate) -> None:
         """Meet the needs that can be met, and raise `Decline` if any cannot."""
         tiled_ops: dict[tuple[Box, int], TiledOp] = {}
         refusal = None
@@ -145,7 +144,7 @@ class _Fuser:
             tiled_op = tiled_ops.get((need.box, need.level)) if need.iter_arg is None else None
             if tiled_op is None:
                 try:
-                    tiled_op = tiled_ops[need.box, need.level] = self.tiled_op_for(candidate.op, need)
+                    tiled_op = tiled_ops[need.box, need.level] = self.tiled_op_for(kind, need)
                 except Decline as reason:
                     refusal = reason
                     continue
@@ -158,12 +157,9 @@ class _Fuser:
         if candidate.other_user is None:
             self.superseded.add(candidate.op)
 
-    def tiled_op_for(self, op: linalg.StructuredOp, need: Need) -> TiledOp:
+    def tiled_op_for(self, kind: Tileable[Any], need: Need) -> TiledOp:
         if not any(need.box):
             raise Decline("repeated work: every tile needs all of it")
-        spans = list(zip(op.indexing_maps[-1].dim_positions, need.box, strict=True))
-        if any(loop is None and span and span.extent is not Constant(1) for loop, span in spans):
-            raise Decline("cannot slice its result along a constant index")
-        tiled_op = self.plan.tiled_op(op, tuple(map(dict(spans).get, range(op.loop_count))), need.level)
+        tiled_op = TiledOp(self.plan, kind, kind.steps_for(need.box), need.level)
         tiled_op.boxes[-1] = need.box
         return tiled_op

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from pyopt.diagnostics import Decline, UsageError
-from pyopt.dialects import linalg
+from pyopt.diagnostics import UsageError
 from pyopt.ir import Operation
 from pyopt.ir.walks import known_ops
+from pyopt.passes.tiling.kinds import TILEABLE_OPS
 from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.options import check_op_name
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import fuse_producers
 from pyopt.pipeline import Pass, option
@@ -14,7 +15,7 @@ from pyopt.rewrite import Report, Rewriter
 
 
 class Tile(Pass, name="tile"):
-    """Tile each structured linalg op with the given sizes."""
+    """Tile each linalg op and each pad with the given sizes."""
 
     tile_sizes: tuple[int, ...] = option(least=0, help="A size for each loop of the op; 0 leaves a loop whole.")
     interchange: tuple[int, ...] = option(default=(), least=0, help="The op's loops, from the outermost in.")
@@ -28,20 +29,17 @@ class Tile(Pass, name="tile"):
             raise UsageError(
                 f"option 'interchange' of pass 'tile' must be a permutation of 0..{count - 1}, but got {found}"
             )
-        if self.op and "." not in self.op:
-            raise UsageError(f"option 'op' of pass 'tile' takes a full name such as linalg.matmul, but got '{self.op}'")
+        check_op_name(self, self.op)
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         for op in reversed(known_ops(root)):
-            is_target = op.name == self.op if self.op else isinstance(op, linalg.StructuredOp)
+            is_target = op.name == self.op if self.op else isinstance(op, TILEABLE_OPS)
             if is_target and op.parent is not None:
                 rewriter.attempt(op, self.tile)
 
     def tile(self, op: Operation, rewriter: Rewriter) -> None:
-        if not isinstance(op, linalg.StructuredOp):
-            raise Decline(f"unsupported: '{op.name}' is not a structured op")
-        plan = TilePlan(op, self.tile_sizes[: op.loop_count], self.interchange, use_forall=self.use_for_all)
+        plan = TilePlan(op, self.tile_sizes, self.interchange, use_forall=self.use_for_all)
         if self.fuse_producers:
             fuse_producers(plan)
         build_nest(plan, rewriter, reduce_in_tiles=self.fuse_producers)

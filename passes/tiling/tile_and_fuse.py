@@ -14,6 +14,7 @@ from pyopt.ir import OpaqueAttr, Operation
 from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling import legality
 from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.options import check_op_name
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import Candidate, check_fusable, fuse_producers
 from pyopt.pipeline import Pass, option
@@ -43,17 +44,23 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
     max_depth: int = option(default=5, least=0, help="How many ops deep to follow consumers, and then producers.")
     num_iters: int = option(default=3, least=1, help="The most rounds of tiling with default sizes.")
     use_for_all: bool = option(default=True, help="Make the loops one scf.forall, not nested scf.for ops.")
+    op: str = option(default="", help="Start only from contractions of this name, such as linalg.matmul.")
+    partial_tiles: bool = option(default=False, help="Also take sizes that do not divide their loops.")
+
+    def check_options(self) -> None:
+        check_op_name(self, self.op)
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
-        anchors = [anchor for op in reversed(known_ops(root)) if (anchor := as_anchor(op))]
+        chosen = [op for op in reversed(known_ops(root)) if self.op in ("", op.name)]
+        anchors = [anchor for op in chosen if (anchor := as_anchor(op))]
         for _ in range(1 if self.tile_sizes else self.num_iters):
             shrunk: list[Anchor] = []
             for anchor in anchors:
                 if anchor.op.parent is not None:
                     rewriter.attempt(anchor.op, partial(self.tile, anchor, shrunk))
             # What is left of an anchor is not at fault if the default sizes ask nothing more of it.
-            anchors = [anchor for anchor in shrunk if any(default_sizes(anchor))]
+            anchors = [anchor for anchor in shrunk if any(default_sizes(anchor, self.partial_tiles))]
             if not anchors:
                 break
 
@@ -66,12 +73,15 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
         if op.is_on_tensors:
             plan = self.plan_at_root(plan, sizes)
             fuse_producers(
-                plan, partial(self.admit, plan), lambda producer, why: report.remark(producer, f"not fused: {why}")
+                plan,
+                partial(self.admit, plan),
+                lambda producer, why: report.remark(producer, f"not fused: {why}"),
+                among=(linalg.StructuredOp,),
             )
-        loop_counts = {tiled_op: tiled_op.op.loop_count for tiled_op in plan.tiled_ops if as_anchor(tiled_op.op)}
-        copies = build_nest(plan, rewriter, compact=op.is_on_tensors)
+        loop_counts = {each: len(each.steps) for each in plan.tiled_ops if as_anchor(each.op)}
+        copies = build_nest(plan, rewriter, compact=op.is_on_tensors).copies
         for tiled_op, before in loop_counts.items():
-            if copies[tiled_op].loop_count < before and (smaller := as_anchor(copies[tiled_op])):
+            if (smaller := as_anchor(copies[tiled_op])) and smaller.op.loop_count < before:
                 shrunk.append(smaller)
         report.count("loop nests")
         report.count("ops in loop nests", len(plan.tiled_ops))
@@ -82,7 +92,7 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
         if len(given) > op.loop_count:
             raise Decline(f"too many tile sizes: {len(given)} for {op.loop_count} loops")
         legality.check_not_empty(op)
-        sizes = [*given, *[0] * (op.loop_count - len(given))] if given else default_sizes(anchor)
+        sizes = [*given, *[0] * (op.loop_count - len(given))] if given else default_sizes(anchor, self.partial_tiles)
         if not any(sizes) and not given:
             why = (
                 f"neither m nor n is a multiple of {target_tile(op)}" if op.loop_count == 3 else "it has no outer loop"
@@ -93,10 +103,10 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
             if loop not in anchor.parallel:
                 raise Decline(f"size {size} is for the reduction loop d{loop}; --tile can tile it")
         for loop, size, extent in tiled:
-            if extent is not None and extent % size:
-                raise Decline(f"size {size} does not divide the extent {extent} of loop d{loop}")
+            if extent is not None and extent % size and not self.partial_tiles:
+                raise Decline(f"size {size} does not divide the extent {extent} of loop d{loop}; see partial-tiles")
         for loop, size, extent in tiled:
-            if extent is not None and extent > 1 and (count := extent // size) < self.tile_factor:
+            if extent is not None and extent > 1 and (count := -(-extent // size)) < self.tile_factor:
                 tiles = f"{count} {'tile' if count == 1 else 'tiles'} of {size}"
                 raise Decline(f"loop d{loop} of extent {extent} has {tiles}, below the tile factor {self.tile_factor}")
         return sizes
@@ -104,7 +114,7 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
     def plan_at_root(self, plan: TilePlan, sizes: Sequence[int]) -> TilePlan:
         """Move the plan from the anchor to the last of its chain of elementwise consumers."""
         for _ in range(self.max_depth):
-            op = plan.root.op
+            op: linalg.StructuredOp = plan.root.kind.op
             if (step := _elementwise_user(op)) is None:
                 break
             user, read_loops = step
@@ -145,13 +155,14 @@ def as_anchor(op: Operation) -> Anchor | None:
     return Anchor(op, parallel, m, n) if is_product else None
 
 
-def default_sizes(anchor: Anchor) -> list[int]:
+def default_sizes(anchor: Anchor, partial_tiles: bool) -> list[int]:
     """Tile a plain matmul; peel the outer loops off anything larger."""
     op, innermost = anchor.op, (anchor.m[-1], anchor.n[-1])
     if op.loop_count > 3:
         return [int(loop in anchor.parallel and loop not in innermost) for loop in range(op.loop_count)]
     tile = target_tile(op)
-    return [tile if loop in innermost and (size or 0) % tile == 0 else 0 for loop, size in enumerate(op.loop_sizes)]
+    fits = [size is None or size % tile == 0 or (partial_tiles and size > tile) for size in op.loop_sizes]
+    return [tile if loop in innermost and fits[loop] else 0 for loop in range(op.loop_count)]
 
 
 _CPU_SPEC = r'"CPU"\s*[=:,]\s*#dlti\.target_device_spec<((?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>)'

@@ -10,7 +10,8 @@ from pyopt.dialects import linalg
 from pyopt.dialects.linalg import build
 from pyopt.index.affine import AffineMap, Constant, Dim
 from pyopt.ir import Block, Builder, Value
-from pyopt.passes.tiling.plan import Box, Span, TiledOp, TilePlan
+from pyopt.passes.tiling.kinds import Structured
+from pyopt.passes.tiling.spans import Box, NestSpace, Span
 
 _LONGEST_NAMED_BODY = 8
 
@@ -19,38 +20,34 @@ def _is_one(span: Span | None, whole: int | None) -> bool:
     return whole == 1 if span is None else span.extent is Constant(1)
 
 
-def unit_loops(tiled_op: TiledOp) -> list[int]:
+def unit_loops(op: linalg.StructuredOp, steps: Box) -> list[int]:
     """Those that can go. One that is part of a sum in an output stays, since an output cannot be `trimmed`."""
-    op = tiled_op.op
     written = (index for map in op.indexing_maps[len(op.inputs) :] for index in map.results)
     summed = {loop for index in written if not isinstance(index, Dim) for loop in index.dims}
-    return [
-        loop for loop, size in enumerate(op.loop_sizes) if _is_one(tiled_op.steps[loop], size) and loop not in summed
-    ]
+    return [loop for loop, size in enumerate(op.loop_sizes) if _is_one(steps[loop], size) and loop not in summed]
 
 
-def trimmed(plan: TilePlan, tiled_op: TiledOp, position: int, lost: Collection[int]) -> Box:
+def trimmed(space: NestSpace, kind: Structured, position: int, needed: Box, lost: Collection[int]) -> Box:
     """The box of an input. `i + j` may leave the end of a dimension unread, but once `j` is lost, `i` must span it."""
-    op, box = tiled_op.op, list(tiled_op.boxes[position])
+    op, box = kind.op, list(needed)
     shape = linalg.operand_shape(op.operands[position].type)
     for dim, index in enumerate(op.indexing_maps[position].results):
         if box[dim] is None and not index.dims.isdisjoint(lost):
             rest = index.substitute([Constant(0) if loop in lost else Dim(loop) for loop in range(op.loop_count)])
             if isinstance(rest, Dim) and (shape[dim] is None or shape[dim] != op.loop_sizes[rest.position]):
-                box[dim] = Span(Constant(0), plan.whole_extent(op, rest.position))
+                box[dim] = Span(Constant(0), kind.whole_extent(space, rest.position))
     return tuple(box)
 
 
-def unit_dims(tiled_op: TiledOp, lost: Collection[int]) -> list[tuple[int, ...]]:
+def unit_dims(op: linalg.StructuredOp, boxes: Sequence[Box], lost: Collection[int]) -> list[tuple[int, ...]]:
     """For each operand, the dimensions of size 1 that no loop indexes once the loops `lost` are gone."""
-    op = tiled_op.op
     return [
         tuple(
             dim
             for dim, size in enumerate(linalg.operand_shape(operand.type) if lost else ())
             if map.results[dim].dims.issubset(lost) and _is_one(box[dim], size)
         )
-        for operand, map, box in zip(op.operands, op.indexing_maps, tiled_op.boxes, strict=True)
+        for operand, map, box in zip(op.operands, op.indexing_maps, boxes, strict=True)
     ]
 
 

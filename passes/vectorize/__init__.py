@@ -47,7 +47,9 @@ class Vectorize(Pass, name="vectorize"):
             plan = TilePlan(op, tiles)
             with scratch(op) as builder:  # A decline must come before the tiling.
                 vectorize(_stand_in_for_tile(op, plan, builder), builder, extents, style)
-            op = build_nest(plan, rewriter)[plan.root]
+            tile = build_nest(plan, rewriter).copies[plan.root]
+            assert isinstance(tile, linalg.StructuredOp)
+            op = tile
         with rewriter.before(op):
             rewriter.replace(op, vectorize(op, rewriter, extents, style))
 

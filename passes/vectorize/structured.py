@@ -32,7 +32,7 @@ def vectorize_structured(
     op: linalg.StructuredOp, builder: Builder, extents: Sequence[int], style: Style
 ) -> list[Value]:
     legality.check_supported(op)
-    legality.check_no_aliasing(op)
+    legality.check_no_aliasing(op.operands, op.indexing_maps, len(op.inputs))
     space = Space(builder, structured.loop_sizes(builder, op), extents, style)
     outputs = list(zip(op.inits, op.indexing_maps[len(op.inputs) :], strict=True))
     if not outputs:

@@ -177,3 +177,55 @@ def check(kind, seed):
 @pytest.mark.parametrize(("kind", "count"), [("tile", 40), ("tile-twice", 10), ("tile-and-fuse", 40), ("pad", 30)])
 def test_results_stay_the_same(kind, count):
     assert sum(check(kind, seed) for seed in range(count)) >= count // 4
+
+
+def relayouts(rng):
+    """A pad, a softmax, a pack, an elementwise op and an unpack in a row. Give the text and the input's shape."""
+    shape = [rng.choice(EXTENTS) for _ in range(2)]
+    low, high = ([rng.choice([0, 0, 1, 5]) for _ in shape] for _ in range(2))
+    padded = list(map(sum, zip(shape, low, high, strict=True)))
+    dims, order = rng.sample(range(2), rng.randint(1, 2)), rng.sample(range(2), 2)
+    tiles = {dim: rng.randint(1, 4) for dim in dims}
+    counts = [-(-padded[dim] // tiles.get(dim, 1)) for dim in order]
+    is_dynamic = rng.random() < 0.4
+
+    def tensor(sizes, inner=()):
+        return f"tensor<{'x'.join(map(str, [*('??' if is_dynamic else sizes), *inner]))}xf32>"
+
+    def empty(sizes, type):
+        return f"tensor.empty({', '.join(f'%c{size}' for size in sizes) * is_dynamic}) : {type}"
+
+    source, plain, packed = tensor(shape), tensor(padded), tensor(counts, tiles.values())
+    layout = f"outer_dims_perm = {order} inner_dims_pos = {dims} inner_tiles = {list(tiles.values())}"
+    numbers = "".join(f"%c{size} = arith.constant {size} : index " for size in {*padded, *counts})
+    text = f"""func.func @main(%x: {source}) -> ({plain}, {packed}) {{ {numbers}
+      %nine = arith.constant 9.0 : f32
+      %pad = tensor.pad %x low{low} high{high} {{
+      ^bb0(%i: index, %j: index):
+        %n = arith.index_cast {rng.choice(["%i", "%j"])} : index to i32
+        %f = arith.sitofp %n : i32 to f32
+        tensor.yield %f : f32
+      }} : {source} to {plain}
+      %plain = {empty(padded, plain)}
+      %soft = linalg.softmax dimension({rng.randrange(2)}) ins(%pad : {plain}) outs(%plain : {plain}) -> {plain}
+      %tiled = {empty(counts, packed)}
+      %pack = linalg.pack {rng.choice(["%soft", "%pad"])} padding_value(%nine : f32) {layout} into %tiled
+        : {plain} -> {packed}
+      %neg = linalg.negf ins(%pack : {packed}) outs(%tiled : {packed}) -> {packed}
+      %unpack = linalg.unpack %neg {layout} into %plain : {packed} -> {plain}
+      %sum = linalg.add ins(%unpack, %soft : {plain}, {plain}) outs(%pad : {plain}) -> {plain}
+      return {rng.choice(["%sum", "%unpack"])}, %pack : {plain}, {packed}
+    }}"""
+    return text, shape
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_relayouts_and_softmax_stay_the_same(seed):
+    rng = random.Random(seed)
+    text, shape = relayouts(rng)
+    input = np.random.default_rng(seed).random(shape, np.float32)
+    module = pyopt.parse(text)
+    expected = module.call("main", input)
+    module.apply(pipeline := f"{tile(rng)},{tile(rng)}" if seed % 3 == 0 else tile(rng))
+    for found, wanted in zip(module.call("main", input), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, 1e-6, err_msg=f"{pipeline} on\n{text}")

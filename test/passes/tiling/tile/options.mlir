@@ -21,7 +21,7 @@
 // CHECK-NEXT:     linalg.fill
 
 func.func @softmax(%x: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-remark @+1 {{unsupported: 'linalg.softmax' is not a structured op}}
+  // expected-remark @+1 {{cannot slice a softmax along its own dimension 0}}
   %0 = linalg.softmax dimension(0) ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>) -> tensor<8xf32>
   return %0 : tensor<8xf32>
 }

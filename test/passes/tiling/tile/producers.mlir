@@ -60,7 +60,7 @@ func.func @dim_is_no_user(%a: !t, %c: tensor<?x10xf32>) -> (tensor<?x10xf32>, in
   return %0, %n : tensor<?x10xf32>, index
 }
 
-// Neither a diagonal nor a softmax can be computed from a slice.
+// Neither a diagonal nor a softmax across the tiles can be computed from a slice.
 // CHECK-LABEL: func @not_fusable
 // CHECK:         linalg.generic
 // CHECK:         linalg.softmax
@@ -72,7 +72,7 @@ func.func @not_fusable(%a: !t) -> !t {
     %y = arith.negf %x : f32
     linalg.yield %y : f32
   } -> !t
-  %soft = linalg.softmax dimension(1) ins(%a : !t) outs(%a : !t) -> !t
+  %soft = linalg.softmax dimension(0) ins(%a : !t) outs(%a : !t) -> !t
   %0 = linalg.matmul ins(%soft, %diagonal : !t, !t) outs(%a : !t) -> !t
   return %0 : !t
 }

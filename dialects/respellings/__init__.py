@@ -6,12 +6,13 @@ and `newer.py` the syntax of iree-opt.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Sequence
 
 from pyopt.decl import Op
 from pyopt.dialects.respellings.forms import FORMS, Form, paired_operands
 from pyopt.dialects.respellings.generic import update_properties
-from pyopt.dialects.respellings.names import KEYWORDS, REMOVED, RENAMED, TERMINATORS
+from pyopt.dialects.respellings.names import KEYWORDS, ONCE_UNKNOWN, REMOVED, RENAMED, TERMINATORS
 from pyopt.dialects.respellings.newer import NEWER_FORMS, drop_newer_defaults
 from pyopt.ir import Operation
 from pyopt.loader import Catalog
@@ -25,11 +26,16 @@ __all__ = [
     "renamed_op",
     "spellings",
     "update_properties",
+    "was_unknown",
 ]
 
 
 def renamed_op(name: str) -> str:
     return RENAMED.get(name.removeprefix("std."), name)
+
+
+def was_unknown(name: str) -> bool:
+    return re.fullmatch(ONCE_UNKNOWN, name) is not None
 
 
 def spellings(written: str, catalog: Catalog) -> Sequence[Spelling]:

@@ -96,3 +96,10 @@ REMOVED = {
     "linalg.indexed_generic": "write linalg.generic, and read the indices with linalg.index",
 }
 """What to do about each op that has no counterpart of the same shape."""
+
+ONCE_UNKNOWN = (
+    r"(?:complex|hal|index|iree_tensor_ext|ml_program|tm_tensor)\..*|flow\.(?!dispatch\.region|return).*"
+    r"|iree_linalg_ext\.(?:scan|scatter|sort)|affine\.vector_.*|bufferization\.dealloc"
+    r"|memref\.(?:alloca_scope.*|realloc)|vector\.type_cast"
+)
+"""The names of ops that a release carried through as text, in whatever spelling."""

@@ -41,6 +41,21 @@ def attempt(context: Context, op: OpInProgress, spelling: Spelling) -> Nested:
     return Nested(automaton, op.start + len(op.written), structure.custom_form)
 
 
+class _Nothing(Op):
+    syntax = ""
+
+
+def keep_as_text(context: Context, op: OpInProgress) -> Nested:
+    """Read an op again as an opaque one, after a parse that takes no text."""
+
+    def read(value: object, end: int) -> object:
+        reading = _opaque_op(context, op.written, op.start)
+        return reading if reading is None or isinstance(reading, Nested) else reading[0]
+
+    automaton = context.op_automata.get(_Nothing) or context.add_op_automaton(_Nothing)
+    return Nested(automaton, op.start + len(op.written), read)
+
+
 def _opaque_op(context: Context, written: str, start: int) -> Reading:
     from pyopt.text.opaque import OpaqueReader
 

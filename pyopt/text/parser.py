@@ -19,7 +19,7 @@ from pyopt.text import lexer
 from pyopt.text.context import Context, Nested
 from pyopt.text.lalr import END_TOKEN, Automaton, Run, Token, UnexpectedToken
 from pyopt.text.lexer import TextError, next_token
-from pyopt.text.op_names import attempt
+from pyopt.text.op_names import attempt, keep_as_text
 from pyopt.text.respelling import respellings
 from pyopt.text.structure import ParsedOp
 from pyopt.text.tables import END
@@ -191,6 +191,8 @@ class Parser(Context):
             op.best_failure = progress, fault
         others = self.other_spellings(op.written)
         if op.others_tried == len(others):
+            if self.allow_unregistered and respellings().was_unknown(op.written):
+                return self._switch_to(keep_as_text(self, open_ops.pop()))
             raise op.best_failure[1]
         op.others_tried += 1
         return self._switch_to(attempt(self, open_ops.pop(), others[op.others_tried - 1]))

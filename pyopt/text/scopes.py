@@ -19,6 +19,8 @@ class RegionScope:
         self.region = Region()
         self.block: Block | None = None
         self.has_header_arguments = False
+        self.hidden: dict[str, Value] | None = None
+        """The names outside, if the region may use them for values of its own."""
         self.defined_at: dict[str, int] = {}
         self.labels: dict[str, Block] = {}
         self.undefined_labels: dict[str, int] = {}
@@ -61,6 +63,10 @@ class Scopes:
         self.stack.append(self.current)
         self.current = scope
 
+    def hide_outer_names(self) -> None:
+        """Until the current region ends."""
+        self.current.hidden, self.values = self.values, {}
+
     def leave(self) -> Region:
         scope = self.current
         for label, offset in scope.undefined_labels.items():
@@ -71,6 +77,8 @@ class Scopes:
                 raise Error(*missing)
         for name in scope.defined_at:
             del self.values[name]
+        if scope.hidden is not None:
+            self.values = scope.hidden
         if self.stack:
             self.current = self.stack.pop()
         return scope.region
@@ -106,7 +114,9 @@ class Scopes:
         self.current.defined_at[name] = offset
 
     def _clash(self, message: str, offset: int, note: str, name: str) -> Error:
-        definitions = (scope.defined_at[name] for scope in (*self.stack, self.current) if name in scope.defined_at)
+        definitions = (
+            scope.defined_at[name] for scope in (self.current, *self.stack[::-1]) if name in scope.defined_at
+        )
         earlier = self.awaited[name][1] if name in self.awaited else next(definitions)
         return error_at(
             Position(self.source, offset), message, Diagnostic("note", note, Position(self.source, earlier))

@@ -78,12 +78,17 @@ class Structure(BuiltinSyntax):
         op.has_region = True
         kind, draft = op.spelling and op.spelling.kind, op.draft
         scope = RegionScope(kind.default_dialect if kind else "", start, kind is not None and kind.is_isolated)
-        self.open_scope(scope, draft.region_arguments if draft else [])
+        arguments = draft.region_arguments if draft else []
+        # IREE's dispatches, unlike functions, may take the names of values outside for their own.
+        shadows = scope.is_isolated and bool(arguments) and not (kind and issubclass(kind, FunctionLike))
+        self.open_scope(scope, arguments, shadows=shadows)
         if draft is not None:
             draft.region_arguments = []
 
-    def open_scope(self, scope: RegionScope, header_arguments: list[Argument]) -> None:
+    def open_scope(self, scope: RegionScope, header_arguments: list[Argument], *, shadows: bool = False) -> None:
         self.scopes.enter(scope)
+        if shadows:
+            self.scopes.hide_outer_names()
         if header_arguments:
             self._add_arguments(scope.current_block(), header_arguments)
             scope.has_header_arguments = True

@@ -19,6 +19,8 @@ from pyopt.validate.verdicts import Differs, Same, Unchecked
 
 _UNSEEN = "(not dumped)"
 _MOST_FUNCTIONS_LISTED = 3
+_TEXT_BETWEEN_COLLECTIONS = 1 << 20
+"""An old stage holds much data in few objects, so the collector by itself would wait too long."""
 
 
 class PassVerdict(NamedTuple):
@@ -89,6 +91,7 @@ class Search:
         self._causes: set[str] = set()
         self._takes_new_functions = True
         self._lacks_source = False
+        self._uncollected = 0
 
     def say(self, diagnostic: Diagnostic) -> None:
         self.said.append(diagnostic)
@@ -144,7 +147,10 @@ class Search:
 
     def _judge(self, stage: Stage) -> Judgement:
         self.watcher.working(f"running {_title(stage)}")
-        gc.collect(1)  # Old stages hold large arrays in few objects, so the collector would wait too long.
+        self._uncollected += sum(map(len, stage.snapshot.module.lines))
+        if self._uncollected > _TEXT_BETWEEN_COLLECTIONS:
+            self._uncollected = 0
+            gc.collect()
         return self.follower.judge(stage)
 
     def _adopt(self, stage: Stage, functions: Functions) -> None:

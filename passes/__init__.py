@@ -5,8 +5,11 @@ FAMILIES: dict[str, dict[str, str]] = {
     "Clean-up": {
         "canonicalize": "canonicalize",
         "cse": "cse",
+        "fold-tensor-subset-ops": "folding.tensor_subsets",
+        "fold-memref-alias-ops": "folding.memref_aliases",
     },
     "Linalg": {
+        "convert-elementwise-to-linalg": "lowering.elementwise_to_linalg",
         "linalg-generalize-named-ops": "generalize_named_ops",
         "bubble-expand-shape": "bubble_expand_shape",
         "iree-dispatch-creation-bubble-up-expand-shapes": "bubble_expand_shape",
@@ -32,8 +35,18 @@ FAMILIES: dict[str, dict[str, str]] = {
     "Vectors": {
         "decompose": "decompose",
         "vectorize": "vectorize",
+        "math-approximate": "lowering.math_approximation",
     },
-    "Loops": {},
+    "Loops": {
+        "loop-invariant-code-motion": "loops.invariants",
+        "loop-invariant-subset-hoisting": "loops.subsets",
+        "scf-for-loop-peeling": "loops.peeling",
+        "scf-forall-to-for": "loops.forall",
+        "scf-forall-to-parallel": "loops.forall",
+        "convert-linalg-to-loops": "lowering.linalg_to_loops",
+        "convert-linalg-to-parallel-loops": "lowering.linalg_to_loops",
+        "lower-affine": "lowering.affine",
+    },
     "Buffers": {},
     "GPU": {
         "xegpu-propagate-layout": "xegpu.propagate_layout",

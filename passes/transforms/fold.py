@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyopt.decl import Commutative, ConstantLike, Op
 from pyopt.dialects import arith
 from pyopt.ir import Attribute, Block, DictionaryAttr, Operation, Type, Value
-from pyopt.rewrite import Pattern, Rewriter
+from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
+
+
+def rewrite_and_fold(root: Operation, patterns: Sequence[Pattern], report: Report) -> bool:
+    """Like `rewrite_greedily`, but it also folds, as MLIR's driver does."""
+    folder = Folder(root)
+    return rewrite_greedily(root, lambda kind: [*folder.patterns_for(kind), *patterns], report)
 
 
 class Folder:

@@ -1,6 +1,6 @@
 """Changing IR."""
 
-from pyopt.rewrite.greedy import Pattern, rewrite_greedily
+from pyopt.rewrite.greedy import Pattern, rewrite_each, rewrite_greedily
 from pyopt.rewrite.listener import Listener
 from pyopt.rewrite.report import Report
 from pyopt.rewrite.rewriter import Rewriter
@@ -10,5 +10,6 @@ __all__ = [
     "Pattern",
     "Report",
     "Rewriter",
+    "rewrite_each",
     "rewrite_greedily",
 ]

@@ -1,9 +1,9 @@
-"""Applies patterns until none applies."""
+"""The drivers, which apply a pattern once to each op, or patterns until none applies."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pyopt.decl import is_dead
@@ -39,6 +39,14 @@ class _Worklist(Rewriter):
         if op not in self.queued:
             self.queued.add(op)
             self.stack.append(op)
+
+
+def rewrite_each(ops: Iterable[Operation], pattern: Pattern, statistic: str, report: Report) -> None:
+    """Offer each op that is still there to the pattern, once, and count those that it changes."""
+    rewriter, kinds = Rewriter(report), selected_by(pattern)
+    for op in ops:
+        if isinstance(op, kinds) and op.parent is not None and rewriter.attempt(op, pattern):
+            report.count(statistic)
 
 
 def rewrite_greedily(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from pyopt.decl import LoopLike, Op
 from pyopt.diagnostics import Decline
-from pyopt.ir import Block, Operation, Value
+from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.ir.core import OpT
 from pyopt.ir.walks import first_unknown
 from pyopt.rewrite.rewriter import Rewriter
@@ -29,3 +30,31 @@ def drop_results(op: OpT, dropped: Collection[int], rewriter: Rewriter) -> OpT:
     new = op.like(op.operands, types, [rewriter.take_region(region) for region in op.regions])
     kept = iter(new.results)
     return rewriter.replace_with(op, new, [None if old.position in dropped else next(kept) for old in op.results])
+
+
+def add_iter_arg(loop: LoopLike, init: Value, rewriter: Rewriter) -> Value:
+    """The sequential loop yields it unchanged. It is invalid until `with_result_for_each_init` has replaced it."""
+    body = loop.regions[0].blocks[0]
+    iter_arg, last = rewriter.add_argument(body, init.type), body.terminator
+    assert isinstance(last, Op)
+    rewriter.update(loop, inits=[*loop.inits, init])
+    rewriter.update(last, values=[*last.operands, iter_arg])
+    return iter_arg
+
+
+def with_result_for_each_init(loop: LoopLike, rewriter: Rewriter) -> LoopLike:
+    new = loop.like(loop.operands, types_of(loop.inits), [rewriter.take_region(loop.regions[0])])
+    rewriter.set_before(loop)
+    return rewriter.replace_with(loop, new, new.results[: len(loop.results)])
+
+
+def drop_iter_args(loop: LoopLike, dropped: Collection[int], rewriter: Rewriter) -> LoopLike:
+    """Of a sequential loop. Nothing may use their results, and only the terminator their arguments."""
+    body, first = loop.regions[0].blocks[0], len(loop.induction_vars)
+    last = body.terminator
+    assert isinstance(last, Op)
+    rewriter.update(last, values=[each for at, each in enumerate(last.operands) if at not in dropped])
+    rewriter.update(loop, inits=[each for at, each in enumerate(loop.inits) if at not in dropped])
+    rewriter.erase_arguments(body, [first + position for position in dropped])
+    rewriter.set_before(loop)
+    return drop_results(loop, dropped, rewriter)

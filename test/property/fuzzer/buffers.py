@@ -141,7 +141,14 @@ def affine_loop(f, target, source):
         f.write(f"affine.store {stored}, {target}[{commas([position, *rest])}] : {target.type}", end)
 
 
-EDITS = [swap_elements, fill, copy, add_in_place, multiply, step_by_step, affine_loop]
+def parallel_loop(f, target, source):
+    if target.like.shape:
+        counters, value = [f.fresh("index") for _ in target.like.shape], scalars.scalar(f, target.like.element)
+        f.write(f"scf.forall ({commas(counters)}) in ({commas(target.like.shape)}) {{")
+        f.write(f"memref.store {value}, {target}[{commas(counters)}] : {target.type}", "}")
+
+
+EDITS = [swap_elements, fill, copy, add_in_place, multiply, step_by_step, affine_loop, parallel_loop]
 
 
 def in_memory(f, shape, element):

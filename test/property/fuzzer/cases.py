@@ -25,6 +25,7 @@ class Theme(NamedTuple):
 
 
 KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distribute", "canonicalize"])
+HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fold-tensor-subset-ops"]
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
     Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),
@@ -38,6 +39,10 @@ THEMES = [
     Theme(["canonicalize", "cse", "tile", "canonicalize"], ("vectors", "buffers")),
     Theme(["decompose", "tile", "vectorize", "canonicalize"], ("products", "other linalg", "packs")),
     Theme(["linalg-fuse-elementwise-ops", "vectorize", "cse"]),
+    Theme(["tile", "tile", "vectorize", "canonicalize", "cse", *HOISTING], ("products",)),
+    Theme(["convert-elementwise-to-linalg", "math-approximate", "tile", "scf-for-loop-peeling"], ("elementwise",)),
+    Theme(["fold-memref-alias-ops", "convert-linalg-to-parallel-loops", "convert-linalg-to-loops"], ("buffers",)),
+    Theme(["scf-forall-to-parallel", "scf-forall-to-for", "lower-affine", *HOISTING], ("control", "buffers")),
     Theme([]),
     KERNELS,
 ]

@@ -257,6 +257,13 @@ def difference(f, left, right):
     return named(f, name, [left, right], destination(f, left.shape, left.element))
 
 
+def arithmetic(f, shape, element):
+    """An op of arith on whole tensors."""
+    operand = f.tensor(shape, element)
+    name = f.rng.choice(["addf", "mulf", "maximumf"] if is_float(element) else ["addi", "muli", "xori"])
+    return f.emit(operand, f"arith.{name} {operand}, {operand} : {operand.type}")
+
+
 PRODUCT_RECIPES = [
     chain(fork(generic, generic, difference), product),
     product,
@@ -272,6 +279,7 @@ ELEMENTWISE_RECIPES = [
     generic,
     pointwise,
     mapped,
+    arithmetic,
     transpose,
     broadcast,
 ]

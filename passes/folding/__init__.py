@@ -1,0 +1,1 @@
+"""Passes that fold views, unit dimensions and sizes into the ops around them."""

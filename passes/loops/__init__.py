@@ -1,0 +1,1 @@
+"""Passes that move code out of loops, or change the form of a loop."""

@@ -1,0 +1,1 @@
+"""Passes that rewrite an op as simpler ones."""

@@ -97,7 +97,7 @@ class _Body:
         elif self.awaited == "end of resources":
             if line.startswith("#-}"):
                 self.awaited = "nothing"
-        elif not line.strip():
+        elif not line.strip() or (self.awaited == "op" and line.startswith("//")):
             self.awaited = "resources" if self.awaited == "aliases" else self.awaited
         elif self.awaited == "op" and _OP.match(line):
             self.awaited = "end of op" if _OPENS_REGION.search(line) else "aliases"

@@ -23,10 +23,13 @@ from pyopt.interp import (
     control,
     dtypes,
     either,
+    loops,
     prepared,
     semantics,
     sums,
 )
+from pyopt.interp.in_place import Use, in_place, through_loop
+from pyopt.interp.scalars import fitter, shortcut
 from pyopt.ir import Value
 from pyopt.validate.sizes import Ties, last_step, ties
 
@@ -75,6 +78,31 @@ def apply(op: affine.MapOp) -> Action:
         return _index(reduce(np.maximum if is_max else np.minimum, results), inputs)
 
     return run
+
+
+def _on_numbers(map: AffineMap) -> Callable[..., Sequence[int]] | None:
+    parts = [part for expr in map.results for part in expr.walk() if isinstance(part, Binary)]
+    if any(
+        part.operator not in "+*" and not (isinstance(part.right, Constant) and part.right.value > 0) for part in parts
+    ):
+        return None
+    dims = map.dim_count
+    return lambda *numbers: map.evaluate(numbers[:dims], numbers[dims:])
+
+
+@shortcut
+def apply_to_numbers(op: affine.MapOp) -> Callable[..., int] | None:
+    evaluate, choose, fit = _on_numbers(op.map), max if isinstance(op, affine.MaxOp) else min, fitter(ir.index)
+    return evaluate and (lambda *numbers: fit(choose(evaluate(*numbers))))
+
+
+@shortcut
+def access_number(op: affine.LoadOp | affine.StoreOp) -> Callable[..., object] | None:
+    if (evaluate := _on_numbers(op.map)) is None:
+        return None
+    if isinstance(op, affine.LoadOp):
+        return lambda memref, *numbers: memref.load_number(*evaluate(*numbers))
+    return lambda value, memref, *numbers: memref.store_number(value, *evaluate(*numbers))
 
 
 def _basis(sizes: Sequence[int | Value], frame: Frame) -> list[Data]:
@@ -154,7 +182,12 @@ def access_ties(op: affine.LoadOp | affine.StoreOp, sizes: Ties) -> None:
 def for_loop(op: affine.ForOp, frame: Frame) -> list[object]:
     lower = reduce(np.maximum, _indices(op.lower_map, op.lower_operands, frame, "a bound"))
     upper = reduce(np.minimum, _indices(op.upper_map, op.upper_operands, frame, "a bound"))
-    return control.count(frame, op.body, lower, upper, np.asarray(op.step), frame.all(op.inits))
+    return loops.count(frame, op.body, lower, upper, np.asarray(op.step), frame.all(op.inits))
+
+
+@in_place
+def for_use(op: affine.ForOp, tensor: Value) -> Use | None:
+    return through_loop(op, op.body, op.inits, tensor)
 
 
 @ties
@@ -179,10 +212,10 @@ def if_then_else(op: affine.IfOp, frame: Frame) -> list[object]:
     return control.branch(frame, [(holds, op.then_block)], op.else_block)
 
 
-@semantics
+@semantics(lanes="batched")
 def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
     def bounds(map: AffineMap, operands: Sequence[Value], groups: ir.Attribute, choose: Any) -> tuple[int, ...]:
-        values = iter(_indices(map, operands, frame, "a bound"))
+        values = iter(_results(map, [np.asarray(frame.int(value, "a bound")) for value in operands], frame))
         return tuple(int(choose(islice(values, count))) for count in dtypes.constant(groups).data.tolist())
 
     lower = bounds(op.lower_map, op.lower_operands, op.lower_groups, max)
@@ -193,7 +226,7 @@ def parallel(op: affine.ParallelOp, frame: Frame) -> list[Array]:
     reductions = [(by_name[name], result.type) for name, result in zip(op.reductions, op.results, strict=True)]
     # As in MLIR, a sum starts from 0.0 and not from -0.0.
     totals = [Array(dtypes.cast(combiner.neutral(type) or 0, type)) for combiner, type in reductions]
-    for point in control.grid(frame, lower, upper, tuple(op.steps)):
-        terms = zip(reductions, totals, frame.run(op.body, map(Array.index, point)), strict=True)
+    for yielded in loops.terms(frame, op.body, loops.ranges_of(lower, upper, tuple(op.steps)), op.name):
+        terms = zip(reductions, totals, yielded, strict=True)
         totals = [sums.combine(combiner.kind, total, term, type) for (combiner, type), total, term in terms]
     return totals

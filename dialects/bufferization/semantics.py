@@ -6,13 +6,12 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import bufferization
-from pyopt.dialects.memref.semantics import free
-from pyopt.interp import Array, Frame, MemRef, dtypes, semantics, shapes
+from pyopt.interp import Array, Frame, MemRef, attempts, dtypes, semantics, shapes
 from pyopt.interp.array import check_same_shape
 from pyopt.validate.sizes import Ties, ties
 
 
-@semantics
+@semantics(lanes="batched")
 def alloc_tensor(op: bufferization.AllocTensorOp, frame: Frame) -> Array:
     if op.copy is not None:
         return frame[op.copy]
@@ -43,6 +42,7 @@ def clone(op: bufferization.CloneOp, frame: Frame) -> MemRef:
 @semantics
 def to_buffer(op: bufferization.ToBufferOp, frame: Frame) -> MemRef:
     """A layout that the tensor's buffer lacks takes a copy."""
+    attempts.refuse()  # The steps of a batch would share the buffer of a tensor that each of them makes.
     tensor, type, known = frame[op.tensor], op.buffer.type, frame.machine.buffers_of_tensors
     if (own := known.get(tensor)) is not None and own.has_layout(type):
         if own.buffer.is_of_tensor:
@@ -61,7 +61,7 @@ def deallocate(op: bufferization.DeallocOp, frame: Frame) -> list[Array]:
     owned = {view.buffer.allocation: view for view in views}
     retained = [frame.memref(value).buffer.allocation for value in op.retained]
     for allocation in owned.keys() - retained:
-        free(owned[allocation])
+        frame.free(owned[allocation])
     return [Array(np.asarray(allocation in owned)) for allocation in retained]
 
 
@@ -78,11 +78,11 @@ def copy_ties(op: bufferization.CloneOp | bufferization.ToBufferOp | bufferizati
     sizes.same(op.operands, op.results)
 
 
-@semantics
+@semantics(lanes="batched")
 def materialize(op: bufferization.MaterializeInDestinationOp, frame: Frame) -> Array | None:
     source = frame[op.source]
     if op.result is None:
-        frame.memref(op.dest).write(source)
+        frame.memref(op.dest).write(source, frame.active)
         return None
     check_same_shape(source.shape, frame[op.dest].shape, "the source and the destination")
     return source

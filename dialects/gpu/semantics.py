@@ -10,8 +10,21 @@ import numpy as np
 from pyopt import ir
 from pyopt.decl import FunctionLike, Symbols
 from pyopt.dialects import gpu
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, either, launcher, semantics, simt, sums
-from pyopt.interp.array import Ints, pick
+from pyopt.interp import (
+    Array,
+    Data,
+    Diverged,
+    Frame,
+    Trap,
+    Unsupported,
+    either,
+    launcher,
+    semantics,
+    simt,
+    sums,
+)
+from pyopt.interp.array import Ints, lifted
+from pyopt.interp.frame import first_of
 from pyopt.ir import BlockArgument, Value
 from pyopt.loader import dialect_part
 
@@ -20,10 +33,10 @@ _TOKEN = object()
 
 @semantics(lanes="together")
 def position(op: gpu.ThreadIdOp | gpu.BlockIdOp | gpu.GlobalIdOp, frame: Frame) -> Array:
-    block, thread = simt.subgroup_of(frame).block, simt.thread_id(frame, op.axis)
+    block, thread = simt.block_id(frame, op.axis), simt.thread_id(frame, op.axis)
     if isinstance(op, gpu.GlobalIdOp):
-        return Array(np.asarray(block.position[op.axis] * block.size[op.axis] + thread.data), None, 0)
-    return thread if isinstance(op, gpu.ThreadIdOp) else Array.index(block.position[op.axis])
+        return Array.index(block.data * simt.subgroup_of(frame).block.size[op.axis] + thread.data)
+    return thread if isinstance(op, gpu.ThreadIdOp) else block
 
 
 @semantics
@@ -58,7 +71,7 @@ def barrier(op: gpu.BarrierOp, frame: Frame) -> None:
     subgroup = simt.subgroup_of(frame)
     if subgroup.code.is_lane_level:
         simt.converged(frame, whole=False)
-    subgroup.block.barrier()
+    subgroup.block.barrier(frame)
 
 
 @semantics(lanes="together")
@@ -66,10 +79,12 @@ def shuffle(op: gpu.ShuffleOp, frame: Frame) -> list[Array]:
     lanes = simt.converged(frame, whole=False).present
     own, offset = np.arange(lanes), frame.defined(op.offset, "the offset").astype(np.int64)
     other = {"xor": own ^ offset, "up": own - offset, "down": own + offset, "idx": 0 * own + offset}[op.mode.value]
-    is_valid = (other >= 0) & (np.maximum(own, other) < frame.int(op.width, "the width"))
+    width = simt.agreed(frame, frame.offsets([op.width], "the width")[0], "the width")
+    is_valid = (other >= 0) & (np.maximum(own, other) < width)
     has_value = is_valid & (other < lanes)
-    value = frame[op.value].spread((lanes,)).move(lambda data: data[np.where(has_value, other, own)])
-    lost = None if has_value.all() else ~has_value.reshape((lanes,) + (1,) * value.rank)
+    value, sources = Array.alike([frame[op.value], Array.index(np.where(has_value, other, own))])
+    value = value.move(lambda data: np.take_along_axis(data, lifted(sources.data, value.rank), -1 - value.rank))
+    lost = None if has_value.all() else lifted(~has_value, value.rank)
     return [Array(value.data, either(value.undefined, lost), value.rank), Array(is_valid, None, 0)]
 
 
@@ -82,9 +97,9 @@ def subgroup_reduce(op: gpu.SubgroupReduceOp, frame: Frame) -> Array:
     own = np.arange(lanes)
     first = own - own // stride % size * stride
     clusters = first[:, None] + stride * np.arange(size)
-    value = frame[op.value].spread((lanes,))
-    terms = value.move(lambda data: data[clusters])
-    return sums.reduce(frame, op.kind.value, terms, [1], None, ir.element_type(op.value.type))
+    value = simt.by_lane(frame[op.value], lanes)
+    terms = value.move(lambda data: data.take(clusters, -1 - value.rank))
+    return sums.reduce(frame, op.kind.value, terms, [-1 - value.rank], None, ir.element_type(op.value.type))
 
 
 def subgroup_size_of(root: ir.Operation, ops: Sequence[ir.Operation]) -> int | None:
@@ -93,6 +108,11 @@ def subgroup_size_of(root: ir.Operation, ops: Sequence[ir.Operation]) -> int | N
     if isinstance(required := function.attributes.get("intel_reqd_sub_group_size"), ir.IntegerAttr):
         return required.value
     return next((op.warp_size for op in ops if isinstance(op, gpu.WarpExecuteOnLane0Op)), None)
+
+
+def counts_on_lockstep(ops: Sequence[ir.Operation]) -> bool:
+    """XeGPU code and warp regions come from code for a whole subgroup, whose ops run one after another."""
+    return any(op.name.startswith("xegpu.") or isinstance(op, gpu.WarpExecuteOnLane0Op) for op in ops)
 
 
 def _contiguous_shares(whole: Ints, share: Ints) -> Data:
@@ -113,7 +133,7 @@ def warp_region(op: gpu.WarpExecuteOnLane0Op, frame: Frame) -> list[object]:
     if op.warp_size != lanes:
         raise Trap(f"its warp size is {op.warp_size}, but the subgroup has {lanes} lanes")
     arguments = [
-        pick(frame.values[share], frame.batch, (0,))
+        first_of(frame.values[share])
         if share.type is whole.type
         else simt.join(frame[share], _contiguous_shares(_shape(whole), _shape(share)), _shape(whole))
         for share, whole in zip(op.args, op.body.arguments, strict=True)
@@ -130,19 +150,22 @@ def warp_region(op: gpu.WarpExecuteOnLane0Op, frame: Frame) -> list[object]:
     return results
 
 
-def _allocate(type: ir.Type, frame: Frame, dynamic_sizes: Sequence[Value] = ()) -> MemRef:
+def _sized(type: ir.Type, frame: Frame, dynamic_sizes: Sequence[Value] = ()) -> tuple[ir.MemRefType, Ints]:
     assert isinstance(type, ir.MemRefType)
     if type.shape.count(None) != len(dynamic_sizes):
         raise Unsupported(f"the size of a buffer of type '{type}' is not known")
-    return frame.allocate(type, frame.sizes(type, dynamic_sizes))
+    return type, frame.sizes(type, dynamic_sizes)
 
 
 def _buffers(attributions: dict[str, list[BlockArgument]], frame: Frame) -> list[object]:
-    def allocate(space: str, owner: Frame) -> list[object]:
-        return [_allocate(argument.type, owner) for argument in attributions[space]]
+    def private(owner: Frame) -> list[object]:
+        return [owner.allocate_own(*_sized(argument.type, owner)) for argument in attributions["private"]]
 
-    shared = simt.once_per_block(frame, "attributions", lambda: allocate("workgroup", frame))
-    return shared + (frame.each_lane(lambda lane: allocate("private", lane)) if attributions["private"] else [])
+    shared = [simt.shared_memory(frame, each, *_sized(each.type, frame)) for each in attributions["workgroup"]]
+    try:
+        return [*shared, *private(frame)]
+    except Diverged:
+        return [*shared, *frame.each_lane(private)]
 
 
 def _run_kernel(kernel: gpu.GPUFuncOp, host: Frame, launch: simt.Launch, arguments: Sequence[object]) -> list[object]:
@@ -214,7 +237,7 @@ def launch_function(op: gpu.LaunchFuncOp, host: Frame) -> list[object]:
 def launch_body(op: gpu.LaunchOp, host: Frame) -> list[object]:
     def body(frame: Frame) -> None:
         block = simt.subgroup_of(frame).block
-        indices = [*map(Array.index, block.position), *(simt.thread_id(frame, axis) for axis in range(3))]
+        indices = [position(frame, axis) for position in (simt.block_id, simt.thread_id) for axis in range(3)]
         frame.run(op.body, [*indices, *map(Array.index, block.grid + block.size), *_buffers(op.attributions, frame)])
 
     # Every thread runs the body, unless it works on whole tiles.
@@ -223,7 +246,7 @@ def launch_body(op: gpu.LaunchOp, host: Frame) -> list[object]:
     code = simt.Code.of(op, host.machine.symbols)
     uses_threads = any(argument.uses for argument in op.body.blocks[0].arguments[3:6])
     code = code._replace(is_lane_level=code.is_lane_level or uses_threads or not has_tiles)
-    simt.run_grid(host, code, *_launch_of(op, host), body)
+    simt.run_grid(host, op, code, _launch_of(op, host), body)
     return _token(op)
 
 
@@ -234,14 +257,12 @@ def wait(op: gpu.WaitOp, frame: Frame) -> list[object]:
 
 @semantics
 def alloc(op: gpu.AllocOp, frame: Frame) -> list[object]:
-    return [_allocate(op.memref.type, frame, op.dynamic_sizes), *_token(op)]
+    return [frame.allocate(*_sized(op.memref.type, frame, op.dynamic_sizes)), *_token(op)]
 
 
 @semantics
 def dealloc(op: gpu.DeallocOp, frame: Frame) -> list[object]:
-    memref = frame.memref(op.memref)
-    memref.check_access(writing=True)
-    memref.buffer.allocation.is_freed = True
+    frame.free(frame.memref(op.memref))
     return _token(op)
 
 

@@ -21,7 +21,7 @@ def _slice(op: Access, tile: TensorType, frame: Frame) -> MemRef:
         return whole
     if len(op.sizes) != len(whole.shape):
         raise Trap(f"the slice has {len(op.sizes)} dimensions, but the tensor is {format_sizes(whole.shape)}")
-    part = whole.subview(*map(frame.ints, (op.offsets, op.sizes, op.strides)))
+    part = whole.subview(frame.ints(op.offsets), frame.ints(op.sizes), frame.ints(op.strides))
     dropped = dropped_dims(shape_of(op.sizes), tile.shape) or ()
     return part.select_dims([dim for dim in range(len(op.sizes)) if dim not in dropped])
 

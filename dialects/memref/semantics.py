@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 from math import prod
-
-import numpy as np
 
 from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
 from pyopt.interp import Array, Frame, Global, MemRef, Trap, Unsupported, dtypes, semantics, shapes, simt, sums
-from pyopt.interp.memory import Buffer, row_major
+from pyopt.interp.memory import row_major
+from pyopt.interp.scalars import shortcut
 from pyopt.ir.dense import element_size
 from pyopt.validate.sizes import Ties, ties
 
 
-@semantics
+@semantics(lanes="batched")
 def allocate(op: memref.AllocLike, frame: Frame) -> MemRef:
-    type = op.memref.type
-
-    def make() -> MemRef:
-        return frame.allocate(type, frame.sizes(type, op.dynamic_sizes))
-
-    return simt.once_per_block(frame, op, make) if _is_workgroup_memory(type.memory_space) else make()
+    type, shape = op.memref.type, frame.sizes(op.memref.type, op.dynamic_sizes)
+    if _is_workgroup_memory(type.memory_space):
+        return simt.shared_memory(frame, op, type, shape)
+    return frame.allocate_own(type, shape)
 
 
 def _is_workgroup_memory(space: ir.Attribute | None) -> bool:
@@ -38,14 +36,9 @@ def allocation_ties(op: memref.AllocLike, sizes: Ties) -> None:
     sizes.sized(op.memref, op.dynamic_sizes)
 
 
-def free(view: MemRef) -> None:
-    view.check_access(writing=True)
-    view.buffer.allocation.is_freed = True
-
-
-@semantics
+@semantics(lanes="batched")
 def deallocate(op: memref.DeallocOp, frame: Frame) -> None:
-    free(frame.memref(op.memref))
+    frame.free(frame.memref(op.memref))
 
 
 @semantics
@@ -54,7 +47,7 @@ def reallocate(op: memref.ReallocOp, frame: Frame) -> MemRef:
     new = frame.allocate(type, frame.sizes(type, op.operands[1:]))
     kept = (0,), min(old.shape, new.shape), (1,)
     new.subview(*kept).write(old.subview(*kept).read())
-    free(old)
+    frame.free(old)
     return new
 
 
@@ -74,9 +67,9 @@ def scope_ties(op: memref.AllocaScopeOp, sizes: Ties) -> None:
     sizes.same(op.results, op.body.terminator.operands)
 
 
-@semantics
+@semantics(lanes="batched")
 def copy(op: memref.CopyOp, frame: Frame) -> None:
-    frame.memref(op.target).write(frame.memref(op.source).read())
+    frame.memref(op.target).write(frame.memref(op.source).read(frame.active), frame.active)
 
 
 @ties
@@ -94,10 +87,17 @@ def store(op: memref.StoreOp, frame: Frame) -> None:
     frame.memref(op.memref).store([frame.defined(index) for index in op.indices], frame[op.value], frame.active)
 
 
+@shortcut
+def access_number(op: memref.LoadOp | memref.StoreOp) -> Callable[..., object]:
+    if isinstance(op, memref.LoadOp):
+        return MemRef.load_number
+    return lambda value, target, *indices: target.store_number(value, *indices)
+
+
 @semantics
 def atomic_update(op: memref.AtomicRMWOp, frame: Frame) -> Array:
     target, indices, value = frame.memref(op.memref), [frame.defined(index) for index in op.indices], frame[op.value]
-    old = target.load(indices)
+    old = target.load(indices, atomic=True)
     new = value if op.kind == "assign" else sums.combine(ATOMIC_KINDS[op.kind], old, value, op.value.type)
     target.store(indices, new, atomic=True)
     return old
@@ -108,7 +108,7 @@ def access_ties(op: memref.LoadOp | memref.StoreOp | memref.AtomicRMWOp, sizes: 
     sizes.indexed(op.memref, op.indices)
 
 
-@semantics
+@semantics(lanes="batched")
 def dim(op: memref.DimOp, frame: Frame) -> Array:
     return shapes.size_of(frame.memref(op.source).shape, frame.int(op.index))
 
@@ -118,21 +118,20 @@ def dim_ties(op: memref.DimOp, sizes: Ties) -> None:
     sizes.measured(op.result, op.source, constant_int(op.index))
 
 
-@semantics
+@semantics(lanes="batched")
 def rank(op: memref.RankOp, frame: Frame) -> Array:
     return Array.index(len(frame.memref(op.memref).shape))
 
 
-@semantics
+@semantics(lanes="batched")
 def strided_metadata(op: memref.ExtractStridedMetadataOp, frame: Frame) -> list[object]:
     view = frame.memref(op.source)
     return [MemRef(view.buffer, 0, (), ()), *map(Array.index, (view.offset, *view.shape, *view.strides))]
 
 
-@semantics
+@semantics(lanes="batched")
 def address(op: memref.ExtractAlignedPointerAsIndexOp, frame: Frame) -> Array:
-    """The program does not decide where its memory lies, so no result may depend on it."""
-    return dtypes.poison(ir.index)
+    return Array.index(frame.machine.addresses.of(frame.memref(op.source).buffer))
 
 
 @semantics
@@ -151,17 +150,17 @@ def get_global(op: memref.GetGlobalOp, frame: Frame) -> object:
     return frame.global_named(op, op.global_name).value
 
 
-def _as_type(view: MemRef, type: ir.Type) -> MemRef:
+def _as_type(view: MemRef, type: ir.Type, frame: Frame) -> MemRef:
     """Later code relies on what a type says, so it must be true."""
     shapes.check_type(view.shape, type)
-    if not view.has_layout(type):
+    if not view.has_layout(type, frame.active):
         raise Trap(f"the memref has strides {list(view.strides)} and offset {view.offset}, unlike '{type}'")
     return view
 
 
-@semantics
+@semantics(lanes="batched")
 def cast(op: memref.CastOp | memref.MemorySpaceCastOp | memref.AssumeAlignmentOp, frame: Frame) -> MemRef:
-    return _as_type(frame.memref(op.operands[0]), op.results[0].type)
+    return _as_type(frame.memref(op.operands[0]), op.results[0].type, frame)
 
 
 @ties
@@ -169,11 +168,10 @@ def cast_ties(op: memref.CastOp | memref.MemorySpaceCastOp | memref.AssumeAlignm
     sizes.same(op.operands, op.results)
 
 
-@semantics
+@semantics(lanes="batched")
 def subview(op: memref.SubViewOp, frame: Frame) -> MemRef:
-    return (
-        frame.memref(op.source).subview(*map(frame.ints, (op.offsets, op.sizes, op.strides))).select_dims(op.kept_dims)
-    )
+    box = frame.offsets(op.offsets), frame.ints(op.sizes), frame.ints(op.strides)
+    return frame.memref(op.source).subview(*box, frame.active).select_dims(op.kept_dims)
 
 
 @ties
@@ -182,12 +180,12 @@ def subview_ties(op: memref.SubViewOp, sizes: Ties) -> None:
     sizes.equal(sizes.of(op.result), sizes.numbers(op.sizes[dim] for dim in op.kept_dims))
 
 
-@semantics
+@semantics(lanes="batched")
 def reinterpret_cast(op: memref.ReinterpretCastOp, frame: Frame) -> MemRef:
     shape = frame.ints(op.sizes)
     if min(shape, default=0) < 0:
         raise Trap(f"a size is negative: {list(shape)}")
-    return MemRef(frame.memref(op.source).buffer, frame.int(op.offsets[0]), shape, frame.ints(op.strides))
+    return MemRef(frame.memref(op.source).buffer, frame.offsets(op.offsets)[0], shape, frame.ints(op.strides))
 
 
 @ties
@@ -195,7 +193,7 @@ def reinterpret_ties(op: memref.ReinterpretCastOp, sizes: Ties) -> None:
     sizes.equal(sizes.of(op.result), sizes.numbers(op.sizes))
 
 
-@semantics
+@semantics(lanes="batched")
 def transpose(op: memref.TransposeOp, frame: Frame) -> MemRef:
     return frame.memref(op.source).select_dims(op.source_dims)
 
@@ -212,7 +210,7 @@ def reshape(op: memref.ReshapeOp, frame: Frame) -> MemRef:
     return MemRef(source.buffer, source.offset, shape, row_major(shape))
 
 
-@semantics
+@semantics(lanes="batched")
 def expand_shape(op: memref.ExpandShapeOp, frame: Frame) -> MemRef:
     src, shape = frame.memref(op.src), frame.ints(op.output_shape)
     shapes.check_expansion(src.shape, shape, op.reassociation)
@@ -221,7 +219,7 @@ def expand_shape(op: memref.ExpandShapeOp, frame: Frame) -> MemRef:
     return MemRef(src.buffer, src.offset, shape, tuple(strides) or row_major(shape))
 
 
-@semantics
+@semantics(lanes="batched")
 def collapse_shape(op: memref.CollapseShapeOp, frame: Frame) -> MemRef:
     src, strides = frame.memref(op.src), []
     for group in op.reassociation:
@@ -244,7 +242,7 @@ def grouping_ties(op: memref.ExpandShapeOp | memref.CollapseShapeOp, sizes: Ties
         sizes.grouped(op.result, op.src, op.reassociation)
 
 
-@semantics
+@semantics(lanes="batched")
 def view(op: memref.ViewOp, frame: Frame) -> MemRef:
     source, type, given = frame.memref(op.source), op.result.type, iter(frame.ints(op.sizes))
     shape = tuple(next(given) if size is None else size for size in type.shape)
@@ -255,9 +253,7 @@ def view(op: memref.ViewOp, frame: Frame) -> MemRef:
     shift, length = frame.int(op.byte_shift), prod(shape + pieces) * dtype.itemsize
     if min((shift, *shape)) < 0 or shift + length > source.shape[0]:
         raise Trap(f"{length} bytes from byte {shift} are out of bounds for a buffer of {source.shape[0]}")
-    span, whole = slice(source.offset + shift, source.offset + shift + length), source.buffer
-    data, flags = whole.data[span].view(dtype), whole.undefined[span].view(np.dtype(f"u{dtype.itemsize}"))
-    buffer = Buffer(data.reshape(-1, *pieces), flags.reshape(-1, *pieces), whole.allocation)
+    buffer = source.buffer.reinterpreted(source.common_offset + shift, prod(shape), dtype, pieces)
     return MemRef(buffer, 0, shape, row_major(shape))
 
 

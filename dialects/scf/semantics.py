@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
-
 import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import scf
-from pyopt.interp import Action, Array, Frame, MemRef, Trap, control, dtypes, prepared, semantics
-from pyopt.interp.machine import located
-from pyopt.interp.races import Steps, Writers
+from pyopt.interp import Array, Frame, MemRef, Trap, control, dtypes, loops, scalars, semantics
+from pyopt.interp.in_place import Use, in_place, is_only_read, through_branches, through_loop
 from pyopt.validate.sizes import Ties, ties
 
 
@@ -21,7 +16,12 @@ def for_loop(op: scf.ForOp, frame: Frame) -> list[object]:
     read = dtypes.unsigned if op.unsigned else dtypes.signed
     bounds = (op.lower_bound, op.upper_bound, op.step)
     lower, upper, step = (read(frame.defined(bound, "a bound"), bound.type) for bound in bounds)
-    return control.count(frame, op.body, lower, upper, step, frame.all(op.inits))
+    return loops.count(frame, op.body, lower, upper, step, frame.all(op.inits))
+
+
+@in_place
+def for_use(op: scf.ForOp, tensor: ir.Value) -> Use | None:
+    return through_loop(op, op.body, op.inits, tensor)
 
 
 @ties
@@ -37,6 +37,16 @@ def if_then_else(op: scf.IfOp, frame: Frame) -> list[object]:
     return control.branch(frame, [(frame.defined(op.condition, "the condition"), op.then_block)], op.else_block)
 
 
+@scalars.shortcut
+def choice(op: scf.IfOp) -> scalars.Choice:
+    return scalars.Choice(op.then_block, op.else_block)
+
+
+@in_place
+def if_use(op: scf.IfOp, tensor: ir.Value) -> Use | None:
+    return through_branches(op, [block for region in op.regions for block in region.blocks], tensor)
+
+
 @semantics(lanes="together")
 def index_switch(op: scf.IndexSwitchOp, frame: Frame) -> list[object]:
     selector = frame.defined(op.selector, "the selector")
@@ -49,9 +59,26 @@ def execute_region(op: scf.ExecuteRegionOp, frame: Frame) -> list[object]:
     return frame.run(op.regions[0])
 
 
+def _while_on_numbers(
+    op: scf.WhileOp, frame: Frame, before: scalars.ScalarCode, after: scalars.ScalarCode
+) -> list[object]:
+    carried, registers, reach = frame.all(op.inits), before.enter(frame) | after.enter(frame), frame.machine.reached.add
+    reach(op.before)
+    while True:
+        condition, *passed = before.run(registers, carried)
+        if isinstance(condition, Array):
+            raise Trap("the condition is undefined")
+        if not condition:
+            return list(map(before.boxed, passed, op.results))
+        reach(op.after)
+        carried = after.run(registers, passed)
+
+
 @semantics(lanes="together")
 def while_loop(op: scf.WhileOp, frame: Frame) -> list[object]:
     carried = frame.all(op.inits)
+    if (before := scalars.code_for(frame, op.before)) and (after := scalars.code_for(frame, op.after)):
+        return _while_on_numbers(op, frame, before, after)
     results: list[object] = []
     while True:
         condition, *passed = frame.run(op.before, carried)
@@ -75,65 +102,53 @@ def while_ties(op: scf.WhileOp, sizes: Ties) -> None:
     sizes.enter(op.after)
 
 
-@semantics
+def _ranges(op: scf.ParallelOp | scf.ForallOp, frame: Frame) -> list[range]:
+    return loops.ranges_of(*map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps)))
+
+
+@semantics(lanes="batched")
 def parallel(op: scf.ParallelOp, frame: Frame) -> list[object]:
     totals = frame.all(op.inits)
-    for point in control.grid(frame, *map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps))):
-        terms = frame.run(op.body, map(Array.index, point))
+    for terms in loops.terms(frame, op.body, _ranges(op, frame), op.name):
         totals = [frame.run(block, pair)[0] for block, *pair in zip(op.reduce.reductions, totals, terms, strict=True)]
     return totals
 
 
-class Update(NamedTuple):
-    """What the rule of an op in `scf.forall.in_parallel` returns: write `source` at this NumPy index."""
+@semantics(lanes="batched")
+def forall(op: scf.ForallOp, frame: Frame) -> list[object]:
+    """Each step reads the shared outputs as they were at the start, and writes into a copy, which is in its context.
 
-    where: tuple[slice, ...]
-    source: Array
+    One that a batch around this loop holds in memory needs no copy, since that batch fails if a step reads another's.
+    """
+    ranges, inits = _ranges(op, frame), frame.all(op.inits)
+    for init, value in zip(inits, op.inits, strict=True):
+        if isinstance(init, Array):
+            frame.reserve(init.shape, value.type.element, frame.batch)
+    targets = [MemRef.holding(init, frame.batch) if isinstance(init, Array) else init for init in inits]
+
+    def run(lanes: Frame, counters: list[Array]) -> None:
+        lanes.run(op.body, [*counters, *inits])
+        lanes.with_batch(lanes.batch, dict(zip(op.shared, targets, strict=True)), lanes.active).run(op.in_parallel.body)
+
+    limits = loops.limits_of(frame, op.body, op.rank)
+    for _ in loops.parallel(frame, ranges, limits, run, loops.Names("step", op.name)):
+        pass
+    return [init if init is target else target.released() for init, target in zip(inits, targets, strict=True)]
 
 
-@contextmanager
-def _watching(memrefs: Sequence[MemRef], steps: Steps) -> Iterator[None]:
-    buffers = dict.fromkeys(memref.buffer for memref in memrefs)
-    for buffer in buffers:
-        buffer.writers += (Writers(buffer.data.shape[:1], steps, " of the buffer"),)
-    try:
-        yield
-    finally:
-        for buffer in buffers:
-            buffer.writers = tuple(writers for writers in buffer.writers if writers.steps is not steps)
+@in_place
+def forall_use(op: scf.ForallOp, tensor: ir.Value) -> Use | None:
+    if tensor not in op.inits:
+        return Use() if is_only_read(op.body, tensor) else None
+    position = op.inits.index(tensor)
+    is_once = sum(op.contains(user) for user, _ in tensor.uses) == 1
+    return Use(op.results[position]) if is_once and is_only_read(op.body, op.shared[position]) else None
 
 
-@prepared()
-def forall(op: scf.ForallOp) -> Action:
-    """Each step reads the shared outputs as they were at the start."""
-    used = dict.fromkeys(value for inner in op.walk() for value in inner.operands)
-    memrefs = [value for value in used if isinstance(value.type, ir.MemRefType | ir.UnrankedMemRefType)]
-    captured = [value for value in memrefs if not (value.block.parent_op and op.contains(value.block.parent_op))]
-    updates = [(update, update.updated.position - op.rank) for update in op.in_parallel.updates]
-
-    def run(frame: Frame) -> list[Array]:
-        inits: list[Array] = frame.all(op.inits)
-        for init, value in zip(inits, op.inits, strict=True):
-            frame.reserve(init.shape, value.type.element)
-        steps = Steps(*map(frame.ints, (op.lower_bounds, op.upper_bounds, op.steps)))
-        results, writers = [init.copy() for init in inits], [Writers(init.shape, steps) for init in inits]
-        routine = frame.machine.routine(op.body)
-        with _watching(frame.all(captured), steps):
-            for point in control.grid(frame, *steps.bounds):
-                steps.current += 1
-                routine.run(frame, [*map(Array.index, point), *inits])
-                frame.machine.reached.add(op.in_parallel.body)
-                for writer, position in updates:
-                    update = frame.evaluate(writer)
-                    assert isinstance(update, Update)
-                    try:
-                        writers[position].claim(update.where)
-                    except Trap as race:
-                        raise located(writer, race) from None
-                    results[position].put(*update)
-        return [result.share() for result in results]
-
-    return run
+@in_place
+def in_parallel_use(op: scf.InParallelOp, tensor: ir.Value) -> Use | None:
+    is_source = any(tensor is update.operands[0] for update in op.updates)
+    return None if is_source else Use()
 
 
 @ties

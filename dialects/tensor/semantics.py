@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 import numpy as np
@@ -10,14 +10,36 @@ import numpy as np
 from pyopt import ir
 from pyopt.decl import constant_int
 from pyopt.dialects import tensor
-from pyopt.dialects.scf.semantics import Update
-from pyopt.interp import Action, Array, Diverged, Frame, Trap, control, dtypes, prepared, semantics, shapes
-from pyopt.interp.array import Ints, check_same_shape, checked_indices, checked_slices
+from pyopt.interp import (
+    Action,
+    Array,
+    Data,
+    Frame,
+    MemRef,
+    Trap,
+    dtypes,
+    prepared,
+    semantics,
+    shapes,
+)
+from pyopt.interp.array import (
+    Ints,
+    broadcast,
+    check_same_shape,
+    checked_indices,
+    checked_slices,
+    checked_starts,
+    lifted,
+)
+from pyopt.interp.in_place import Use, in_place
+from pyopt.interp.places import elements
+from pyopt.interp.scalars import shortcut
+from pyopt.interp.schedule import Box
 from pyopt.ir import Block, Value
 from pyopt.validate.sizes import Ties, ties
 
 
-@semantics
+@semantics(lanes="batched")
 def cast(op: tensor.CastOp, frame: Frame) -> Array:
     shapes.check_type(frame[op.source].shape, op.result.type)
     return frame[op.source]
@@ -34,7 +56,7 @@ def cast_ties(op: tensor.CastOp | tensor.BitcastOp, sizes: Ties) -> None:
     sizes.same(op.operands, op.results)
 
 
-@semantics(tensors="read")
+@semantics(lanes="batched", tensors="read")
 def dim(op: tensor.DimOp, frame: Frame) -> Array:
     return shapes.size_of(frame[op.source].shape, frame.int(op.index))
 
@@ -44,38 +66,47 @@ def dim_ties(op: tensor.DimOp, sizes: Ties) -> None:
     sizes.measured(op.result, op.source, constant_int(op.index))
 
 
-@semantics(tensors="read")
+@semantics(lanes="batched", tensors="read")
 def rank(op: tensor.RankOp, frame: Frame) -> Array:
-    return Array.index(frame[op.tensor].rank)
+    return Array.index(len(frame[op.tensor].shape))
 
 
-@semantics
+@semantics(lanes="batched")
 def empty(op: tensor.EmptyOp, frame: Frame) -> Array:
     return Array.poison(frame.sizes(op.result.type, op.dynamic_sizes), dtypes.dtype_of(op.result.type.element))
 
 
-@semantics
+@semantics(lanes="batched")
 def splat(op: tensor.SplatOp, frame: Frame) -> Array:
     shape = frame.sizes(op.result.type, op.dynamic_sizes)
-    return frame[op.input].move(lambda data: np.broadcast_to(data, shape))
+    return frame[op.input].repeated(shape)
 
 
 def _tabulate(body: Block, shape: Ints, element: ir.Type, frame: Frame, inner: Sequence[slice] | None = None) -> Array:
     """What the body yields for each index outside `inner`."""
+    if body.first is not body.last:
+        frame.reserve(shape, element, frame.batch)
     if 0 in shape:
         return Array.poison(shape, dtypes.dtype_of(element))
-    points = frame.with_batch(shape)
+    points, behind = frame.inside(shape), len(frame.batch)
     if inner is not None and body.first is not body.last:
         outside = np.ones(shape, bool)
         outside[tuple(inner)] = False
         if not outside.any():
             return Array.poison(shape, dtypes.dtype_of(element))
-        points = points.where(outside)
-    value: Array = points.run(body, control.coordinates([0] * len(shape), shape))[0]
-    return value.move(lambda data: np.broadcast_to(data, shape), len(shape))
+        points = points.where(outside.reshape(shape + (1,) * behind))
+    value: Array = points.run(body, map(Array.index, Box((0,) * len(shape), shape).counters(behind)))[0]
+    batch = value.batch[max(len(value.batch) - behind, 0) :]
+    full = shape + (1,) * (behind - len(batch)) + batch
+
+    def lanes_first(data: Data) -> Data:
+        by_point = np.broadcast_to(data, full).reshape(shape + batch)
+        return np.moveaxis(by_point, range(len(shape)), range(-len(shape), 0))
+
+    return value.move(lanes_first, len(shape))
 
 
-@semantics
+@semantics(lanes="batched")
 def generate(op: tensor.GenerateOp, frame: Frame) -> Array:
     return _tabulate(op.body, frame.sizes(op.result.type, op.dynamic_sizes), op.result.type.element, frame)
 
@@ -89,7 +120,7 @@ def sized_ties(op: tensor.EmptyOp | tensor.SplatOp | tensor.GenerateOp, sizes: T
         sizes.enter(op.body)
 
 
-@semantics
+@semantics(lanes="batched")
 def pad(op: tensor.PadOp, frame: Frame) -> Array:
     source, low, high = frame[op.source], frame.ints(op.low), frame.ints(op.high)
     if min((*low, *high), default=0) < 0:
@@ -100,8 +131,11 @@ def pad(op: tensor.PadOp, frame: Frame) -> Array:
         return source
     frame.reserve(shape, op.result.type.element)
     inner = [slice(start, start + size) for start, size in zip(low, source.shape, strict=True)]
-    result = _tabulate(op.body, shape, op.result.type.element, frame, inner).copy()
-    result.put(tuple(inner), source)
+    padding = _tabulate(op.body, shape, op.result.type.element, frame, inner)
+    if batch := broadcast(padding.batch, source.batch):
+        frame.reserve(shape, op.result.type.element, batch)
+    result = padding.spread(batch).copy()
+    result.put((..., *inner), source)
     return result.share()
 
 
@@ -112,38 +146,65 @@ def pad_ties(op: tensor.PadOp, sizes: Ties) -> None:
         sizes.define(size, lambda *terms: sum(terms) if min(terms) >= 0 else None, terms)
 
 
-@semantics
+@semantics(lanes="batched")
 def from_elements(op: tensor.FromElementsOp, frame: Frame) -> Array:
     shape, dtype = op.result.type.static_shape, dtypes.dtype_of(op.result.type.element)
     if not op.elements:
         return Array(np.zeros(shape, dtype))
-    return Array.join(frame.all(op.elements), lambda parts: np.stack(parts).reshape(shape))
+    return Array.join(Array.alike(frame.all(op.elements)), lambda parts: np.stack(parts, -1), 1).reshaped(shape)
 
 
 @semantics(lanes="batched", tensors="read")
 def extract(op: tensor.ExtractOp, frame: Frame) -> Array:
-    source = frame[op.tensor]
-    if source.batch:
-        raise Diverged("the lanes hold different tensors")
-    where = checked_indices([frame.defined(index) for index in op.indices], source.shape, frame.active)
-    return source.move(lambda data: np.array(data[where], data.dtype), 0)
+    source, indices = frame.values[op.tensor], [frame.defined(index) for index in op.indices]
+    if isinstance(source, MemRef):
+        return source.load(indices, frame.active)
+    return _part(source, checked_indices(indices, source.shape, frame.active), 0)
 
 
-def _updated(dest: Array, where: object, source: Array, type: ir.TensorType, frame: Frame) -> Array:
-    """In place if nothing else can see `dest`, or a loop over tiles would copy the whole tensor at each step."""
-    if not dest.is_exclusive:
-        frame.reserve(dest.shape, type.element)
-        dest = dest.copy()
-        dest.is_exclusive = not frame.batch
-    dest.put(where, source)
-    return dest
+def _part(whole: Array, indices: Sequence[Data], rank: int) -> Array:
+    part = elements(whole, indices, rank)
+    return part.copy() if whole.is_exclusive else part
 
 
-@semantics(tensors="moved")
-def insert(op: tensor.InsertOp, frame: Frame) -> Array:
-    dest = frame[op.dest]
-    where = checked_indices([frame.defined(index) for index in op.indices], dest.shape, None)
-    return _updated(dest, (*map(int, where), ...), frame[op.scalar], op.dest.type, frame)
+@semantics(lanes="batched", tensors="moved")
+def insert(op: tensor.InsertOp, frame: Frame) -> Array | MemRef:
+    indices, scalar = [frame.defined(index) for index in op.indices], frame[op.scalar]
+    batches = scalar.batch, *[index.shape for index in indices]
+    return frame.update(op.dest, batches, lambda memory: memory.store(indices, scalar, frame.active))
+
+
+@shortcut
+def element_number(op: tensor.ExtractOp | tensor.InsertOp) -> Callable[..., object]:
+    def extract(source: Array, *indices: int) -> object:
+        number = source.data.item(indices)
+        if (
+            min(indices, default=0) < 0
+            or number != number
+            or (source.undefined is not None and source.undefined[indices])
+        ):
+            raise IndexError
+        return -number if type(number) is bool else number
+
+    def insert(number: float, dest: Array, *indices: int) -> Array:
+        if min(indices, default=0) < 0 or not dest.is_exclusive:
+            raise IndexError
+        dest.data[indices] = number
+        if dest.undefined is not None:
+            dest.undefined[indices] = False
+        return dest
+
+    return extract if isinstance(op, tensor.ExtractOp) else insert
+
+
+@in_place
+def read_use(op: tensor.DimOp | tensor.RankOp | tensor.ExtractOp | tensor.ExtractSliceOp, held: Value) -> Use:
+    return Use()
+
+
+@in_place
+def update_use(op: tensor.InsertOp | tensor.InsertSliceOp, held: Value) -> Use | None:
+    return None if held is op.operands[0] else Use(op.result)
 
 
 @ties
@@ -151,37 +212,47 @@ def element_ties(op: tensor.ExtractOp | tensor.InsertOp, sizes: Ties) -> None:
     sizes.indexed(op.tensor if isinstance(op, tensor.ExtractOp) else op.dest, op.indices)
 
 
-@prepared(tensors="read")
+@prepared(lanes="batched", tensors="read")
 def extract_slice(op: tensor.ExtractSliceOp) -> Action:
-    source, offsets, sizes, strides, dropped = op.source, op.offsets, op.sizes, op.strides, op.dropped_dims
+    source, offsets, sizes, strides, kept = op.source, op.offsets, op.sizes, op.strides, op.kept_dims
 
     def run(frame: Frame) -> Array:
-        whole, box, steps = frame[source], frame.ints(sizes), frame.ints(strides)
-        where = checked_slices(frame.ints(offsets), box, steps, whole.shape)
-        if 0 in steps:
-            frame.reserve(box, source.type.element)
-            part = whole.move(lambda data: np.broadcast_to(data[where], box).squeeze(dropped))
-        else:
-            part = whole.move(lambda data: data[where].squeeze(dropped))
+        whole, box, steps = frame.values[source], frame.ints(sizes), frame.ints(strides)
+        if isinstance(whole, MemRef):
+            return whole.subview(frame.offsets(offsets), box, steps, frame.active).select_dims(kept).read(frame.active)
+        starts = checked_starts(frame.offsets(offsets), box, steps, whole.shape, frame.active)
+        shape = tuple([box[dim] for dim in kept])
+        if 0 in box or 0 in steps or not all(type(start) is int for start in starts):
+            frame.reserve(box, source.type.element, broadcast(whole.batch, *map(np.shape, starts)))
+            axes = dict(zip(kept, np.indices(shape, np.int64, sparse=True), strict=True))
+            indices = [lifted(start, len(shape)) + axes.get(dim, 0) * steps[dim] for dim, start in enumerate(starts)]
+            return _part(whole, list(map(np.asarray, indices)), len(shape))
+        where = (..., *checked_slices(tuple(map(int, starts)), box, steps, whole.shape)[:-1])
+        part: Array = whole.move(lambda data: data[where].reshape(whole.batch + shape))
         return part.copy() if whole.is_exclusive else part
 
     return run
 
 
-@prepared(tensors="moved")
+@prepared(lanes="batched", tensors="moved")
 def insert_slice(op: tensor.InsertingSliceOp) -> Action:
     source, dest, offsets, sizes, strides, kept = op.source, op.dest, op.offsets, op.sizes, op.strides, op.kept_dims
     is_parallel = isinstance(op, tensor.ParallelInsertSliceOp)
 
-    def run(frame: Frame) -> Array | Update:
-        part, whole, box, steps = frame[source], frame[dest], frame.ints(sizes), frame.ints(strides)
-        where = checked_slices(frame.ints(offsets), box, steps, whole.shape)
-        if 0 in steps and any(step == 0 and size > 1 for step, size in zip(steps, box, strict=True)):
-            raise Trap("a stride of 0 writes several elements to one place")
-        check_same_shape(part.shape, [box[dim] for dim in kept], "the source and the slice")
-        if part.rank != len(box):
-            part = part.move(lambda data: data.reshape(box))
-        return Update(where, part) if is_parallel else _updated(whole, where, part, dest.type, frame)
+    def run(frame: Frame) -> object:
+        part, starts, box, steps = frame[source], frame.offsets(offsets), frame.ints(sizes), frame.ints(strides)
+
+        def write(memory: MemRef) -> None:
+            target = memory.subview(starts, box, steps, frame.active).select_dims(kept)
+            if 0 in steps and any(step == 0 and size > 1 for step, size in zip(steps, box, strict=True)):
+                raise Trap("a stride of 0 writes several elements to one place")
+            check_same_shape(part.shape, target.shape, "the source and the slice")
+            target.write(part, frame.active)
+
+        if is_parallel:
+            write(frame.context[dest])
+            return None
+        return frame.update(dest, (part.batch, *map(np.shape, starts)), write)
 
     return run
 
@@ -192,17 +263,17 @@ def slice_ties(op: tensor.ExtractSliceOp | tensor.InsertingSliceOp, sizes: Ties)
     sizes.equal(sizes.of(op.part), sizes.numbers(op.sizes[dim] for dim in op.kept_dims))
 
 
-@semantics
+@semantics(lanes="batched")
 def concat(op: tensor.ConcatOp, frame: Frame) -> Array:
-    parts, axis = [frame[value] for value in op.inputs], op.dim
+    parts, axis = Array.alike(frame.all(op.inputs)), op.dim
     shape = list(parts[0].shape)
     for part in parts:
         shape[axis] = part.shape[axis]
         check_same_shape(part.shape, shape, "the inputs")
     shape[axis] = sum(part.shape[axis] for part in parts)
     shapes.check_type(shape, op.result.type)
-    frame.reserve(shape, op.result.type.element)
-    return Array.join(parts, lambda data: np.concatenate(data, axis))
+    frame.reserve(shape, op.result.type.element, parts[0].batch)
+    return Array.join(parts, lambda data: np.concatenate(data, axis - len(shape)), len(shape))
 
 
 @ties
@@ -214,19 +285,19 @@ def concat_ties(op: tensor.ConcatOp, sizes: Ties) -> None:
             sizes.equal([size] * len(parts), parts)
 
 
-@semantics
+@semantics(lanes="batched")
 def expand_shape(op: tensor.ExpandShapeOp, frame: Frame) -> Array:
     src, shape = frame[op.src], frame.ints(op.output_shape)
     shapes.check_expansion(src.shape, shape, op.reassociation)
-    return src.move(lambda data: data.reshape(shape))
+    return src.reshaped(shape)
 
 
-@semantics
+@semantics(lanes="batched")
 def collapse_shape(op: tensor.CollapseShapeOp, frame: Frame) -> Array:
     src = frame[op.src]
     shape = shapes.collapsed(src.shape, op.reassociation)
     shapes.check_type(shape, op.result.type)
-    return src.move(lambda data: data.reshape(shape))
+    return src.reshaped(shape)
 
 
 @ties

@@ -2,9 +2,11 @@
 
 from pyopt.interp import dtypes, simt
 from pyopt.interp.array import Array, Data, Diverged, Trap, Unsupported, Varying, either, merge
-from pyopt.interp.machine import Frame, Global, Jump, Machine, Routine, Settings
+from pyopt.interp.frame import Frame, Jump
+from pyopt.interp.machine import Global, Machine, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.pointwise import elementwise, elementwise_rule
+from pyopt.interp.routine import Routine
 from pyopt.interp.rules import Action, launcher, prepared, semantics
 
 __all__ = [

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pyopt.interp import attempts
+
 Data = NDArray[Any]
 Ints = tuple[int, ...]
+Index = int | Data
+"""One number, or one for each lane."""
 MAX_RANK = 32
 
 
@@ -22,7 +27,11 @@ class Unsupported(Trap):
 
 
 class Diverged(Exception):
-    """A rule needs one value where lanes hold several. The machine then runs the op lane by lane."""
+    """A rule needs one value where lanes hold several. The machine then cuts the batch, or runs lane by lane."""
+
+    def __init__(self, reason: str, values: Data | None = None) -> None:
+        super().__init__(reason)
+        self.values = values
 
 
 class Array:
@@ -44,8 +53,10 @@ class Array:
         self.is_exclusive = False
 
     @staticmethod
-    def index(number: int) -> Array:
+    def index(number: Index) -> Array:
         """A scalar of type `index`."""
+        if not isinstance(number, int):
+            return Array(np.asarray(number, np.int64), None, 0)
         return Array(np.array((number + 2**63) % 2**64 - 2**63, np.int64))
 
     @staticmethod
@@ -59,6 +70,12 @@ class Array:
         has_gaps = any(part.undefined is not None for part in parts)
         undefined = how([part.mask for part in parts]) if has_gaps else None
         return Array(how([part.data for part in parts]), undefined, rank)
+
+    @staticmethod
+    def alike(arrays: Sequence[Array]) -> list[Array]:
+        """With the same batch axes written out."""
+        batch = np.broadcast_shapes(*{array.batch for array in arrays})
+        return [array.spread(batch) for array in arrays]
 
     @property
     def batch(self) -> Ints:
@@ -93,6 +110,24 @@ class Array:
         shape = self.batch + (1,) * (rank - self.rank) + self.shape
         return self if rank == self.rank else self.move(lambda data: data.reshape(shape))
 
+    def reshaped(self, shape: Sequence[int]) -> Array:
+        full = (*self.batch, *shape)
+        return self.move(lambda data: data.reshape(full), len(shape))
+
+    def permuted(self, order: Sequence[int]) -> Array:
+        lanes = len(self.batch)
+        return self.move(lambda data: data.transpose((*range(lanes), *[lanes + dim for dim in order])))
+
+    def repeated(self, shape: Ints) -> Array:
+        """Broadcast to that shape in each lane."""
+        lined_up = self.with_rank(len(shape))
+        return lined_up.move(lambda data: np.broadcast_to(data, lined_up.batch + shape))
+
+    def is_writable(self, batch: Ints) -> bool:
+        """Whether each lane of that batch may write into its own part, as it is."""
+        is_flat = self.data.flags.c_contiguous and (self.undefined is None or self.undefined.flags.c_contiguous)
+        return self.is_exclusive and is_flat and self.batch == batch
+
     def copy(self) -> Array:
         """An array that may be written into with `put`."""
         copy = Array(np.array(self.data, order="C"), None, self.rank)
@@ -121,18 +156,76 @@ class Array:
         return f"<Array {self.data.dtype} {self.shape}, batch {self.batch}>"
 
 
-class Varying:
-    """What differs by lane and fits no `Array`: memrefs, descriptors, tensors of several sizes."""
+class Laned:
+    """A value other than an `Array` that can hold something else for each lane."""
+
+    __slots__ = ()
+
+    @property
+    def batch(self) -> Ints:
+        raise NotImplementedError
+
+    def of_lane(self, batch: Ints, lane: Ints) -> object:
+        raise NotImplementedError
+
+    def first(self) -> object:
+        """What the first lane along the last axis holds."""
+        raise NotImplementedError
+
+    def merged(self, chosen: Data, other: object) -> object | None:
+        """Itself where `chosen`, and else the other; None if that takes a `Varying`."""
+        return None
+
+
+class Varying(Laned):
+    """An object for each lane, such as memrefs of several buffers, or tensors of several sizes."""
 
     __slots__ = ("items",)
 
     def __init__(self, items: NDArray[np.object_]) -> None:
         self.items = items
 
+    @property
+    def batch(self) -> Ints:
+        return self.items.shape
+
+    def of_lane(self, batch: Ints, lane: Ints) -> object:
+        return np.broadcast_to(self.items, batch)[lane]
+
+    def first(self) -> object:
+        return self.items.item(0) if self.items.ndim == 1 else Varying(self.items[..., :1])
+
+
+@lru_cache(maxsize=4096)
+def broadcast(*shapes: Ints) -> Ints:
+    return np.broadcast_shapes(*shapes)
+
+
+def lifted(index: Index, rank: int) -> Data:
+    """Each lane's number, shaped to broadcast against the data of a value of that rank."""
+    data = np.asarray(index)
+    return data.reshape(data.shape + (1,) * rank) if data.ndim else data
+
+
+def at_lane(index: Index, batch: Ints, lane: Ints) -> int:
+    return index if isinstance(index, int) else int(np.broadcast_to(index, batch)[lane])
+
+
+def of_first_lane(index: Index) -> Index:
+    """Along the last axis, which keeps a size of 1 if there are others."""
+    if isinstance(index, int):
+        return index
+    return int(index.item(0)) if index.ndim <= 1 else index[..., :1]
+
+
+def compact(data: Data) -> Data:
+    """Without the repeats that broadcasting has made."""
+    return data[(*[slice(None if stride else 1) for stride in data.strides], ...)] if 0 in data.strides else data
+
 
 def has_any(mask: Data) -> bool:
-    """`mask.any()`, at no cost for a broadcast of one flag."""
-    return bool(mask.any() if any(mask.strides) or not mask.size else mask.flat[0])
+    """`mask.any()`, at no cost for what is broadcast."""
+    return bool(compact(mask).any())
 
 
 def either(*masks: Data | None) -> Data | None:
@@ -167,19 +260,45 @@ def check_rank(rank: int) -> None:
 
 
 def checked_indices(indices: Sequence[Data], shape: Sequence[int], active: Data | None) -> tuple[Data, ...]:
-    """Indices that are safe to use: those of inactive elements become 0, and any other must be in bounds."""
+    """Indices that are safe to use. Those of active elements must be in bounds, and any other that is not becomes 0."""
     checked = []
     for dim, (index, size) in enumerate(zip(indices, shape, strict=True)):
-        if active is not None:
-            index = np.where(active, index, 0)
-        elif not index.ndim and 0 <= int(index) < size:
-            checked.append(index)
-            continue
-        outside = (index < 0) | (index >= size)
-        if (outside if active is None else outside & active).any():
-            raise Trap(f"index {index[outside].flat[0]} is out of bounds for dimension {dim}, of size {size}")
+        if index.size and not (index.min() >= 0 and index.max() < size if index.ndim else 0 <= int(index) < size):
+            outside = np.asarray((index < 0) | (index >= size))
+            if (wrong := outside if active is None else np.asarray(outside & active)).any():
+                found = np.broadcast_to(index, wrong.shape)[wrong].flat[0]
+                raise Trap(f"index {found} is out of bounds for dimension {dim}, of size {size}")
+            index = np.where(outside, 0, index)
         checked.append(index)
     return tuple(checked)
+
+
+def checked_starts(
+    starts: Sequence[Index], sizes: Ints, strides: Ints, shape: Ints, active: Data | None
+) -> list[Index]:
+    """Where a slice starts that must lie in bounds for every active lane. The others get a start that is."""
+    checked, lowest, highest = [], [], []
+    for start in starts:
+        if isinstance(start, int):
+            low = high = start
+        else:
+            counted = start if active is None else of_active(start, active)
+            low, high = int(counted.min()), int(counted.max())
+            start = low if low == high else start if active is None else start.clip(low, high)
+        checked.append(start)
+        lowest.append(low)
+        highest.append(high)
+    checked_slices(tuple(lowest), sizes, strides, shape)
+    if highest != lowest:
+        checked_slices(tuple(highest), sizes, strides, shape)
+    return checked
+
+
+def of_active(data: Data, active: Data) -> Data:
+    """The numbers of the active lanes, in one row."""
+    data, active = np.broadcast_arrays(data, active)
+    chosen: Data = data[active]
+    return chosen
 
 
 def checked_slices(offsets: Ints, sizes: Ints, strides: Ints, shape: Ints) -> tuple[Any, ...]:
@@ -203,12 +322,14 @@ def checked_slices(offsets: Ints, sizes: Ints, strides: Ints, shape: Ints) -> tu
 
 def pick(value: object, batch: Ints, lane: Ints) -> object:
     """What one lane of a batch holds."""
-    if isinstance(value, Varying):
-        return np.broadcast_to(value.items, batch)[lane]
+    if isinstance(value, Laned) and value.batch:
+        return value.of_lane(batch, lane)
     if not isinstance(value, Array):
         return value
+    if value.is_exclusive:
+        value.share()
     if not value.batch:
-        return value.share()
+        return value
     own = lane[len(batch) - len(value.batch) :]
     where: tuple[Any, ...] = (*[0 if size == 1 else at for at, size in zip(own, value.batch, strict=True)], ...)
     return value.move(lambda data: data[where], value.rank)
@@ -223,6 +344,7 @@ def gather(by_lane: dict[Ints, object], batch: Ints) -> object:
     arrays = [value for value in values if isinstance(value, Array)]
     if isinstance(first, Array) and all(array.shape == first.shape for array in arrays):
         return Array.join(arrays, lambda parts: np.stack(parts).reshape(batch + first.shape), first.rank)
+    attempts.refuse()
     return Varying(np.fromiter(values, object, len(values)).reshape(batch))
 
 
@@ -233,10 +355,14 @@ def merge(chosen: Data, first: object, second: object) -> object:
     if isinstance(first, Array) and isinstance(second, Array) and first.shape == second.shape:
         flags = chosen.reshape(chosen.shape + (1,) * first.rank)
         return Array.join([first, second], lambda sides: np.where(flags, sides[0], sides[1]), first.rank)
+    if isinstance(first, Laned) and (both := first.merged(chosen, second)) is not None:
+        return both
+    attempts.cut_where_it_changes(chosen)
+    attempts.refuse()
     batch = np.broadcast_shapes(chosen.shape, batch_of(first), batch_of(second))
     flags = np.broadcast_to(chosen, batch)
     return gather({lane: pick(first if flags[lane] else second, batch, lane) for lane in np.ndindex(batch)}, batch)
 
 
 def batch_of(value: object) -> Ints:
-    return value.batch if isinstance(value, Array) else value.items.shape if isinstance(value, Varying) else ()
+    return value.batch if isinstance(value, Array | Laned) else ()

@@ -9,7 +9,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Ints, Trap, Unsupported, format_sizes
-from pyopt.interp.machine import Frame
+from pyopt.interp.frame import Frame
 
 
 def repacked(source: Array, old: ir.Type, new: ir.Type, shape: Ints, frame: Frame) -> Array:

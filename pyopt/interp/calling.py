@@ -13,9 +13,11 @@ from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
 from pyopt.diagnostics import error_at
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Trap, Unsupported, format_sizes
-from pyopt.interp.machine import Frame, Machine, Settings, located
+from pyopt.interp.frame import Frame
+from pyopt.interp.machine import Machine, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
+from pyopt.interp.routine import located
 from pyopt.ir import Operation
 
 _MOST_NAMES_LISTED = 20

@@ -1,16 +1,14 @@
-"""Branches and loops, for lanes that may go different ways."""
+"""Branches for lanes that may go different ways, and the points of a nest of loops."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import numpy as np
 
-from pyopt import ir
-from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data, Ints, Trap, merge
-from pyopt.interp.machine import Frame
+from pyopt.interp.frame import Frame
 from pyopt.ir import Block
 
 
@@ -29,26 +27,6 @@ def branch(frame: Frame, cases: Sequence[tuple[Data, Block]], default: Block | N
             own = (frame.where(flags) if flags.ndim else frame).run(block)
             results = own if results is None else merge_all(flags, own, results)
     return results or []
-
-
-def count(frame: Frame, body: Block, lower: Data, upper: Data, step: Data, carried: list[object]) -> list[object]:
-    """Run a body that takes a counter and the carried values, and yields the next of those."""
-    if frame.any(step <= 0):
-        raise Trap(f"the step must be positive, but it is {step.min()}")
-    routine, counter_type = frame.machine.routine(body), body.arguments[0].type
-    if not (lower.ndim or upper.ndim or step.ndim):
-        as_counter: Callable[[int], Array] = (
-            Array.index if counter_type is ir.index else lambda at: Array(dtypes.cast(at, counter_type))
-        )
-        for at in range(int(lower), int(upper), int(step)):
-            carried = routine.run(frame, [as_counter(at), *carried])
-        return carried
-    counters = np.asarray(lower, object)
-    while frame.any(running := np.asarray(counters < upper.astype(object), bool)):
-        counter = Array(dtypes.cast(counters, counter_type), None, 0)
-        carried = merge_all(running, routine.run(frame.where(running), [counter, *carried]), carried)
-        counters = np.asarray(counters + step.astype(object), object)
-    return carried
 
 
 def grid(frame: Frame, lower: Ints, upper: Ints, steps: Ints) -> Iterator[Ints]:

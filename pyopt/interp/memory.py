@@ -1,65 +1,64 @@
-"""Buffers, and memrefs as strided views of them."""
+"""Memrefs, as strided views of buffers. In a batch, each lane may have an offset of its own."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp.array import Array, Data, Ints, Trap, check_same_shape, checked_indices, checked_slices
+from pyopt.interp import attempts
+from pyopt.interp.array import (
+    Array,
+    Data,
+    Diverged,
+    Index,
+    Ints,
+    Laned,
+    Trap,
+    at_lane,
+    broadcast,
+    check_same_shape,
+    checked_indices,
+    checked_starts,
+    lifted,
+    of_first_lane,
+)
+from pyopt.interp.buffers import Buffer
 from pyopt.interp.dtypes import dtype_of
-from pyopt.interp.races import Writers
+from pyopt.interp.places import Place, lane_numbers
 
-
-class Buffer:
-    """One allocation, as a flat run of elements. An element that is a vector adds its axes after the first."""
-
-    __slots__ = ("data", "is_constant", "is_freed", "is_of_tensor", "is_written", "owner", "undefined", "writers")
-
-    def __init__(self, data: Data, undefined: Data, owner: Buffer | None = None) -> None:
-        self.data = data
-        self.undefined = undefined
-        """Bools; in a buffer that reinterprets the bytes of `owner`, words that hold a bool for each byte."""
-        self.owner = owner
-        self.is_freed = self.is_written = self.is_constant = self.is_of_tensor = False
-        self.writers: tuple[Writers, ...] = ()
-        """One for each parallel loop that is running and can reach the buffer."""
-
-    @property
-    def allocation(self) -> Buffer:
-        return self.owner or self
-
-    def flags(self, undefined: Data | None) -> Data | bool:
-        """What to write into `undefined`."""
-        if undefined is None or self.owner is None:
-            return False if undefined is None else undefined
-        return undefined * np.ones(self.undefined.itemsize, bool).view(self.undefined.dtype)[0]  # type: ignore[no-any-return]
+_LANE_ALIGNMENT = 64
+"""In elements, so that any view of one lane's bytes is a view of the next one's too."""
 
 
 def row_major(shape: Ints) -> Ints:
-    return tuple(prod(shape[dim + 1 :]) for dim in range(len(shape)))
+    return tuple([prod(shape[dim + 1 :]) for dim in range(len(shape))])
 
 
-class MemRef:
+class MemRef(Laned):
     """Element `i` lies at `offset + sum(i * strides)` in the buffer."""
 
     __slots__ = ("buffer", "offset", "shape", "strides")
 
-    def __init__(self, buffer: Buffer, offset: int, shape: Ints, strides: Ints) -> None:
+    def __init__(self, buffer: Buffer, offset: Index, shape: Ints, strides: Ints) -> None:
         self.buffer = buffer
         self.offset = offset
         self.shape = shape
         self.strides = strides
 
     @staticmethod
-    def allocate(type: ir.MemRefType, shape: Ints) -> MemRef:
-        """Undefined memory, with the strides and offset that the type fixes."""
+    def allocate(type: ir.MemRefType, shape: Ints, batch: Ints = ()) -> MemRef:
+        """Undefined memory for each lane, with the strides and offset that the type fixes."""
         offset, strides, length = MemRef.layout(type, shape)
+        pitch = -(-length // _LANE_ALIGNMENT) * _LANE_ALIGNMENT if batch and type.element is ir.i8 else length
         element = type.element
-        extent = (length, *element.shape) if isinstance(element, ir.VectorType) else (length,)
+        extent = (prod(batch) * pitch, *(element.shape if isinstance(element, ir.VectorType) else ()))
         buffer = Buffer(np.zeros(extent, dtype_of(ir.element_type(element))), np.ones(extent, bool))
+        if batch:
+            buffer.starts, buffer.length = lane_numbers(batch) * pitch, length
         return MemRef(buffer, offset, shape, strides)
 
     @staticmethod
@@ -77,121 +76,172 @@ class MemRef:
         offset = backward if fixed.offset is None else fixed.offset
         return offset, tuple(strides), max(offset, 0) + span
 
-    def check_access(self, *, writing: bool = False) -> None:
-        allocation = self.buffer.allocation
-        if allocation.is_freed:
-            raise Trap("the memory is used after its dealloc")
-        if writing and allocation.is_constant:
-            raise Trap("the memory is constant and cannot be written")
-        allocation.is_written |= writing
+    @staticmethod
+    def holding(tensor: Array, batch: Ints) -> MemRef:
+        """Memory in which each lane can update its tensor. It takes over an exclusive one that fits."""
+        if not tensor.is_writable(batch):
+            tensor = tensor.spread(batch).copy()
+        buffer = Buffer(tensor.data.reshape(-1), None if tensor.undefined is None else tensor.undefined.reshape(-1))
+        buffer.tensor_shape = shape = tensor.shape
+        return MemRef(buffer, lane_numbers(batch) * prod(shape) if batch else 0, shape, row_major(shape))
 
-    def _view(self, flat: Data) -> Data:
-        shape = self.shape + flat.shape[1:]
-        if 0 in self.shape:
-            return np.empty(shape, flat.dtype)
-        steps = [stride * (size - 1) for stride, size in zip(self.strides, self.shape, strict=True)]
-        self._check_addresses(self.offset + sum(min(s, 0) for s in steps), self.offset + sum(max(s, 0) for s in steps))
-        strides = tuple(stride * flat.strides[0] for stride in self.strides) + flat.strides[1:]
-        return strided_view(flat[self.offset :], shape, strides)
+    def released(self) -> Array:
+        """The converse of `holding`."""
+        shape, gaps = self.batch + self.shape, self.buffer.gaps
+        tensor = Array(self.buffer.data.reshape(shape), None if gaps is None else gaps.reshape(shape), len(self.shape))
+        tensor.is_exclusive = True
+        return tensor
 
-    def _check_addresses(self, lowest: int, highest: int) -> None:
-        if lowest < 0 or highest >= len(self.buffer.data):
-            place = lowest if lowest < 0 else highest
-            raise Trap(f"element {place} is out of bounds for the buffer, which has {len(self.buffer.data)}")
+    @property
+    def batch(self) -> Ints:
+        offset, starts = self.offset, self.buffer.starts
+        return () if type(offset) is type(starts) is int else broadcast(np.shape(offset), np.shape(starts))
 
-    def overlaps(self, other: MemRef) -> bool:
-        flat = self.buffer.data
-        return self.buffer is other.buffer and np.shares_memory(self._view(flat), other._view(flat))
+    @property
+    def common_offset(self) -> int:
+        if np.ptp(offsets := np.asarray(self.offset)):
+            raise Diverged("the offset of a memref differs from lane to lane", offsets)
+        return int(offsets.item(0))
 
-    def has_layout(self, type: ir.Type) -> bool:
+    def of_lane(self, batch: Ints, lane: Ints) -> MemRef:
+        return MemRef(self.buffer, at_lane(self.offset, batch, lane), self.shape, self.strides)
+
+    def first(self) -> MemRef:
+        if np.shape(self.buffer.starts)[-1:] not in ((), (1,)):
+            attempts.refuse()
+        return MemRef(self.buffer, of_first_lane(self.offset), self.shape, self.strides)
+
+    def merged(self, chosen: Data, other: object) -> MemRef | None:
+        if not (isinstance(other, MemRef) and self._is_shifted(other)):
+            return None
+        return MemRef(self.buffer, np.where(chosen, self.offset, other.offset), self.shape, self.strides)
+
+    def _is_shifted(self, other: MemRef) -> bool:
+        return self.buffer is other.buffer and (self.shape, self.strides) == (other.shape, other.strides)
+
+    def is_same_view(self, other: MemRef) -> bool:
+        return self._is_shifted(other) and bool(np.all(self.offset == other.offset))
+
+    def has_layout(self, type: ir.Type, active: Data | None = None) -> bool:
         """Whether what the type says of the offset and the strides is true."""
         if not isinstance(type, ir.MemRefType) or (layout := type.strided) is None or 0 in self.shape:
             return True
-        strides = zip(self.shape, self.strides, layout.strides, strict=True)
-        return layout.offset in (None, self.offset) and all(n == 1 or b in (None, a) for n, a, b in strides)
+        if layout.offset is not None and np.any((self.offset != layout.offset) & (True if active is None else active)):
+            return False
+        return all(n == 1 or b in (None, a) for n, a, b in zip(self.shape, self.strides, layout.strides, strict=True))
 
-    def is_same_view(self, other: MemRef) -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in self.__slots__)
+    def overlaps(self, other: MemRef) -> bool:
+        """For any lane. The distance between the two must be the same for all."""
+        if self.buffer.allocation is not other.buffer.allocation:
+            return False
+        if np.ptp(distance := np.asarray(self.offset - other.offset)):
+            raise Diverged("the distance between two memrefs differs from lane to lane", distance)
+        first = (MemRef(view.buffer, int(np.ravel(view.offset)[0]), view.shape, view.strides) for view in (self, other))
+        one, another = (view._own_place(None).get(view.buffer.data) for view in first)
+        return np.shares_memory(one, another)
 
-    def read(self) -> Array:
-        """A copy of all the elements."""
+    def check_access(self, *, writing: bool = False) -> None:
+        self.buffer.check_access(writing=writing)
+
+    def _own_place(self, active: Data | None) -> Place:
+        return self._checked(Place([(self.offset, 1)], self.shape, self.strides, active))
+
+    def _checked(self, place: Place) -> Place:
+        """It counts from the start of each lane's own memory."""
+        if not place.size:
+            return place
+        low, high = place.bounds()
+        if (low < 0 or high >= self.buffer.length) and place.active is not None:
+            starts, active = np.broadcast_arrays(place.starts, place.active)
+            starts = np.where(active, starts, starts[active][0] if active.any() else 0)
+            place = Place([(starts, 1)], place.shape, place.strides, place.active, place.rank)
+            low, high = place.bounds()
+        if low < 0 or high >= self.buffer.length:
+            at = low if low < 0 else high
+            raise Trap(f"element {at} is out of bounds for the buffer, which has {self.buffer.length}")
+        return place
+
+    def _of_lanes(self, place: Place) -> Place:
+        return place if type(self.buffer.starts) is int else place.moved(self.buffer.starts)
+
+    def read(self, active: Data | None = None, *, copy: bool = True) -> Array:
+        """All the elements. Unless `copy`, the next write may change them."""
         self.check_access()
-        undefined = self._view(self.buffer.undefined)
-        return Array(self._view(self.buffer.data).copy(), undefined.astype(bool) if undefined.any() else None)
+        place = self._of_lanes(self._own_place(active))
+        attempts.check_size(place.batch, self.shape)
+        return self.buffer.read(place, copy=copy)
 
-    def write(self, contents: Array) -> None:
+    def write(self, contents: Array, active: Data | None = None) -> None:
         self.check_access(writing=True)
         check_same_shape(contents.shape, self.shape + self.buffer.data.shape[1:], "the source and the target")
-        self._view(self.buffer.data)[...] = contents.data
-        for writers in self.buffer.writers if contents.data.size else ():
-            writers.claim((self._addresses(np.indices(self.shape, sparse=True), None), ...))
-        self._view(self.buffer.undefined)[...] = self.buffer.flags(contents.undefined)
+        self.buffer.write(self._of_lanes(self._own_place(active)), contents)
 
-    def _addresses(self, indices: Sequence[Data], active: Data | None) -> Data:
-        addresses = np.asarray(self.offset, np.int64)
-        for index, stride in zip(checked_indices(indices, self.shape, active), self.strides, strict=True):
-            addresses = addresses + index.astype(np.int64, copy=False) * stride
-        if active is not None:
-            addresses = np.where(active, addresses, 0)
-        if not addresses.ndim and active is None:
-            self._check_addresses(int(addresses), int(addresses))
-        elif addresses.size and (active is None or active.any()):
-            self._check_addresses(addresses.min(), addresses.max())
-        return np.asarray(addresses)
+    def _elements(self, indices: Sequence[Data], active: Data | None, rank: int) -> Place:
+        terms = zip(checked_indices(indices, self.shape, active), self.strides, strict=True)
+        return self._of_lanes(self._checked(Place([(lifted(self.offset, rank), 1), *terms], (), (), active, rank)))
 
-    def load(self, indices: Sequence[Data], active: Data | None = None, rank: int = 0) -> Array:
-        """The elements at `indices`, which broadcast together and with `active`. Inactive ones are zero, and unchecked.
+    def load(
+        self, indices: Sequence[Data], active: Data | None = None, rank: int = 0, *, atomic: bool = False
+    ) -> Array:
+        """The elements at `indices`, which broadcast together and with `active`. Inactive ones are unchecked.
 
-        The last `rank` axes of the indices belong to the result's type, and the others are its batch.
+        The last `rank` axes of the indices belong to the result's type, and there the inactive elements are zero.
         """
         self.check_access()
-        addresses, flat = self._addresses(indices, active), self.buffer.data
-        rank += flat.ndim - 1
-        if not len(flat):
-            return Array(np.zeros(addresses.shape + flat.shape[1:], flat.dtype), None, rank)
-        data = np.array(flat[addresses], flat.dtype)
-        undefined = np.array(self.buffer.undefined[addresses], bool)
-        if active is not None:
-            idle = ~np.broadcast_to(active, addresses.shape)
-            data[idle], undefined[idle] = 0, False
-        return Array(data, undefined if undefined.any() else None, rank)
+        flat = self.buffer.data
+        if active is not None and not active.any():
+            return Array(np.zeros(active.shape + flat.shape[1:], flat.dtype), None, rank + flat.ndim - 1)
+        found = self.buffer.read(self._elements(indices, active, rank), atomic=atomic)
+        if active is None or not rank:
+            return found
+        flags = active.reshape(active.shape + (1,) * (flat.ndim - 1))
+        return found.move(lambda data: np.where(flags, data, np.zeros((), data.dtype)), found.rank)
 
     def store(self, indices: Sequence[Data], value: Array, active: Data | None = None, *, atomic: bool = False) -> None:
-        """The converse of `load`. Of several writes to one element, the last counts. `atomic` ones never race."""
+        """The converse of `load`. Of several writes to one element, the last counts. `atomic` accesses never race."""
         self.check_access(writing=True)
-        addresses, buffer = self._addresses(indices, active), self.buffer
-        data, undefined = value.data, value.undefined
-        element = buffer.data.shape[1:]
-        outer = data.shape[: data.ndim - len(element)]
-        if outer != addresses.shape or active is not None:
-            outer = np.broadcast_shapes(outer, addresses.shape)
-            chosen = np.broadcast_to(True if active is None else active, outer)
-            addresses, data = np.broadcast_to(addresses, outer)[chosen], np.broadcast_to(data, outer + element)[chosen]
-            undefined = None if undefined is None else np.broadcast_to(undefined, outer + element)[chosen]
-        for writers in () if atomic else buffer.writers:
-            writers.claim((addresses, ...))
-        buffer.data[addresses, ...] = data
-        buffer.undefined[addresses, ...] = buffer.flags(undefined)
+        if active is None or active.any():
+            place = self._elements(indices, active, value.rank - self.buffer.data.ndim + 1)
+            self.buffer.write(place, value, atomic=atomic)
 
-    def flat_addresses(self, indices: Sequence[Data]) -> tuple[MemRef, Data]:
+    def _address(self, indices: Sequence[int]) -> int:
+        at: Any = self.offset
+        for index, size, stride in zip(indices, self.shape, self.strides, strict=False):
+            if not 0 <= index < size:
+                raise IndexError
+            at += index * stride
+        if at < 0 or attempts.current.watch is not None or (self.buffer.owner or self.buffer).is_freed:
+            raise IndexError
+        return at  # type: ignore[no-any-return]
+
+    def load_number(self, *indices: int) -> Any:
+        """For `scalars`: it raises `IndexError` where `load` has more to do."""
+        at, buffer = self._address(indices), self.buffer
+        number = buffer.data.item(at)
+        if number != number or (buffer.gaps is not None and buffer.gaps.item(at)):
+            raise IndexError
+        return -number if type(number) is bool else number
+
+    def store_number(self, number: float, *indices: int) -> None:
+        at, buffer = self._address(indices), self.buffer
+        if (allocation := buffer.owner or buffer).is_constant:
+            raise IndexError
+        buffer.data[at], allocation.is_written = number, True
+        if buffer.gaps is not None:
+            buffer.gaps[at] = False
+
+    def flat_addresses(self, indices: Sequence[Data], rank: int) -> tuple[MemRef, Data]:
         """The whole buffer, and the indices into it that these would reach if nothing checked them."""
-        addresses = self.offset + sum(index * stride for index, stride in zip(indices, self.strides, strict=True))
-        return MemRef(self.buffer, 0, self.buffer.data.shape[:1], (1,)), np.asarray(addresses)
+        steps = (index * stride for index, stride in zip(indices, self.strides, strict=True))
+        return MemRef(self.buffer, 0, (self.buffer.length,), (1,)), np.asarray(sum(steps, lifted(self.offset, rank)))
 
-    def subview(self, offsets: Ints, sizes: Ints, steps: Ints) -> MemRef:
-        checked_slices(offsets, sizes, steps, self.shape)
-        offset = self.offset + sum(at * stride for at, stride in zip(offsets, self.strides, strict=True))
-        return MemRef(self.buffer, offset, sizes, tuple(a * b for a, b in zip(steps, self.strides, strict=True)))
+    def subview(self, offsets: Sequence[Index], sizes: Ints, steps: Ints, active: Data | None = None) -> MemRef:
+        offset = self.offset
+        for start, stride in zip(checked_starts(offsets, sizes, steps, self.shape, active), self.strides, strict=True):
+            offset = offset + start * stride
+        return MemRef(self.buffer, offset, sizes, tuple([a * b for a, b in zip(steps, self.strides, strict=True)]))
 
     def select_dims(self, dims: Sequence[int]) -> MemRef:
         """Permute the dimensions. Those left out are fixed at index 0."""
-        shape, strides = (tuple(values[dim] for dim in dims) for values in (self.shape, self.strides))
+        shape, strides = (tuple([values[dim] for dim in dims]) for values in (self.shape, self.strides))
         return MemRef(self.buffer, self.offset, shape, strides)
-
-
-def strided_view(data: Data, shape: Sequence[int], strides: Sequence[int]) -> Data:
-    """A view from the first element of `data`, with strides in bytes. The caller has checked the bounds."""
-    if data.dtype.kind in "biucO" or data.dtype in (np.float32, np.float64):
-        return np.lib.stride_tricks.as_strided(data, shape, strides)
-    # The array interface, which `as_strided` uses, cannot name the narrow floats.
-    return np.lib.stride_tricks.as_strided(data.view(f"u{data.itemsize}"), shape, strides).view(data.dtype)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp import dtypes
-from pyopt.interp.array import Array, Data, Trap, Unsupported, check_same_shape, either
-from pyopt.interp.machine import Frame
+from pyopt.interp import dtypes, promises
+from pyopt.interp.array import Array, Data, Trap, Unsupported, broadcast, check_same_shape, either
+from pyopt.interp.frame import Frame
 from pyopt.interp.rules import RULES, Rule
 
 Function = Callable[..., Any]
@@ -45,6 +45,7 @@ def elementwise_rule(
     reads_natively = not unsigned and all(map(dtypes.is_native, sources))
     target = targets[0]
     native = dtypes.dtype_of(target) if dtypes.is_native(target) else None
+    promised = promises.promises_of(op)
     is_tensor = isinstance(op.results[0].type, ir.TensorType | ir.UnrankedTensorType)
 
     if any(dtypes.dtype_of(element).kind == "O" for element in sources):
@@ -56,7 +57,7 @@ def elementwise_rule(
         if is_tensor:
             for array in arrays[1:]:
                 check_same_shape(arrays[0].shape, array.shape)
-            frame.reserve(arrays[0].shape, target)
+            frame.reserve(arrays[0].shape, target, broadcast(*[array.batch for array in arrays]))
         if reads_natively:
             inputs = [array.data for array in arrays]
         else:
@@ -71,9 +72,12 @@ def elementwise_rule(
             undefined = either(undefined, poisoned)
         data = function(*inputs)
         if len(targets) > 1:
-            return [Array(dtypes.cast(*pair), undefined, rank) for pair in zip(data, targets, strict=True)]
+            results = (Array(dtypes.cast(*pair), undefined, rank) for pair in zip(data, targets, strict=True))
+            return [promises.kept(promised, inputs, result) for result in results]
         is_stored_form = native is not None and getattr(data, "dtype", None) is native
         result = Array(np.asarray(data) if is_stored_form else dtypes.cast(data, target), undefined, rank)
+        if promised:
+            result = promises.kept(promised, inputs, result)
         noise = frame.machine.noise
         return result if noise is None else noise.after(op, inputs, result, is_exact=exact)
 

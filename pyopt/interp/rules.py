@@ -12,7 +12,7 @@ from pyopt.ir import Operation
 from pyopt.loader import dialect_of, dialect_part
 
 if TYPE_CHECKING:
-    from pyopt.interp.machine import Frame
+    from pyopt.interp.frame import Frame
 
 T = TypeVar("T")
 FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
@@ -27,11 +27,12 @@ Lanes = Literal["looped", "batched", "together"]
 - `together`: it is never looped, as befits control flow and collectives. `Diverged` is an error.
 """
 
-Tensors = Literal["shared", "read", "moved"]
+Tensors = Literal["shared", "read", "moved", "wrapped"]
 """What a rule does with tensor operands, which decides whether a later op may update one in place.
 
 - `shared`: anything. `read`: it keeps no view of one that `is_exclusive`.
 - `moved`: it hands each on at most once, and may write into one that `is_exclusive`.
+- `wrapped`: it calls the rule of the one op in its region, and does what that does.
 """
 
 

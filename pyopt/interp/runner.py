@@ -12,7 +12,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array, Data
-from pyopt.interp.machine import Frame
+from pyopt.interp.frame import Frame
 from pyopt.interp.memory import MemRef, row_major
 
 Meaning = Callable[[FunctionLike, Frame, Sequence[Any]], list[object]]

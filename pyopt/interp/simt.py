@@ -1,6 +1,7 @@
-"""Runs a kernel on a grid: blocks one after another, and the subgroups of a block in turns, from barrier to barrier.
+"""Runs a kernel on a grid: its blocks as a parallel loop, and the subgroups of a block in turns, between barriers.
 
-Lane-level code runs once for each subgroup, with its lanes as a batch. Subgroup-level code runs with no batch.
+Lane-level code runs once for each subgroup, with its lanes as the last axis of the batch. Subgroup-level code has
+no such axis.
 An op says which level it belongs to by an attribute `is_lane_level`, and the gpu dialect how wide a subgroup is.
 """
 
@@ -10,25 +11,29 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyopt import ir
 from pyopt.decl import FunctionLike, Op, Symbols
-from pyopt.interp.array import Array, Data, Ints, Trap, Unsupported, pick
-from pyopt.interp.machine import Frame
+from pyopt.interp import attempts, loops
+from pyopt.interp.array import Array, Data, Diverged, Index, Ints, Trap, Unsupported, of_first_lane, pick
+from pyopt.interp.attempts import current
+from pyopt.interp.frame import Frame
+from pyopt.interp.memory import MemRef
+from pyopt.interp.races import LaneWatch, Watch
 from pyopt.interp.rules import Table, launcher
+from pyopt.interp.schedule import Limits
 from pyopt.ir import Operation
 from pyopt.loader import dialect_part
 
-T = TypeVar("T")
 Triple = tuple[int, int, int]
 
 DEFAULT_LANES = 16
 MAX_LANES = 128
 MAX_WAITING_SUBGROUPS = 1024
-_SUBGROUP, _LANE = "subgroup", "lane"
+_SUBGROUP, _LANE, _BLOCK = "subgroup", "lane", "block"
 
 
 class Launch(NamedTuple):
@@ -71,15 +76,18 @@ class Code(NamedTuple):
 
     lanes: int = DEFAULT_LANES
     is_lane_level: bool = False
+    is_in_lockstep: bool = False
+    """Whether it counts on the lanes of a subgroup running each op together, so that they cannot race."""
 
     @staticmethod
     def of(root: Operation, symbols: Symbols) -> Code:
         ops = list(reachable_ops(root, symbols))
-        required = dialect_part("gpu", "semantics").subgroup_size_of(root, ops)  # type: ignore[union-attr]
+        gpu: Any = dialect_part("gpu", "semantics")
+        required = gpu.subgroup_size_of(root, ops)
         lanes = DEFAULT_LANES if required is None else required
         if not 1 <= lanes <= MAX_LANES:
             raise Unsupported(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
-        return Code(lanes, _is_lane_level(ops))
+        return Code(lanes, _is_lane_level(ops), gpu.counts_on_lockstep(ops))
 
 
 class Subgroup(NamedTuple):
@@ -106,9 +114,9 @@ class _Abandoned(BaseException):
 class _Turn(threading.Thread):
     """A subgroup that can pause in mid-op. Only one thread runs at any time, so a run is repeatable."""
 
-    def __init__(self, work: Callable[[], object]) -> None:
+    def __init__(self, number: int, work: Callable[[], object]) -> None:
         super().__init__(daemon=True)
-        self.work = work
+        self.number, self.work = number, work
         self.is_waiting = False
         self.fault: BaseException | None = None
         self._interruption: BaseException | None = None
@@ -140,14 +148,19 @@ class _Turn(threading.Thread):
             raise self._interruption
 
 
-class ThreadBlock:
-    """One block of a grid, and what its threads share."""
+def _name_threads(kind: str, where: str, steps: list[int]) -> str:
+    return f"the {kind}{'s' * (len(steps) != 1)} {' and '.join(str(step - 1) for step in steps)} {where}"
 
-    def __init__(self, position: Ints, size: Ints, grid: Ints) -> None:
-        self.position = position
-        self.size = size
-        self.grid = grid
-        self.shared: dict[object, Any] = {}
+
+class ThreadBlock:
+    """One block of a grid, or a batch of them, and what its threads share."""
+
+    def __init__(self, size: Ints, grid: Ints, batch: Ints = ()) -> None:
+        self.size, self.grid, self.batch = size, grid, batch
+        self.shared: dict[object, MemRef] = {}
+        self.born = next(attempts.clock)
+        self.attempt = current.attempt
+        self._watch = Watch(partial(_name_threads, "subgroup", "of a block, with no barrier between,"))
         self._running: _Turn | None = None
 
     def run(self, count: int, work: Callable[[int], object]) -> None:
@@ -155,16 +168,23 @@ class ThreadBlock:
         if count == 1:
             work(0)
             return
+        attempt = current.attempt
+
+        def watched(number: int) -> None:
+            with attempts.within(attempt, self._watch, None):
+                work(number)
+
         waiting: list[_Turn] = []
         try:
             for number in range(count):
-                if self._advance(turn := _Turn(partial(work, number))):
+                if self._advance(turn := _Turn(number, partial(watched, number))):
                     waiting.append(turn)
                 if len(waiting) > MAX_WAITING_SUBGROUPS:
                     raise Unsupported(f"a block with barriers is limited to {MAX_WAITING_SUBGROUPS} subgroups")
             while arrived := [turn for turn in waiting if turn.is_waiting]:
                 if len(arrived) < count:
                     self._advance(arrived[0], Trap(f"only {len(arrived)} of the block's {count} subgroups reach it"))
+                self._watch.forget()
                 for turn in arrived:
                     self._advance(turn)
         finally:
@@ -174,33 +194,59 @@ class ThreadBlock:
 
     def _advance(self, turn: _Turn, interruption: Trap | None = None) -> bool:
         self._running = turn
+        self._watch.enter(turn.number + 1)
         turn.advance(interruption)
         if turn.fault is not None:
             raise turn.fault
         return turn.is_waiting
 
-    def barrier(self) -> None:
+    def barrier(self, frame: Frame) -> None:
+        if frame.active is not None:
+            attempts.cut_where_it_changes(frame.active)
+        if current.attempt is not self.attempt or frame.active is not None:
+            attempts.refuse()
+        if current.lanes is not None:
+            current.lanes.forget()
         if self._running is not None:
             self._running.pause()
 
 
-def run_grid(host: Frame, code: Code, grid: Ints, size: Ints | None, body: Callable[[Frame], object]) -> None:
-    """Call `body` for each subgroup of each block, with a frame that sees the host's values."""
-    size = size or (code.lanes, 1, 1)
+def run_grid(
+    host: Frame, root: Operation, code: Code, launch: Launch, body: Callable[[Frame], object], *, in_order: bool = False
+) -> None:
+    """Call `body` for each subgroup of each block, with a frame that sees the host's values. It runs `root`."""
+    grid, size = launch.grid, launch.block or (code.lanes, 1, 1)
     if min(*grid, *size) < 0:
         raise Trap(f"a launch size is negative: the grid is {list(grid)}, and a block {list(size)}")
+    machine, count = host.machine, -(-prod(size) // code.lanes)
+    lane_axis = (min(code.lanes, prod(size)),) if code.is_lane_level else ()
 
-    def run_subgroup(block: ThreadBlock, number: int) -> None:
+    def run_subgroup(blocks: Frame, position: dict[object, Array], block: ThreadBlock, number: int) -> None:
         subgroup = Subgroup(code, block, number)
         lane = Array(np.arange(subgroup.present), None, 0) if code.is_lane_level else Array.index(0)
-        frame = host.with_batch(lane.batch, {_SUBGROUP: subgroup, _LANE: lane})
+        batch = blocks.batch[: len(blocks.batch) - len(lane_axis)] + lane.batch
+        frame = blocks.with_batch(batch, {_SUBGROUP: subgroup, _LANE: lane, **position})
         frame.values = dict(host.values)
-        body(frame)
+        lanes = None
+        if code.is_lane_level and not code.is_in_lockstep and machine.noise is None:
+            lanes = LaneWatch(partial(_name_threads, "lane", "of a subgroup, with no barrier between,"))
+            lanes.enter(lane.data + 1)
+        with attempts.within(current.attempt, lanes or current.watch, lanes):
+            body(frame)
 
-    count = -(-prod(size) // code.lanes)
-    for number in range(prod(grid) if count else 0):
-        block = ThreadBlock(tuple(_coordinates(number, grid)), size, grid)
-        block.run(count, partial(run_subgroup, block))
+    def run_blocks(blocks: Frame, position: list[Array]) -> None:
+        batch = blocks.batch[:3] + (1,) * len(lane_axis) if len(blocks.batch) > 1 else ()
+        block = ThreadBlock(size, grid, batch)
+        context: dict[object, Array] = {(_BLOCK, axis): at for axis, at in enumerate(position[::-1])}
+        block.run(count, partial(run_subgroup, blocks, context, block))
+
+    limits = machine.planned(root, Limits, lambda: Limits(reachable_ops(root, machine.symbols), 3))
+    ranges = [range(blocks if count else 0) for blocks in grid[::-1]]
+    frame = host.with_batch(lane_axis)
+    for _ in loops.parallel(
+        frame, ranges, None if in_order else limits, run_blocks, loops.Names("block", "launch", -1)
+    ):
+        pass
 
 
 def _coordinates(number: Any, sizes: Ints) -> list[Any]:
@@ -211,11 +257,15 @@ def _coordinates(number: Any, sizes: Ints) -> list[Any]:
 def subgroup_of(frame: Frame) -> Subgroup:
     """Outside any launch, code runs at subgroup level on the only subgroup there is."""
     subgroup: Subgroup | None = frame.context.get(_SUBGROUP)
-    return subgroup or Subgroup(Code(), ThreadBlock((0, 0, 0), (DEFAULT_LANES, 1, 1), (1, 1, 1)), 0)
+    return subgroup or Subgroup(Code(), ThreadBlock((DEFAULT_LANES, 1, 1), (1, 1, 1)), 0)
 
 
 def lane_id(frame: Frame) -> Array:
     return frame.context.get(_LANE) or Array.index(0)
+
+
+def block_id(frame: Frame, axis: int) -> Array:
+    return frame.context.get((_BLOCK, axis)) or Array.index(0)
 
 
 def thread_id(frame: Frame, axis: int) -> Array:
@@ -224,13 +274,15 @@ def thread_id(frame: Frame, axis: int) -> Array:
     return Array(np.asarray(_coordinates(number, subgroup.block.size)[axis]), None, 0)
 
 
-def once_per_block(frame: Frame, key: object, make: Callable[[], T]) -> T:
+def shared_memory(frame: Frame, key: object, type: ir.MemRefType, shape: Ints) -> MemRef:
     """Memory that the threads of a block share: the first to ask makes it."""
-    shared = subgroup_of(frame).block.shared
-    if key not in shared:
-        shared[key] = make()
-    made: T = shared[key]
-    return made
+    block = subgroup_of(frame).block
+    if _SUBGROUP not in frame.context:
+        return frame.allocate_own(type, shape)
+    if key not in block.shared:
+        block.shared[key] = frame.allocate(type, shape, block.batch)
+        block.shared[key].buffer.born = block.born
+    return block.shared[key]
 
 
 def converged(frame: Frame, *, whole: bool = True) -> Subgroup:
@@ -238,35 +290,57 @@ def converged(frame: Frame, *, whole: bool = True) -> Subgroup:
     subgroup = subgroup_of(frame)
     if not subgroup.code.is_lane_level:
         raise Trap("this op works on lanes, but it is in subgroup-level code")
-    lanes = subgroup.present
-    if frame.batch != (lanes,) or frame.active is not None:
-        count = "some" if frame.active is None else np.broadcast_to(frame.active, frame.batch).sum()
+    lanes, count = subgroup.present, None if lane_id(frame).batch else "some"
+    if frame.active is not None and frame.active.shape[-1:] == (lanes,):
+        counts = frame.active.sum(-1)
+        count = next(iter(np.ravel(counts)[np.ravel(counts) % lanes != 0]), count)
+    if count is not None:
         raise Trap(f"the lanes have diverged: only {count} of the {lanes} lanes reach this op, which needs them all")
     if whole and lanes < subgroup.lanes:
         raise Trap(f"this op needs {subgroup.lanes} lanes, but the block leaves only {lanes} for its last subgroup")
     return subgroup
 
 
+def agreed(frame: Frame, index: Index, role: str) -> Index:
+    """A number that all lanes of a subgroup must share, though other subgroups in the batch may have another."""
+    if isinstance(index, int) or not subgroup_of(frame).code.is_lane_level:
+        return index
+    if index.ndim and frame.any(index != index[..., :1]):
+        raise Diverged(f"{role} differs from lane to lane")
+    return of_first_lane(index)
+
+
+def running(frame: Frame, rank: int) -> Data | None:
+    """Like `frame.active_for`, for an op that whole subgroups run."""
+    return (frame.first_lane() if subgroup_of(frame).code.is_lane_level else frame).active_for(rank)
+
+
 def as_subgroup(frame: Frame) -> Frame:
     """A frame for subgroup-level code amid lane-level code. It sees the values of lane 0."""
-    subgroup = converged(frame)
-    _, first = next(frame.lanes())
-    first.context[_SUBGROUP] = subgroup._replace(code=Code(subgroup.lanes))
+    subgroup, first = converged(frame), frame.first_lane()
+    first.context |= {_SUBGROUP: subgroup._replace(code=Code(subgroup.lanes)), _LANE: Array.index(0)}
     return first
+
+
+def by_lane(value: Array, lanes: int) -> Array:
+    """With the lanes of its subgroup written out."""
+    return value.spread((*value.batch[:-1], lanes))
 
 
 def split(whole: Array, owned: Data) -> Array:
     """Give each lane its elements. `owned[lane]` holds their row-major positions in `whole`."""
-    return whole.move(lambda data: data.reshape(-1)[owned], owned.ndim - 1)
+    others = whole.batch[:-1]
+    return whole.move(lambda data: data.reshape(*others, -1).take(owned, -1), owned.ndim - 1)
 
 
 def join(shares: Array, owned: Data, shape: Ints) -> Array:
     """The converse of `split`, where every element has one owner."""
-    source = np.argsort(owned, axis=None).reshape(shape)
-    return shares.spread(owned.shape[:1]).move(lambda data: data.reshape(-1)[source], len(shape))
+    source, others = np.argsort(owned, axis=None).reshape(shape), shares.batch[:-1]
+    flat = (*others, 1, -1) if others else (-1,)
+    return by_lane(shares, len(owned)).move(lambda data: data.reshape(flat).take(source, -1), len(shape))
 
 
-def _agreed(value: object, frame: Frame) -> object:
+def _returned(value: object, frame: Frame) -> object:
     """A function has one result for all its lanes. Only deliberate rounding errors may set them apart."""
     if isinstance(value, Array) and value.batch and frame.machine.noise is None:
         first = value.data[0]
@@ -284,9 +358,11 @@ def run_function(
     def body(frame: Frame) -> None:
         returned = frame.call(function, arguments(frame))
         if not results:
-            results.append([_agreed(value, frame) for value in returned])
+            results.append([_returned(value, frame) for value in returned])
 
-    run_grid(host, Code.of(function, host.machine.symbols), *launch, body)
+    run_grid(
+        host, function, Code.of(function, host.machine.symbols), launch, body, in_order=bool(function.signature.results)
+    )
     return results[0] if results else []
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.interp import dtypes, rounding
 from pyopt.interp.array import Array, Data, Ints, either
-from pyopt.interp.machine import Frame
+from pyopt.interp.frame import Frame
 
 UFUNCS: dict[str, np.ufunc] = {
     "add": np.add,

@@ -8,22 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyopt.index.affine import AffineExpr, AffineMap, Binary, Constant
-from pyopt.interp import Array, Data, Trap, control
+from pyopt.interp import Array, Data, Trap
 from pyopt.interp.array import Ints, checked_indices
-from pyopt.interp.memory import strided_view
-
-
-class Box(NamedTuple):
-    """A box of points."""
-
-    starts: Ints
-    sizes: Ints
-
-    def along(self, loop: int, start: int, size: int) -> Box:
-        """The same box, but for one loop."""
-        starts, sizes = list(self.starts), list(self.sizes)
-        starts[loop], sizes[loop] = start, size
-        return Box(tuple(starts), tuple(sizes))
+from pyopt.interp.places import strided_view, tells_apart
+from pyopt.interp.schedule import Box
 
 
 class _Linear(NamedTuple):
@@ -43,12 +31,7 @@ class _Linear(NamedTuple):
 
     def tells_apart(self, sizes: Ints) -> bool:
         """Whether the value fixes every counter in it, as the digits of a number are fixed."""
-        reach = 0
-        for factor, size in sorted((abs(a), n) for a, n in zip(self.factors, sizes, strict=True) if a and n > 1):
-            if factor <= reach:
-                return False
-            reach += factor * (size - 1)
-        return True
+        return tells_apart((factor, size) for factor, size in zip(self.factors, sizes, strict=True) if factor)
 
 
 class Access:
@@ -96,7 +79,7 @@ class Access:
         return (*[slice(at, at + size) if loop in self.loops else slice(None) for loop, (at, size) in spans], ...)
 
     def _indices(self, box: Box) -> tuple[Data, ...]:
-        counters: Sequence[Any] = [counter.data for counter in control.coordinates(*box)]
+        counters: Sequence[Any] = box.counters()
         extent = self.extent_of(box.sizes)
         try:
             indices = [np.broadcast_to(index, extent) for index in self.map.evaluate(counters)]

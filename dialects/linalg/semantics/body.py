@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pyopt.analysis.flow import captured_values
 from pyopt.decl import Effect, Op
 from pyopt.dialects import arith, linalg, math
 from pyopt.dialects.arith.semantics import DIVISIONS, KINDS
 from pyopt.interp import Routine
+from pyopt.interp.promises import promises_of
 from pyopt.ir import Block, Operation, Value
 
 
@@ -18,6 +20,7 @@ class Output(NamedTuple):
     kind: str | None
     terms: Sequence[Value]
     is_negated: bool = False
+    promises: frozenset[str] = frozenset()
 
 
 class Body:
@@ -30,6 +33,7 @@ class Body:
         """If so, the points run one by one, in order."""
         self.only_computes = all(map(_cannot_stop, block.ops[:-1]))
         """If so, it does no harm to run it on values that the program never has."""
+        self.captured = list({value for op in block.ops for value in captured_values(op) if value.block is not block})
         self._combiners: list[Operation] = []
         pairs = zip(block.arguments[input_count:], block.terminator.operands, strict=True)
         self.outputs = [self._output(out, yielded) for out, yielded in pairs]
@@ -41,9 +45,12 @@ class Body:
         combiner = yielded.producer
         if combiner is None or out not in combiner.operands or len(out.uses) != 1 or len(yielded.uses) != 1:
             return Output(None, [yielded])
+        if _promises_no_overflow(combiner):  # Whether it is kept depends on the order of the terms.
+            return Output(None, [yielded])
+        promises = promises_of(combiner)
         if isinstance(combiner, math.FmaOp) and combiner.c is out:
             self._combiners.append(combiner)
-            return Output("add", [combiner.a, combiner.b])
+            return Output("add", [combiner.a, combiner.b], promises=promises)
         subtracts = isinstance(combiner, arith.SubFOp | arith.SubIOp) and combiner.lhs is out
         if (kind := "add" if subtracts else KINDS.get(type(combiner))) is None:
             return Output(None, [yielded])
@@ -51,10 +58,11 @@ class Body:
         term = combiner.operands[1 - combiner.operands.index(out)]
         product = term.producer
         is_product = isinstance(product, arith.MulFOp | arith.MulIOp) and product.parent is self.block
+        is_product = is_product and not _promises_no_overflow(product)
         if product is not None and kind == "add" and is_product and len(term.uses) == 1:
             self._combiners.append(product)
-            return Output(kind, product.operands, subtracts)
-        return Output(kind, [term], subtracts)
+            return Output(kind, product.operands, subtracts, promises)
+        return Output(kind, [term], subtracts, promises)
 
     def loops_of_values(self, operands: Sequence[frozenset[int]], count: int) -> dict[Value, frozenset[int]]:
         """The loops along which each value varies, given those of the operands."""
@@ -68,6 +76,10 @@ class Body:
                 own = frozenset().union(*[loops.get(operand, ()) for operand in op.operands])
             loops.update(dict.fromkeys(op.results, own))
         return loops
+
+
+def _promises_no_overflow(op: Operation | None) -> bool:
+    return isinstance(op, arith.OverflowingOp) and bool(op.overflow.flags)
 
 
 def _cannot_stop(op: Operation) -> bool:

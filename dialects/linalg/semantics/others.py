@@ -13,25 +13,27 @@ from pyopt.interp.array import Ints, check_same_shape, format_sizes
 from pyopt.validate.sizes import Ties, ties
 
 
-@semantics
+@semantics(lanes="batched")
 def softmax(op: linalg.SoftmaxOp, frame: Frame) -> Array | None:
     given, target = frame.all([op.input, op.output])
-    source: Array = given.read() if isinstance(given, MemRef) else given
+    source: Array = given.read(frame.active) if isinstance(given, MemRef) else given
     check_same_shape(source.shape, target.shape)
-    element, axis = op.output.type.element, op.dimension
+    element, axis = op.output.type.element, op.dimension - source.rank
     if not (isinstance(element, ir.FloatType) and isinstance(op.input.type.element, ir.FloatType)):
         raise Unsupported("a softmax of integers cannot be run")
-    frame.reserve(source.shape, element)
+    frame.reserve(source.shape, element, source.batch)
     data = dtypes.signed(source.data, op.input.type.element)
     shifted = data - data.max(axis, keepdims=True, initial=-np.inf)
     noise = frame.machine.noise
     powers = np.exp(noise.rounded(shifted, element) if noise else shifted)
-    terms = Array(dtypes.cast(noise.rounded(powers, element) if noise else powers, element), source.undefined)
+    terms = Array(
+        dtypes.cast(noise.rounded(powers, element) if noise else powers, element), source.undefined, source.rank
+    )
     total = sums.reduce(frame, "add", terms, [axis], None, element).move(lambda data: np.expand_dims(data, axis))
     quotients = dtypes.signed(terms.data, element) / dtypes.signed(total.data, element)
-    result = Array(dtypes.cast(quotients, element), total.undefined)
+    result = Array(dtypes.cast(quotients, element), total.undefined, source.rank)
     if isinstance(target, MemRef):
-        target.write(result)
+        target.write(result, frame.active)
         return None
     return result
 
@@ -65,28 +67,28 @@ class _Tiles:
         axes = [(dim, inner) for dim in range(len(plain)) for inner in (False, True) if dim in tiles or not inner]
         self.split = [steps[dim] if inner else counts[dim] for dim, inner in axes]
         self.order = [axes.index((dim, False)) for dim in outer] + [axes.index((dim, True)) for dim in tiles]
-        self.used: tuple[Any, ...] = (*map(slice, plain), ...)
+        self.used: tuple[Any, ...] = (..., *map(slice, plain))
 
 
-@semantics
+@semantics(lanes="batched")
 def pack(op: linalg.PackOp, frame: Frame) -> Array:
     source, tiles = frame[op.source], _Tiles(op, frame)
-    frame.reserve(tiles.padded, op.source.type.element)
+    frame.reserve(tiles.padded, op.source.type.element, source.batch)
     if tiles.padded != source.shape:
         if op.padding_value is None:
             raise Trap(f"the tiles do not divide {format_sizes(source.shape)}, and there is no padding_value")
-        padded = frame[op.padding_value].move(lambda data: np.broadcast_to(data, tiles.padded)).copy()
+        padded = Array.alike([frame[op.padding_value].repeated(tiles.padded), source])[0].copy()
         padded.put(tiles.used, source)
         source = padded
-    return source.move(lambda data: data.reshape(tiles.split).transpose(tiles.order))
+    return source.reshaped(tiles.split).permuted(tiles.order)
 
 
-@semantics
+@semantics(lanes="batched")
 def unpack(op: linalg.UnPackOp, frame: Frame) -> Array:
     tiles = _Tiles(op, frame)
-    frame.reserve(tiles.padded, op.source.type.element)
+    frame.reserve(tiles.padded, op.source.type.element, frame[op.source].batch)
     back = [tiles.order.index(axis) for axis in range(len(tiles.order))]
-    return frame[op.source].move(lambda data: data.transpose(back).reshape(tiles.padded)[tiles.used])
+    return frame[op.source].permuted(back).reshaped(tiles.padded).move(lambda data: data[tiles.used])
 
 
 @ties

@@ -3,7 +3,7 @@
 Each operand is viewed with one axis per loop, and the body runs once on that batch. Where several points meet in one
 element, a body that only combines a term with that element becomes a reduction or a contraction. Any other body runs
 step by step along those loops, and at once along the rest. An op whose inputs overlap its outputs in memory runs
-point by point.
+point by point. The axes of a batch around the op are more parallel loops, after its own.
 """
 
 from __future__ import annotations
@@ -20,24 +20,28 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import linalg
-from pyopt.dialects.linalg.semantics.access import Access, Box
+from pyopt.dialects.linalg.semantics.access import Access
 from pyopt.dialects.linalg.semantics.body import Body, Output
-from pyopt.index.affine import AffineExpr, AffineMap
+from pyopt.index.affine import AffineExpr, AffineMap, Constant, Dim
 from pyopt.interp import (
     Action,
     Array,
     Data,
+    Diverged,
     Frame,
     MemRef,
     Trap,
     Unsupported,
+    Varying,
     control,
     dtypes,
     prepared,
+    promises,
     semantics,
     sums,
 )
-from pyopt.interp.array import Ints
+from pyopt.interp.array import Ints, batch_of, broadcast
+from pyopt.interp.schedule import Box
 from pyopt.validate.sizes import Ties, ties
 
 BOX_ELEMENTS = 1 << 21
@@ -62,14 +66,26 @@ def _loop_sizes(maps: Sequence[AffineMap], shapes: Sequence[Ints]) -> Ints:
     return tuple(found[loop][0] for loop in range(len(found)))
 
 
+def _with_lanes(map: AffineMap, shape: Ints, axes: int) -> AffineMap:
+    """The map of an operand whose data has this shape, in a batch of so many axes."""
+    if not axes:
+        return map
+    loops, batch = map.dim_count + axes, shape[: len(shape) - len(map.results)]
+    lanes = [Constant(0) if size == 1 else Dim(loop) for loop, size in enumerate(batch, loops - len(batch))]
+    return AffineMap(loops, 0, (*lanes, *map.results))
+
+
 class _Plan:
     """The plan for one op with operands of given shapes."""
 
-    def __init__(self, op: linalg.StructuredOp, body: Body, shapes: Sequence[Ints], sizes: Ints) -> None:
-        self.body, self.sizes = body, sizes
+    def __init__(self, op: linalg.StructuredOp, body: Body, shapes: Sequence[Ints], sizes: Ints, batch: Ints) -> None:
+        """`shapes` are those of the operands' data, with their batches."""
+        self.own_loops = len(sizes)
+        maps = [_with_lanes(map, shape, len(batch)) for map, shape in zip(op.indexing_maps, shapes, strict=True)]
+        self.body, self.sizes = body, (sizes := sizes + batch)
         self.input_count = len(op.inputs)
         self.elements = [ir.element_type(init.type) for init in op.inits]
-        accesses = [Access(map, shape, sizes) for map, shape in zip(op.indexing_maps, shapes, strict=True)]
+        accesses = [Access(map, shape, sizes) for map, shape in zip(maps, shapes, strict=True)]
         self.outs = accesses[self.input_count :]
         self.reads = [
             access if _has_elements(operand) and argument.uses else None
@@ -102,7 +118,10 @@ class _Plan:
         for footprint in footprints:
             while prod(box[loop] for loop in footprint) > budget:
                 # Each cut of a summed loop adds a rounding, so those go last.
-                loop = max(sorted(footprint), key=lambda loop: (box[loop] > 1, loop not in summed, box[loop]))
+                own = sorted(loop for loop in footprint if loop < self.own_loops and box[loop] > 1)
+                if not own:
+                    break
+                loop = max(own, key=lambda loop: (loop not in summed, box[loop]))
                 box[loop] = -(-box[loop] // 2)
         return tuple(box)
 
@@ -174,7 +193,10 @@ class _Plan:
         pairs = zip(self.reads, operands, strict=True)
         arguments = [operand if access is None else access.read(operand, box) for access, operand in pairs]
         counters = control.coordinates(starts, sizes) if self.body.reads_counters else ()
-        points = frame.with_batch(sizes, {(linalg.IndexOp, loop): counter for loop, counter in enumerate(counters)})
+        active = None if self.body.only_computes else frame.active
+        points = frame.with_batch(
+            sizes, {(linalg.IndexOp, loop): counter for loop, counter in enumerate(counters)}, active
+        )
         if not self.reduces:
             return self.body.plain.run(points, arguments)
         terms = iter(self.body.terms.run(points, arguments))
@@ -211,33 +233,67 @@ def _combined(
         total = sums.contract(frame, first, terms[1], loops, acc, element)
     else:
         total = sums.reduce(frame, output.kind, first, loops, acc, element)
+    if output.promises:
+        total = promises.kept_by_reduction(output.promises, first, loops, acc, total)
     return total.move(lambda data: data.reshape(old.data.shape), 0)
 
 
-@prepared()
+def _common_batch(body: Body, given: Sequence[object], frame: Frame) -> Ints:
+    """The lanes that may get different results. It has all of the frame's axes, or none."""
+    captured = frame.all(body.captured)
+    if body.has_effects or any(isinstance(value, Varying) for value in captured):
+        raise Diverged("the lanes take turns in a body with effects")
+    batch = broadcast(*map(batch_of, (*given, *captured))) if body.only_computes else frame.batch
+    return batch and (1,) * (len(frame.batch) - len(batch)) + batch
+
+
+@prepared(lanes="batched")
 def structured(op: linalg.StructuredOp) -> Action:
     body, maps, values, inits = Body(op.body, len(op.inputs)), op.indexing_maps, tuple(op.operands), op.inits
-    is_shaped = [_has_elements(value) for value in values]
-    plans: dict[tuple[Ints, ...], _Plan | None] = {}
+    is_shaped, first_init = [_has_elements(value) for value in values], len(values) - len(inits)
+    elements = [ir.element_type(init.type) for init in inits]
+    is_unread = [
+        not argument.uses and map.is_permutation for argument, map in zip(op.body.arguments, maps, strict=True)
+    ]
+    plans: dict[object, _Plan | None] = {}
+
+    def contents(position: int, operand: Array | MemRef, frame: Frame) -> Array:
+        if not isinstance(operand, MemRef):
+            return operand
+        if is_unread[position]:
+            operand.check_access()
+            return Array.poison(operand.shape + operand.buffer.data.shape[1:], operand.buffer.data.dtype)
+        return operand.read(frame.active, copy=len(inits) > 1 or bool(op.results))
 
     def run(frame: Frame) -> list[Array]:
         given = frame.all(values)
-        operands = _contents(given)
-        shapes = tuple([operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)])
-        if shapes not in plans:
+        batch = _common_batch(body, given, frame) if frame.batch else ()
+        operands = [contents(position, operand, frame) for position, operand in enumerate(given)]
+        shapes = [operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)]
+        for element, shape in zip(elements, shapes[first_init:], strict=True):
+            frame.reserve(shape, element, batch)
+        if batch:
+            operands[first_init:] = [init.spread(batch) for init in operands[first_init:]]
+            operands = [
+                Array(one.data, one.undefined) if shaped else one
+                for one, shaped in zip(operands, is_shaped, strict=True)
+            ]
+        key = batch, *[operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)]
+        if key not in plans:
             sizes = _loop_sizes(maps, shapes)
-            plans[shapes] = None if 0 in sizes else _Plan(op, body, shapes, sizes)
-        first_init = len(values) - len(inits)
-        for init, shape in zip(inits, shapes[first_init:], strict=True):
-            frame.reserve(shape, ir.element_type(init.type))
-        plan = plans[shapes]
-        if plan is not None and not op.results and plan.reads_what_it_writes(given, maps):
+            plans[key] = None if 0 in sizes else _Plan(op, body, key[1:], sizes, batch)
+        if (plan := plans[key]) is None:
+            return given[first_init:] if op.results else []
+        if not op.results and plan.reads_what_it_writes(given, maps):
+            if frame.batch:
+                raise Diverged("the lanes take turns where an input overlaps an output")
             plan.run_in_order(frame, given)
             return []
-        results = operands[first_init:] if plan is None else plan.run(frame, operands)
+        computed = zip(plan.run(frame, operands), shapes[first_init:], strict=True)
+        results = [Array(result.data, result.undefined, len(shape)) for result, shape in computed]
         for target, result in zip(given[first_init:], results, strict=True):
-            if isinstance(target, MemRef) and plan is not None:
-                target.write(result)
+            if isinstance(target, MemRef):
+                target.write(result, frame.active)
         return results if op.results else []
 
     return run

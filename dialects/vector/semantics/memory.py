@@ -2,52 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import vector
-from pyopt.dialects.vector.semantics.masks import maskable, select
+from pyopt.dialects.vector.semantics.masks import mask_of, maskable, select
 from pyopt.dialects.vector.shapes import extents
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics
-from pyopt.interp.array import Ints, checked_indices
-from pyopt.interp.memory import Buffer, row_major
+from pyopt.interp.array import Ints, checked_indices, lifted
+from pyopt.interp.in_place import Use, in_place
+from pyopt.interp.memory import row_major
+from pyopt.interp.places import elements
 from pyopt.ir import Value
 
 Indices = list[Data]
 
 
-def _read(base: Value, indices: Indices, active: Data, frame: Frame) -> Array:
-    """`active` has the shape of what is read. Inactive elements hold anything."""
+class _Access(NamedTuple):
+    """The indices of each element of a vector of that shape, and which are active, if not all."""
+
+    indices: Indices
+    shape: Ints
+    active: Data | None = None
+
+    def within(self, flags: Data | None) -> _Access:
+        if flags is None or flags.all():
+            return self
+        return self._replace(active=flags if self.active is None else flags & self.active)
+
+    def inside(self, limits: Ints, dims: Iterable[int]) -> Data:
+        inside = np.ones((1,) * len(self.shape), bool)
+        for dim in dims:
+            if not (fits := (self.indices[dim] >= 0) & (self.indices[dim] < limits[dim])).all():
+                inside = np.asarray(inside & fits)
+        return inside
+
+    def running(self, frame: Frame, inner: Ints = ()) -> _Access:
+        """For the active lanes, and down to the elements of `inner`, where those of a tensor are vectors."""
+        indices, shape, active = self.within(frame.active_for(len(self.shape)))
+        indices = [*(lifted(index, len(inner)) for index in indices), *np.indices(inner, sparse=True)]
+        return _Access(indices, shape + inner, None if active is None else lifted(active, len(inner)))
+
+
+def _inner_shape(held: Array | MemRef, access: _Access) -> Ints:
+    return held.shape[len(access.indices) :]
+
+
+def _read(base: Value, access: _Access, frame: Frame) -> Array:
+    """Inactive elements hold anything."""
     source = frame.values[base]
+    indices, shape, active = access.running(frame, _inner_shape(source, access))
+    indices = [index.reshape((1,) * (len(shape) - index.ndim) + index.shape) for index in indices]
     if isinstance(source, MemRef):
-        return source.load(indices, active, active.ndim)
-    tensor = frame[base]
-    places = checked_indices(indices, tensor.shape[: len(indices)], active)
-    shape = active.shape + tensor.shape[len(indices) :]
-    if not tensor.data.size:
-        return Array.poison(shape, tensor.data.dtype)
-    return tensor.move(lambda data: np.broadcast_to(np.array(data[places]), shape), len(shape))
+        found = source.load(indices, active, len(shape))
+        shape += source.buffer.data.shape[1:]
+    else:
+        places = checked_indices(indices, source.shape, active)
+        if not source.data.size:
+            return Array.poison(shape, source.data.dtype)
+        found = elements(source, places, len(shape))
+        found = found.copy() if source.is_exclusive else found
+    batch = found.data.shape[: max(found.data.ndim - len(shape), 0)]
+    return (
+        found
+        if found.data.shape == batch + shape
+        else found.move(lambda data: np.broadcast_to(data, batch + shape), len(shape))
+    )
 
 
-def _write(base: Value, indices: Indices, active: Data, value: Array, frame: Frame, *, may_reuse: bool) -> Array | None:
+def _write(base: Value, access: _Access, value: Array, frame: Frame) -> object:
     """Gives the new tensor, if `base` is one."""
-    target = frame.values[base]
-    if isinstance(target, MemRef):
-        target.store(indices, value, active)
+    indices, shape, active = access.running(frame, _inner_shape(frame.values[base], access))
+    if isinstance(base.type, ir.MemRefType):
+        frame.memref(base).store(indices, value, active)
         return None
-    tensor = frame[base]
-    if not (may_reuse and tensor.is_exclusive):
-        frame.reserve(tensor.shape, ir.element_type(ir.element_type(base.type)))
-        tensor = tensor.copy()
-    places = checked_indices(indices, tensor.shape[: len(indices)], active)
-    if active.any():
-        written = value.move(lambda data: data[active] if places else data[active][-1, ...])
-        tensor.put((*(place[active] for place in places), ...), written)
-    tensor.is_exclusive = may_reuse
-    return tensor
+    batches = [data.shape[: max(data.ndim - len(shape), 0)] for data in (*indices, active) if data is not None]
+    return frame.update(base, [value.batch, *batches], lambda memory: memory.store(indices, value, active))
 
 
 def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Ints:
@@ -59,134 +93,145 @@ def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Ints:
     return shape
 
 
-def _block(starts: Sequence[Value], dims: Sequence[int | None], shape: Ints, frame: Frame) -> Indices:
-    """The indices of a block whose axis `i` runs along `dims[i]`."""
-    indices = [np.asarray(start) for start in frame.ints(starts)]
+def _block(starts: Sequence[Value], dims: Sequence[int | None], shape: Ints, frame: Frame) -> _Access:
+    """A block whose axis `i` runs along `dims[i]`."""
+    indices = [lifted(frame.defined(start, "a size or an index"), len(shape)) for start in starts]
     for dim, steps in zip(dims, np.indices(shape, sparse=True), strict=True):
         if dim is not None:
             indices[dim] = indices[dim] + steps
-    return indices
+    return _Access(indices, shape)
 
 
 def _contiguous(
     op: vector.LoadOp | vector.StoreOp | vector.MaskedLoadOp | vector.MaskedStoreOp, type: ir.VectorType, frame: Frame
-) -> tuple[Indices, Data]:
+) -> _Access:
     shape, rank = _outer_shape(op.base, type), op.base.type.rank
     if prod(shape[: max(len(shape) - rank, 0)]) != 1:
         raise Unsupported(f"'{type}' has more dimensions than '{op.base.type}'")
-    dims = [dim if dim >= 0 else None for dim in range(rank - len(shape), rank)]
-    mask = op.mask if isinstance(op, vector.MaskedLoadOp | vector.MaskedStoreOp) else None
-    active = np.ones(shape, bool) if mask is None else frame.defined(mask, "the mask")
-    return _block(op.indices, dims, shape, frame), active
+    return _block(op.indices, [dim if dim >= 0 else None for dim in range(rank - len(shape), rank)], shape, frame)
 
 
-def _inside(indices: Indices, shape: Ints, active: Data) -> Data:
-    for index, size in zip(indices, shape, strict=True):
-        active = active & (index >= 0) & (index < size)
-    return np.asarray(active)
-
-
-@semantics
+@semantics(lanes="batched")
 def load(op: vector.LoadOp, frame: Frame) -> Array:
     """It may reach past the end, where it finds undefined elements."""
-    indices, active = _contiguous(op, op.result.type, frame)
-    inside = _inside(indices, frame.memref(op.base).shape, active)
-    loaded = _read(op.base, indices, inside, frame)
-    outside = ~inside.reshape(inside.shape + (1,) * (loaded.rank - inside.ndim))
-    return Array(loaded.data, either(loaded.undefined, outside), loaded.rank).share()
+    access, limits = _contiguous(op, op.result.type, frame), frame.memref(op.base).shape
+    access = access.within(access.inside(limits, range(len(limits))))
+    loaded = _read(op.base, access, frame)
+    if access.active is None:
+        return loaded
+    outside = lifted(~access.active, loaded.rank - len(access.shape))
+    return Array(loaded.data, either(loaded.undefined, outside), loaded.rank)
 
 
-@semantics
+@semantics(lanes="batched")
 def store(op: vector.StoreOp, frame: Frame) -> None:
     """It may reach past the end, and what lies there is then undefined."""
-    indices, active = _contiguous(op, op.value.type, frame)
-    target = frame.memref(op.base)
-    inside = _inside(indices, target.shape, active)
-    if not inside.all():
-        flat, addresses = target.flat_addresses(indices)
-        hit = _inside([addresses], flat.shape, ~inside)
-        flat.store([addresses], dtypes.poison(op.value.type), hit)
-        if not (inside | hit).all():
+    access, target = _contiguous(op, op.value.type, frame), frame.memref(op.base)
+    inside, rank = access.inside(target.shape, range(len(target.shape))), len(access.shape)
+    if frame.any(~inside, rank):
+        flat, addresses = target.flat_addresses(access.indices, rank)
+        beyond = _Access([addresses], access.shape, ~inside)
+        if frame.any(~inside & ~(exists := beyond.inside(flat.shape, [0])), rank):
             frame.machine.overrun = frame.machine.overrun or op
-    target.store(indices, frame[op.value], inside)
+        indices, _, active = beyond.within(exists).running(frame)
+        flat.store(indices, dtypes.poison(op.value.type), active)
+    _write(op.base, access.within(inside), frame[op.value], frame)
 
 
-@semantics
+@semantics(lanes="batched")
 def masked_load(op: vector.MaskedLoadOp, frame: Frame) -> Array:
-    indices, active = _contiguous(op, op.result.type, frame)
-    return select(active, _read(op.base, indices, active, frame), frame[op.pass_thru])
+    access = _contiguous(op, op.result.type, frame).within(mask_of(op.mask, frame))
+    return select(access.active, _read(op.base, access, frame), frame[op.pass_thru])
 
 
-@semantics
+@semantics(lanes="batched")
 def masked_store(op: vector.MaskedStoreOp, frame: Frame) -> None:
-    _write(op.base, *_contiguous(op, op.value.type, frame), frame[op.value], frame, may_reuse=False)
+    _write(op.base, _contiguous(op, op.value.type, frame).within(mask_of(op.mask, frame)), frame[op.value], frame)
 
 
-def _scattered(op: vector.GatherOp | vector.ScatterOp, mask: Data | None, frame: Frame) -> tuple[Indices, Data]:
+def _scattered(op: vector.GatherOp | vector.ScatterOp, mask: Data | None, frame: Frame) -> _Access:
     """In contiguous memory an index may run on past the end of its row, into the next."""
     base, steps = frame.values[op.base], frame[op.indices]
-    active = frame.defined(op.mask, "the mask") & (True if mask is None else mask)
-    if (steps.mask & active).any():
+    access = _block(op.offsets, [None] * steps.rank, steps.shape, frame).within(mask_of(op.mask, frame)).within(mask)
+    indices, active = access.indices, access.running(frame).active
+    if steps.undefined is not None and (steps.undefined & (True if active is None else active)).any():
         raise Trap("an index is undefined")
-    indices = [np.asarray(start) for start in frame.ints(op.offsets)]
     if not indices:
         checked_indices([steps.data], [1], active)
-        return indices, active
+        return access
     indices[-1] = indices[-1] + steps.data.astype(np.int64)
     if all(base.shape) and (not isinstance(base, MemRef) or base.strides == row_major(base.shape)):
         for dim in range(len(indices) - 1, 0, -1):
             carry, indices[dim] = np.divmod(indices[dim], base.shape[dim])
             indices[dim - 1] = indices[dim - 1] + carry
-    return indices, active
+    return access
 
 
 @maskable
-@semantics(tensors="read")
+@semantics(lanes="batched", tensors="read")
 def gather(op: vector.GatherOp, frame: Frame, mask: Data | None = None) -> Array:
-    indices, active = _scattered(op, mask, frame)
-    return select(active, _read(op.base, indices, active, frame), frame[op.pass_thru])
+    access = _scattered(op, mask, frame)
+    return select(access.active, _read(op.base, access, frame), frame[op.pass_thru])
 
 
-@semantics(tensors="moved")
-def scatter(op: vector.ScatterOp, frame: Frame) -> Array | None:
-    return _write(op.base, *_scattered(op, None, frame), frame[op.value], frame, may_reuse=True)
+@semantics(lanes="batched", tensors="moved")
+def scatter(op: vector.ScatterOp, frame: Frame) -> object:
+    return _write(op.base, _scattered(op, None, frame), frame[op.value], frame)
 
 
-def _transferred(op: vector.TransferOp, mask: Data | None, frame: Frame) -> tuple[Indices, Data]:
+def _transferred(op: vector.TransferOp) -> Callable[[Data | None, Frame], _Access]:
     shape, dims = _outer_shape(op.base, op.vector.type), op.permutation_map.dim_positions
-    indices, limits = _block(op.indices, dims, shape, frame), frame.values[op.base].shape
-    active = np.ones(shape, bool)
-    for dim, is_in_bounds in zip(dims, op.in_bounds, strict=True):
-        if dim is not None and not is_in_bounds:
-            active &= (indices[dim] >= 0) & (indices[dim] < limits[dim])
+    base, starts, own_mask = op.base, op.indices, op.mask
+    unsure = [dim for dim, is_in_bounds in zip(dims, op.in_bounds, strict=True) if dim is not None and not is_in_bounds]
     moved = [dim for dim in dims if dim is not None]
-    for given in (mask, None if op.mask is None else frame.defined(op.mask, "the mask")):
-        if given is not None:
-            ordered = given.transpose([sorted(moved).index(dim) for dim in moved] or [0])
-            active &= ordered.reshape([1 if dim is None else size for dim, size in zip(dims, shape, strict=True)])
-    return indices, active
+    repeated = tuple(axis - len(dims) for axis, dim in enumerate(dims) if dim is None)
+
+    def in_vector_order(mask: Data) -> Data:
+        """A mask has the dimensions of the source that the transfer moves along, or else one of size 1."""
+        ordered = Array(mask, None, len(moved)).permuted([sorted(moved).index(dim) for dim in moved]).data
+        return np.expand_dims(ordered if moved else mask[..., 0], repeated)
+
+    def access_of(mask: Data | None, frame: Frame) -> _Access:
+        access = _block(starts, dims, shape, frame)
+        if unsure:
+            access = access.within(access.inside(frame.values[base].shape, unsure))
+        for given in (mask, mask_of(own_mask, frame)):
+            access = access if given is None else access.within(in_vector_order(given))
+        return access
+
+    return access_of
+
+
+def _access_of(op: vector.TransferOp, mask: Data | None, frame: Frame) -> _Access:
+    return frame.machine.planned(op, _Access, lambda: _transferred(op))(mask, frame)
 
 
 @maskable
-@semantics(tensors="read")
+@semantics(lanes="batched", tensors="read")
 def transfer_read(op: vector.TransferReadOp, frame: Frame, mask: Data | None = None) -> Array:
-    indices, active = _transferred(op, mask, frame)
-    padding = frame[op.padding]
-    loaded = _read(op.base, indices, active, frame)
-    return select(active.reshape(active.shape + (1,) * padding.rank), loaded, padding)
+    access = _access_of(op, mask, frame)
+    loaded = _read(op.base, access, frame)
+    return (
+        loaded
+        if access.active is None
+        else select(lifted(access.active, frame[op.padding].rank), loaded, frame[op.padding])
+    )
 
 
 @maskable
-@semantics(tensors="moved")
-def transfer_write(op: vector.TransferWriteOp, frame: Frame, mask: Data | None = None) -> Array | None:
-    # Under a `vector.mask`, nothing has checked that this is the tensor's last use.
-    return _write(op.base, *_transferred(op, mask, frame), frame[op.value], frame, may_reuse=mask is None)
+@semantics(lanes="batched", tensors="moved")
+def transfer_write(op: vector.TransferWriteOp, frame: Frame, mask: Data | None = None) -> object:
+    return _write(op.base, _access_of(op, mask, frame), frame[op.value], frame)
 
 
-@semantics
+@in_place
+def transfer_use(op: vector.TransferOp | vector.GatherOp | vector.ScatterOp, tensor: Value) -> Use:
+    return Use(op.results[0]) if isinstance(op, vector.TransferWriteOp | vector.ScatterOp) else Use()
+
+
+@semantics(lanes="batched")
 def type_cast(op: vector.TypeCastOp, frame: Frame) -> MemRef:
     source, type = frame.memref(op.memref), op.result.type
-    pieces = type.element.shape if isinstance(type.element, ir.VectorType) else ()
-    span, whole = slice(source.offset, source.offset + prod(source.shape)), source.buffer
-    data, flags = (flat[span].reshape(prod(type.static_shape), *pieces) for flat in (whole.data, whole.undefined))
-    return MemRef(Buffer(data, flags, whole.allocation), 0, type.static_shape, row_major(type.static_shape))
+    pieces, shape = type.element.shape if isinstance(type.element, ir.VectorType) else (), type.static_shape
+    buffer = source.buffer.reinterpreted(source.common_offset, prod(shape), source.buffer.data.dtype, pieces)
+    return MemRef(buffer, 0, shape, row_major(shape))

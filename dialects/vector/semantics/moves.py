@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import gcd
 from operator import itemgetter
 from typing import Any
 
@@ -12,25 +10,12 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, either, elementwise, rounding, semantics
-from pyopt.interp.array import Ints, check_same_shape, checked_indices
+from pyopt.interp.array import Ints, check_same_shape, checked_indices, lifted
+from pyopt.interp.bits import repacked
+from pyopt.interp.places import elements
 from pyopt.interp.runner import format_number
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
-
-
-def reshaped(array: Array, shape: Ints) -> Array:
-    return array.move(lambda data: data.reshape(array.batch + shape), len(shape))
-
-
-def permuted(array: Array, permutation: Sequence[int]) -> Array:
-    lanes = len(array.batch)
-    return array.move(lambda data: data.transpose((*range(lanes), *(lanes + dim for dim in permutation))))
-
-
-def _alike(arrays: Sequence[Array]) -> list[Array]:
-    """With the same batch axes written out."""
-    batch = np.broadcast_shapes(*{array.batch for array in arrays})
-    return [array.spread(batch) for array in arrays]
 
 
 def _shape_of(type: ir.Type) -> Ints:
@@ -39,38 +24,22 @@ def _shape_of(type: ir.Type) -> Ints:
 
 @semantics(lanes="batched")
 def broadcast(op: vector.BroadcastOp, frame: Frame) -> Array:
-    source = frame[op.source].with_rank(op.result.type.rank)
-    return source.move(lambda data: np.broadcast_to(data, source.batch + op.result.type.shape))
+    return frame[op.source].repeated(op.result.type.shape)
 
 
 @semantics(lanes="batched")
 def shape_cast(op: vector.ShapeCastOp, frame: Frame) -> Array:
-    return reshaped(frame[op.source], op.result.type.shape)
+    return frame[op.source].reshaped(op.result.type.shape)
 
 
 @semantics(lanes="batched")
 def transpose(op: vector.TransposeOp, frame: Frame) -> Array:
-    return permuted(frame[op.source], op.permutation)
+    return frame[op.source].permuted(op.permutation)
 
 
 @semantics(lanes="batched")
 def bitcast(op: vector.BitCastOp, frame: Frame) -> Array:
-    """The first element of a row holds its lowest bits."""
-    source, old, new = frame[op.source], op.source.type.element, op.result.type.element
-    old_width, new_width = dtypes.width_of(old), dtypes.width_of(new)
-    if not old_width or not new_width:
-        raise Unsupported("elements of no bits cannot be run")
-    unit = gcd(old_width, new_width)
-    frame.reserve((*source.data.shape, old_width // unit), ir.i64)
-    word = np.dtype(np.uint64 if max(old_width, new_width) <= 64 else object)
-    shape = (*source.batch, *op.result.type.shape, new_width // unit)
-    bits = dtypes.to_bits(source.data, old).astype(word)[..., None]
-    pieces = (bits >> np.arange(0, old_width, unit).astype(word)) & np.array((1 << unit) - 1, word)
-    joined = (pieces.reshape(shape) << np.arange(0, new_width, unit).astype(word)).sum(-1, word)
-    undefined = None
-    if source.undefined is not None:
-        undefined = np.asarray(np.repeat(source.undefined[..., None], old_width // unit, -1).reshape(shape).any(-1))
-    return Array(dtypes.from_bits(np.asarray(joined, word), new), undefined, source.rank)
+    return repacked(frame[op.source], op.source.type.element, op.result.type.element, op.result.type.shape, frame)
 
 
 def _place(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) -> tuple[Any, ...] | None:
@@ -82,13 +51,28 @@ def _place(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) ->
     return (..., *position, *[slice(None)] * (len(shape) - len(position)))
 
 
+def _differs_by_lane(op: vector.ExtractOp | vector.InsertOp, frame: Frame) -> bool:
+    position = frame.offsets(op.position) if frame.batch else []
+    return any(map(np.ndim, position)) and not any(np.any(index == vector.POISON_INDEX) for index in position)
+
+
+def _indices(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) -> list[Data]:
+    """Of each element at the op's position."""
+    outer, inner = shape[: len(op.position)], shape[len(op.position) :]
+    position = checked_indices(list(map(np.asarray, frame.offsets(op.position))), outer, frame.active)
+    return [*(lifted(index, len(inner)) for index in position), *np.indices(inner, sparse=True)]
+
+
 @semantics(lanes="batched")
 def extract(op: vector.ExtractOp, frame: Frame) -> Array:
     source = frame[op.source]
+    if _differs_by_lane(op, frame):
+        shape = _shape_of(op.result.type)
+        return elements(source, _indices(op, source.shape, frame), source.rank - len(op.position)).reshaped(shape)
     place = _place(op, source.shape, frame)
     if place is None:
         return dtypes.poison(op.result.type)
-    return reshaped(source.move(lambda data: data[place]), _shape_of(op.result.type))
+    return source.move(lambda data: data[place]).reshaped(_shape_of(op.result.type))
 
 
 def _replaced(dest: Array, place: tuple[Any, ...], part: Array) -> Array:
@@ -98,9 +82,12 @@ def _replaced(dest: Array, place: tuple[Any, ...], part: Array) -> Array:
 
 
 @semantics(lanes="batched")
-def insert(op: vector.InsertOp, frame: Frame) -> Array:
+def insert(op: vector.InsertOp, frame: Frame) -> object:
     value, dest = frame[op.value], frame[op.dest]
     check_same_shape(value.shape, dest.shape[len(op.position) :], "the value and its place")
+    if _differs_by_lane(op, frame):
+        indices, active = _indices(op, dest.shape, frame), frame.active_for(value.rank)
+        return frame.update(op.dest, [frame.batch], lambda memory: memory.store(indices, value, active))
     place = _place(op, dest.shape, frame)
     return dtypes.poison(op.result.type) if place is None else _replaced(dest, place, value)
 
@@ -124,7 +111,7 @@ def insert_slice(op: vector.InsertStridedSliceOp, frame: Frame) -> Array:
 @semantics(lanes="batched")
 def shuffle(op: vector.ShuffleOp, frame: Frame) -> Array:
     rank, mask = op.result.type.rank, np.array(op.mask)
-    sides = _alike([frame[op.v1].with_rank(rank), frame[op.v2].with_rank(rank)])
+    sides = Array.alike([frame[op.v1].with_rank(rank), frame[op.v2].with_rank(rank)])
     rows = Array.join(sides, lambda parts: np.concatenate(parts, -rank).take(mask, -rank), rank)
     lost = (mask == vector.POISON_INDEX).reshape(-1, *[1] * (rank - 1))
     return Array(rows.data, either(rows.undefined, lost if lost.any() else None), rank)
@@ -132,9 +119,9 @@ def shuffle(op: vector.ShuffleOp, frame: Frame) -> Array:
 
 @semantics(lanes="batched")
 def stack(op: vector.InterleaveOp | vector.FromElementsOp, frame: Frame) -> Array:
-    arrays = _alike(frame.all(op.operands))
+    arrays = Array.alike(frame.all(op.operands))
     stacked = Array.join(arrays, lambda parts: np.stack(parts, -1), arrays[0].rank + 1)
-    return reshaped(stacked, op.result.type.shape)
+    return stacked.reshaped(op.result.type.shape)
 
 
 @semantics(lanes="batched")
@@ -145,7 +132,7 @@ def deinterleave(op: vector.DeinterleaveOp, frame: Frame) -> list[Array]:
 
 @semantics(lanes="batched")
 def to_elements(op: vector.ToElementsOp, frame: Frame) -> list[Array]:
-    flat = reshaped(frame[op.source], (len(op.results),))
+    flat = frame[op.source].reshaped((len(op.results),))
     return [flat.move(itemgetter((..., position))) for position in range(len(op.results))]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from operator import itemgetter
 
 import numpy as np
@@ -11,9 +12,8 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.dialects.arith.build import combiner_named
 from pyopt.dialects.vector.semantics.masks import maskable, select
-from pyopt.dialects.vector.semantics.moves import permuted, reshaped
-from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, semantics, sums
-from pyopt.interp.array import Ints
+from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, promises, semantics, sums
+from pyopt.interp.array import Ints, broadcast
 
 
 def _neutral(kind: str, element: ir.Type) -> Array:
@@ -37,7 +37,9 @@ def _reduce(
         terms = select(mask, terms, _neutral(kind.value, element))
     # A leading axis of size 1 gives even a reduction over no dimension something to reduce.
     axes = [dim - terms.rank for dim in range(terms.rank) if dim in dims]
-    return sums.reduce(frame, kind.value, terms.with_rank(terms.rank + 1), [-terms.rank - 1, *axes], acc, element)
+    terms, axes = terms.with_rank(terms.rank + 1), [-terms.rank - 1, *axes]
+    total = sums.reduce(frame, kind.value, terms, axes, acc, element)
+    return promises.kept_by_reduction(promises.promises_of(op), terms, axes, acc, total)
 
 
 @maskable
@@ -60,10 +62,10 @@ def scan(op: vector.ScanOp, frame: Frame) -> list[Array]:
 
 
 @maskable
-@semantics
+@semantics(lanes="batched")
 def outer_product(op: vector.OuterProductOp, frame: Frame, mask: Data | None = None) -> Array:
     lhs, rhs, element = frame[op.lhs], frame[op.rhs], op.result.type.element
-    lhs = reshaped(lhs, lhs.shape + (1,) * rhs.rank)
+    lhs, rhs = lhs.reshaped(lhs.shape + (1,) * rhs.rank), rhs.with_rank(1 + rhs.rank)
     acc = dtypes.poison(op.result.type) if op.acc is None else frame[op.acc]
     if op.acc is not None and op.kind.value == "add" and isinstance(element, ir.FloatType):
         result = sums.multiply_add(frame, lhs, rhs, acc, element)
@@ -71,15 +73,27 @@ def outer_product(op: vector.OuterProductOp, frame: Frame, mask: Data | None = N
         result = sums.combine("mul", lhs, rhs, element)
         if op.acc is not None:
             result = sums.combine(op.kind.value, result, acc, element)
-    return result if mask is None else select(mask, result, acc)
+    return select(mask, result, acc)
 
 
 def _in_loop_order(array: Array, loops: Sequence[int]) -> Array:
-    return permuted(array, sorted(range(len(loops)), key=loops.__getitem__))
+    return array.permuted(sorted(range(len(loops)), key=loops.__getitem__))
+
+
+def _shadow(mask: Data | None, loops: Sequence[int], rank: int) -> Data | None:
+    """Which elements of an operand that has those loops the mask uses."""
+    others = tuple(loop - rank for loop in range(rank) if loop not in loops)
+    return None if mask is None else np.asarray(mask.any(others, keepdims=True))
+
+
+def _is_box(mask: Data, rank: int) -> bool:
+    """Whether each lane's mask keeps or drops whole slices, so that zeros in both factors have the same effect."""
+    edges = [_shadow(mask, [loop], rank) for loop in range(rank)]
+    return bool(np.array_equal(mask, reduce(np.logical_and, edges)))  # type: ignore[arg-type]
 
 
 @maskable
-@semantics
+@semantics(lanes="batched")
 def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -> Array:
     sizes: Ints = tuple(extent.size for extent in op.loop_extents())
     source, target = op.lhs.type.element, ir.element_type(op.result.type)
@@ -87,12 +101,18 @@ def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -
     factors = []
     for value, loops in zip((op.lhs, op.rhs), factor_loops, strict=True):
         factor = _in_loop_order(frame[value], loops)
-        factor = reshaped(factor, tuple(size if loop in loops else 1 for loop, size in enumerate(sizes)))
+        factor = factor.reshaped(tuple(size if loop in loops else 1 for loop, size in enumerate(sizes)))
         factors.append(dtypes.converted(factor, source, target))
     acc, summed = _in_loop_order(frame[op.acc], kept), [loop for loop in range(len(sizes)) if loop not in kept]
-    if op.kind.value == "add" and mask is None:
-        result = sums.contract(frame, factors[0], factors[1], summed, acc, target)
+    rank = len(sizes)
+    shadows = [_shadow(mask, loops, rank) for loops in op.operand_loops]
+    if op.kind.value == "add" and (mask is None or _is_box(mask, rank)):
+        zero = Array(dtypes.cast(0, target))
+        lhs, rhs = (select(shadow, factor, zero) for shadow, factor in zip(shadows, factors, strict=False))
+        axes = [loop - rank for loop in summed]
+        total = sums.contract(frame, lhs, rhs, axes, acc, target)
+        result = select(None if shadows[2] is None else shadows[2].squeeze(tuple(axes)), total, acc)
     else:
-        frame.reserve(sizes, target)
+        frame.reserve(sizes, target, broadcast(factors[0].batch, factors[1].batch))
         result = _reduce(op, sums.combine("mul", factors[0], factors[1], target), summed, acc, mask, frame)
-    return permuted(result, [sorted(kept).index(loop) for loop in kept])
+    return result.permuted([sorted(kept).index(loop) for loop in kept])

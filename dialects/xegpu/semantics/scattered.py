@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from operator import itemgetter
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from pyopt import ir
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu.semantics.blocks import memory_at
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, semantics, simt
-from pyopt.interp.array import Ints, checked_indices, format_sizes
-from pyopt.interp.memory import Buffer, row_major
+from pyopt.interp.array import Ints, checked_indices, format_sizes, lifted
+from pyopt.interp.memory import row_major
 from pyopt.ir import Value
 
 
@@ -19,15 +20,19 @@ def _shape(value: Value) -> Ints:
     return value.type.shape if isinstance(value.type, ir.VectorType) else ()
 
 
-def _reshaped(array: Array, shape: Ints) -> Array:
-    return array.move(lambda data: data.reshape(array.batch + shape), len(shape))
+def _memory(source: Value, data: Value, frame: Frame) -> tuple[MemRef, Data]:
+    """A flat memref, and what to add to each offset."""
+    if isinstance(source.type, ir.MemRefType):
+        return frame.memref(source), np.asarray(0)
+    memref, start = memory_at(source, ir.element_type(data.type), frame)
+    return memref, lifted(start, 2)
 
 
 def _chunks(op: xegpu.LoadGatherOp | xegpu.StoreScatterOp, data: Value, frame: Frame) -> tuple[Data, Data]:
     """The index of every element, with a row for each offset, and which of them are active."""
     assert op.offsets is not None
     chunk = max(op.chunk_size or 1, 1)
-    offsets, mask = (_reshaped(frame[value], (-1, 1)) for value in (op.offsets, op.mask))
+    offsets, mask = (frame[value].reshaped((-1, 1)) for value in (op.offsets, op.mask))
     count = offsets.shape[0]
     if mask.shape[0] not in (1, count) or count * chunk != prod(_shape(data)):
         raise Trap(f"{count} offsets with chunks of {chunk} do not fit '{data.type}' and '{op.mask.type}'")
@@ -36,32 +41,32 @@ def _chunks(op: xegpu.LoadGatherOp | xegpu.StoreScatterOp, data: Value, frame: F
     active = mask.data if running is None else mask.data & running
     if (offsets.mask & active).any():
         raise Trap("an offset is undefined")
-    indices, active = np.broadcast_arrays(offsets.data + np.arange(chunk), active)
-    return indices, active
+    indices, active = offsets.data + np.arange(chunk), active
+    return indices, np.broadcast_to(active, active.shape[:-2] + indices.shape[-2:])
 
 
 @semantics(lanes="batched")
 def gather(op: xegpu.LoadGatherOp, frame: Frame) -> Array:
-    memref = memory_at(op.source, frame)
+    memref, start = _memory(op.source, op.result, frame)
     indices, active = _chunks(op, op.result, frame)
-    return _reshaped(memref.load([indices], active, 2), _shape(op.result))
+    return memref.load([indices + start], active, 2).reshaped(_shape(op.result))
 
 
 @semantics(lanes="batched")
 def scatter(op: xegpu.StoreScatterOp, frame: Frame) -> None:
-    memref = memory_at(op.dest, frame)
+    """The last write counts, and all lanes write at their first offset before any does at its second."""
+    memref, start = _memory(op.dest, op.value, frame)
     indices, active = _chunks(op, op.value, frame)
-    rows = indices.shape[-2:]
-    data = _reshaped(frame[op.value], rows).spread(frame.batch)
+    data = frame[op.value].reshaped(indices.shape[-2:])
+    if not simt.lane_id(frame).batch:
+        memref.store([indices + start], data, active)
+        return
+    for row in range(data.shape[0]):
+        part = itemgetter((..., slice(row, row + 1), slice(None)))
+        memref.store([part(indices) + start], data.move(part), part(active))
 
-    def in_lockstep(array: Data) -> Data:
-        """The last write counts, and all lanes write at their first offset before any does at its second."""
-        return np.moveaxis(np.broadcast_to(array, frame.batch + rows), -2, 0)
 
-    memref.store([in_lockstep(indices)], data.move(in_lockstep, len(frame.batch) + 2), in_lockstep(active))
-
-
-@semantics
+@semantics(lanes="batched")
 def view_as_matrix(op: xegpu.CreateMemDescOp, frame: Frame) -> MemRef:
     """A matrix is held as a flat memref; its type says where each element lies."""
     source, matrix = frame.memref(op.source), op.result.type
@@ -73,9 +78,7 @@ def view_as_matrix(op: xegpu.CreateMemDescOp, frame: Frame) -> MemRef:
     dtype = dtypes.dtype_of(matrix.element)
     if op.source.type.element is not ir.i8 or count * dtype.itemsize != prod(source.shape):
         raise Unsupported(f"only a buffer of i8 or of its own elements can be run as '{matrix}'")
-    span = slice(source.offset, source.offset + prod(source.shape))
-    typed = Buffer(buffer.data[span].view(dtype), buffer.undefined[span].view(f"u{dtype.itemsize}"), buffer.allocation)
-    return MemRef(typed, 0, (count,), (1,))
+    return MemRef(buffer.reinterpreted(source.common_offset, count, dtype), 0, (count,), (1,))
 
 
 def _addresses(matrix: xegpu.MemDescType, indices: list[Data], active: Data | None) -> Data:
@@ -105,7 +108,8 @@ def _matrix_part(op: xegpu.LoadMatrixOp | xegpu.StoreMatrixOp, shape: Ints, fram
     starts = [start.reshape(start.shape + (1,) * rank) for start in starts]
     if op.subgroup_block_io and simt.subgroup_of(frame).code.is_lane_level:
         lanes = simt.converged(frame).lanes
-        starts = [np.asarray(frame.int(at, "an offset of the block")) for at in op.offsets]
+        role = "an offset of the block"
+        starts = [lifted(simt.agreed(frame, at, role), rank) for at in frame.offsets(op.offsets, role)]
         steps = np.add.outer(np.arange(lanes), steps * lanes)
     elif rank == len(matrix.shape):
         window = [start + step for start, step in zip(starts, np.indices(shape, sparse=True), strict=True)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import reduce
-from math import log, sqrt
+from math import log, prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ _APPROXIMATION = 2.0**-12
 """The error that `afn` allows: half the bits of an `f32`."""
 _HEADROOM = 16
 """A result within this factor of the largest float might overflow in another order."""
+_ERRORS = np.concatenate([np.linspace(-1, -0.5, 128), np.linspace(0.5, 1, 128)]).astype(np.float32)
 _PAGE = 4096
 
 
@@ -54,10 +55,13 @@ class Noise:
         """Either way, by half to one unit in the last place of `scale`; by four times that where bits abound."""
         self.is_used = True
         unit = max(unit, dtypes.epsilon(element) * (4 if element.width >= 32 else 1))
-        draw = self._random.random(np.broadcast_shapes(data.shape, scale.shape), np.float32) - np.float32(0.5)
-        errors = (draw + np.copysign(np.float32(0.5), draw)) * np.float32(-unit if self._run % 2 else unit)
-        scale = np.maximum(scale, np.asarray(dtypes.smallest_normal(element), scale.dtype)) * (scale > 0)
-        return np.where((scale > 0) & (scale < np.inf), data + scale * errors, data)
+        shape = np.broadcast_shapes(data.shape, scale.shape)
+        draw = np.frombuffer(self._random.bytes(prod(shape)), np.uint8).reshape(shape)
+        errors = (_ERRORS * np.float32(-unit if self._run % 2 else unit)).take(draw)
+        smallest = np.asarray(dtypes.smallest_normal(element), scale.dtype)
+        if scale.min(initial=np.inf) >= smallest and scale.max(initial=0) < np.inf:
+            return np.asarray(data + scale * errors)
+        return np.where((scale > 0) & (scale < np.inf), data + np.maximum(scale, smallest) * errors, data)
 
     def rounded(self, numbers: Any, element: ir.FloatType) -> Data:
         """The result of one operation, off by about a unit in the last place."""
@@ -104,7 +108,8 @@ class Noise:
             scale = np.maximum(scale, np.abs(operands[-1]))
         if name in ("addf", "subf", "divf") and (roughness := self._roughness.get(element, 1)) > 1:
             # Here a value meets itself. A rewrite may compute it twice, and round it another way the second time.
-            scale = np.where(np.abs(operands[0]) == np.abs(operands[1]), scale * roughness, scale)
+            if (meets := np.abs(data) == (name == "divf")).any():
+                scale = np.where(meets, scale * roughness, scale)
         if not flags & {"reassoc", "arcp"} and (is_exact := _is_short(data, element)).any():
             is_exact = reduce(np.logical_and, [_is_short(operand, element) for operand in operands], is_exact)
             scale = scale * ~is_exact
@@ -152,8 +157,10 @@ class Noise:
 
 def _is_short(data: Data, element: ir.FloatType) -> Data:
     """Whole numbers and quarters with bits to spare, on which arithmetic is exact if its result is one too."""
-    size, limit = np.abs(data), 1 / dtypes.epsilon(element)
-    return np.asarray(((size % 1 == 0) & (size <= limit)) | ((size * 4 % 1 == 0) & (size <= limit / 4)))
+    quarters, limit = data * 4, 1 / dtypes.epsilon(element)
+    if not (is_round := np.asarray(quarters == np.rint(quarters))).any():
+        return is_round
+    return np.asarray(is_round & ((np.abs(quarters) <= limit) | ((data == np.rint(data)) & (np.abs(data) <= limit))))
 
 
 def _rounds_to_whole(value: ir.Value, element: ir.FloatType) -> bool:

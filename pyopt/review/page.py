@@ -32,6 +32,7 @@ class Stage(NamedTuple):
     """In place of those: one verdict for the whole stage, and what there is to say of it."""
     number: int | None = None
     """If that is not its position."""
+    largest_error: float = 0
 
 
 class LaneGrid(NamedTuple):
@@ -115,6 +116,8 @@ def _verdict(stage: Stage) -> str:
         if names := [f"@{name}" for name, found in stage.verdicts.items() if found == verdict]:
             subject = ", ".join(names) if len(names) <= _MOST_FUNCTIONS_LISTED else f"{len(names)} functions"
             parts.append(f'<span class="{tone}">{verdict}: {escape(subject)}</span>')
+            if verdict == "same":
+                parts[-1] += f' <span class="faint">(largest error {stage.largest_error:.2g})</span>'
     return "; ".join(parts)
 
 

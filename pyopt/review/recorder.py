@@ -66,7 +66,13 @@ class Recorder(Observer):
 
     def page(self, title: str, command: str, shown: Sequence[Diagnostic]) -> str:
         parts = [
-            Part(table, [stage._replace(verdicts=report.verdicts) for stage, report in stages])
+            Part(
+                table,
+                [
+                    stage._replace(verdicts=report.verdicts, largest_error=report.largest_error)
+                    for stage, report in stages
+                ],
+            )
             for table, stages in zip(self._inputs, self._stages, strict=True)
         ]
         errors = [_describe([diagnostic]) for diagnostic in shown if diagnostic.severity == "error"]

@@ -25,7 +25,7 @@ _PRIMES = ((7, 11, 5, 13, 17, 3, 19, 23, 29, 31), (5, 3, 7, 2), (2, 3))
 """Free sizes come from the first list that keeps every value within `_MOST_ELEMENTS`."""
 _LARGER_PRIMES = ((11, 13, 17, 19, 23), (11,))
 """Plain integers are safe as indices into these."""
-_EQUAL_SIZES = ((64,), (16,), (8,))
+_EQUAL_SIZES = ((64,), (16,), (8,), (3,), (2,))
 _MOST_ELEMENTS = 1 << 19
 _UNRANKED_RANK = 2
 _UNKNOWN_EXTENT = 40
@@ -65,7 +65,7 @@ class Chooser:
 
     def choices(self, dynamic_size: int | None) -> Iterator[Arguments]:
         """Each is likelier to run than the one before, and shows fewer mistakes."""
-        seen = []
+        seen: list[Arguments] = []
         for lists, is_thorough in ((_PRIMES, False), (_PRIMES, True), (_LARGER_PRIMES, True), (_EQUAL_SIZES, True)):
             self._is_thorough = is_thorough
             for sizes in lists if dynamic_size is None else [(dynamic_size,)]:
@@ -73,7 +73,8 @@ class Chooser:
                 if solution.largest <= _MOST_ELEMENTS:
                     break
             self.free_sizes, self._most_elements = solution.free_sizes, max(solution.largest, _MOST_ELEMENTS)
-            if solution.arguments not in seen:
+            is_too_large = solution.largest > _MOST_ELEMENTS and lists is _LARGER_PRIMES
+            if solution.arguments not in seen and not is_too_large:
                 seen.append(solution.arguments)
                 yield solution.arguments
 

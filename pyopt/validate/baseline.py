@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from pyopt.diagnostics import Error
@@ -18,9 +19,8 @@ from pyopt.validate.trial import Comparison, Subject, Trial, Work
 from pyopt.validate.verdicts import Differs, Mismatch, Same, Unchecked, Verdict
 from pyopt.validate.version import Run, Version, never_ran
 
-_LEAST_SETS = 3
-_MOST_WORK = 2_000_000
-"""Once a comparison has run `_LEAST_SETS`, it starts no more sets after this much `Work`."""
+_MOST_WORK = (inf, inf, 10_000_000, 2_000_000)
+"""By the number of sets that a comparison has run, the `Work` after which it starts no more."""
 _MOST_WORK_ON_REPEATS = 100_000
 _SPARE_STEPS, _SPARE_STEPS_FOR_SIZES = 5_000, 100_000
 _SPARE_MEMORY = 256 << 20
@@ -171,8 +171,9 @@ class _Judge:
         for one in start.plan.sets(self.old.survey, self.new.survey):
             if one.is_repeat and repeats_end is None:
                 repeats_end = work.total + _MOST_WORK_ON_REPEATS
-            is_spent = work.total > min(_MOST_WORK, repeats_end or _MOST_WORK)
-            if self._is_settled or (is_spent and self.runs - runs_before >= _LEAST_SETS):
+            done = min(self.runs - runs_before, len(_MOST_WORK) - 1)
+            is_spent = work.total > _MOST_WORK[done] or work.total > (repeats_end or inf)
+            if self._is_settled or is_spent:
                 return
             if trial := self._runnable(one, start.settings, usual):
                 self._compare(trial, max_steps=min(start.settings.max_steps, 4 * _step_limit(one, usual_now)))

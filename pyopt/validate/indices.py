@@ -38,6 +38,9 @@ def _holds_integers(value: Value) -> bool:
 
 def _dimensions(user: Operation, index: Value) -> list[Dimension] | None:
     """Those in which `index` is a position; None if it is none."""
+    if (order := getattr(user, "dimension_map", None)) is not None and index is user.operands[1]:  # A scatter.
+        target: Any = user.operands[2]
+        return [(target, dim) for dim in order]
     for field in ("indices", "offsets"):
         positions = getattr(user, field, ())
         if positions is index or (isinstance(positions, Sequence) and index in positions):

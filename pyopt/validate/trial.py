@@ -153,7 +153,8 @@ class Comparison:
             if number == len(self._noisy_runs):
                 if not self._has_roundings:
                     return
-                noise = Noise(number, drops_overflows=self.is_gross)
+                # The mirror image of a run tells less than a new one, so it comes a little later.
+                noise = Noise(number // 4 * 4 + (0, 2, 1, 3)[number % 4], drops_overflows=self.is_gross)
                 self._noisy_runs.append(self.trial.noisy_run(self.old, noise))
                 self._has_roundings = noise.is_used
             if (run := self._noisy_runs[number]) is not None and label in run.outputs:

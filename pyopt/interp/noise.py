@@ -106,10 +106,10 @@ class Noise:
                 return np.zeros_like(scale)
             # In another order, or fused with a product, a sum errs as its terms do, however they cancel.
             scale = np.maximum(scale, np.abs(operands[-1]))
-        if name in ("addf", "subf", "divf") and (roughness := self._roughness.get(element, 1)) > 1:
+        roughness = self._roughness.get(element, 1) if name in ("addf", "subf", "divf") else 1
+        if roughness > 1 and (meets := np.abs(data) == (name == "divf")).any():
             # Here a value meets itself. A rewrite may compute it twice, and round it another way the second time.
-            if (meets := np.abs(data) == (name == "divf")).any():
-                scale = np.where(meets, scale * roughness, scale)
+            scale = np.where(meets, scale * roughness, scale)
         if not flags & {"reassoc", "arcp"} and (is_exact := _is_short(data, element)).any():
             is_exact = reduce(np.logical_and, [_is_short(operand, element) for operand in operands], is_exact)
             scale = scale * ~is_exact

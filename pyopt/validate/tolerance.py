@@ -8,6 +8,7 @@ every sum on the way to that element, and is nil for one that was only copied.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,21 +17,27 @@ from pyopt.interp import Array, Data, dtypes
 from pyopt.interp.array import format_sizes
 from pyopt.validate.verdicts import Mismatch
 
-GROSS = 0.01
-"""The slack on large and special values."""
 _MARGIN = 3
 """The tolerance, in units of the furthest that noise has moved an element."""
 _RUNS_TO_SEE_MANY, _MANY = 4, 16
 """If that many runs leave most of many differences unexplained, more runs will not explain them all."""
 
 
-def mismatch(
-    label: str, want: Array, got: Array, element: ir.Type, noisy: Iterable[Array], slack: float = 0
-) -> Mismatch | None:
-    """`noisy` gives `want` as runs with noise compute it, and is read only as far as needed.
+class Slack(NamedTuple):
+    """What is allowed beyond the tolerance that noise shows."""
 
-    A float may also move by `slack` times the larger of itself and the usual size of the array.
-    """
+    share: float = 0
+    """Of the larger of an element and the usual size in its array."""
+    is_gross: bool = False
+    """If so, what overflows or may overflow is not compared."""
+    forgives_nan: bool = False
+    """Whether a NaN may become an infinity. One that an infinity has caused depends on how a formula is written."""
+
+
+def mismatch(
+    label: str, want: Array, got: Array, element: ir.Type, noisy: Iterable[Array], slack: Slack
+) -> Mismatch | None:
+    """`noisy` gives `want` as runs with noise compute it, and is read only as far as needed."""
     if want.shape != got.shape:
         return Mismatch(label, f"of shape {format_sizes(want.shape)}", format_sizes(got.shape))
     with np.errstate(all="ignore"):
@@ -51,8 +58,8 @@ def mismatch(
 class _Suspects:
     """The elements that are not equal."""
 
-    def __init__(self, want: Array, got: Array, chosen: Data, element: ir.Type, slack: float) -> None:
-        self.chosen, self.shape = chosen.copy(), want.shape
+    def __init__(self, want: Array, got: Array, chosen: Data, element: ir.Type, slack: Slack) -> None:
+        self.chosen, self.shape, self.slack = chosen.copy(), want.shape, slack
         self.is_integer = not isinstance(element, ir.FloatType | ir.ComplexType)
         self.is_defined = ~got.mask[chosen]
         self.expected, self.found = self._numbers(want), self._numbers(got)
@@ -60,14 +67,13 @@ class _Suspects:
             return
         self.distance, self.floor = np.abs(self.found - self.expected), np.zeros(self.expected.shape)
         self.is_finite = np.isfinite(self.expected) & np.isfinite(self.found)
-        self.is_gross = slack >= GROSS
         part = element.element if isinstance(element, ir.ComplexType) else element
         if isinstance(part, ir.FloatType) and part.width >= 16:
             self.floor = dtypes.epsilon(part) * np.maximum(np.abs(self.expected), dtypes.smallest_normal(part))
-        if slack:
+        if slack.share:
             sizes = np.abs(_finite(want))
             usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
-            self.floor = np.maximum(self.floor, slack * np.maximum(np.abs(self.expected), usual))
+            self.floor = np.maximum(self.floor, slack.share * np.maximum(np.abs(self.expected), usual))
 
     def _numbers(self, array: Array) -> Data:
         data: Data = array.data[self.chosen]
@@ -85,11 +91,8 @@ class _Suspects:
         return np.asarray(wrong)
 
     def _is_within(self, tolerance: Data) -> Data:
-        """An infinity turns into NaN so easily that telling them apart is no gross matter."""
-        first, second = np.isnan(self.expected), np.isnan(self.found)
-        if self.is_gross:
-            first, second = first | (np.isinf(self.expected) & second), second | (np.isinf(self.found) & first)
-        return np.asarray((self.is_finite & (self.distance <= tolerance)) | (first & second))
+        is_nan = ~np.isfinite(self.found) if self.slack.forgives_nan else np.isnan(self.found)
+        return np.asarray((self.is_finite & (self.distance <= tolerance)) | (np.isnan(self.expected) & is_nan))
 
     def _is_explained_by(self, moved: Data) -> Data:
         """An integer that noise moves hangs on a rounding, or is an address."""
@@ -99,7 +102,7 @@ class _Suspects:
         # At the edge of overflow or of a function's domain, noise must show the same kind of value.
         same_kind = (moved == self.found) | (np.isnan(moved) & np.isnan(self.found))
         same_kind |= np.isfinite(moved) & np.isfinite(self.found)
-        is_unstable = self.is_gross & (np.isfinite(moved) != np.isfinite(self.expected))
+        is_unstable = self.slack.is_gross & (np.isfinite(moved) != np.isfinite(self.expected))
         return np.asarray(np.where(self.is_finite, is_near, same_kind) | is_unstable)
 
 

@@ -17,10 +17,12 @@ from pyopt.interp.noise import Noise
 from pyopt.validate import tolerance, values
 from pyopt.validate.inputs import Inputs
 from pyopt.validate.interface import Interface
+from pyopt.validate.tolerance import Slack
 from pyopt.validate.verdicts import Mismatch
 from pyopt.validate.version import NUMBER, Run, Version
 
 _NOISY_RUNS = 24
+_GROSS_SLACK = 0.01
 _ROUND_SLACK = 1e-5
 """Noise leaves exact sums alone, but a factor that is moved into one makes it round."""
 _MOST_SPREAD = 3
@@ -101,25 +103,23 @@ class Comparison:
         self._noisy_runs: list[Run | None] = []
         self._has_roundings = True
 
-    def _slack(self) -> float:
+    def _slack(self) -> Slack:
         inputs = self.trial.inputs
         if not isinstance(inputs, Inputs):
             floats = [array.data.astype(np.float64) for array in inputs if array.data.dtype.kind not in "biucO"]
-            return _ROUND_SLACK if floats and not any((data % 0.5).any() for data in floats) else 0
+            return Slack(
+                _ROUND_SLACK * (bool(floats) and all((2 * data == np.rint(2 * data)).all() for data in floats))
+            )
         has_curves = self.old.survey.has_curves or self.new.survey.has_curves
         if inputs.kind.is_extreme or (inputs.kind is values.CONSTANTS and has_curves):
-            return tolerance.GROSS
-        return _ROUND_SLACK * inputs.kind.is_round
-
-    @property
-    def is_gross(self) -> bool:
-        return self.slack >= tolerance.GROSS
+            return Slack(_GROSS_SLACK, is_gross=True, forgives_nan=inputs.kind is not values.NANS)
+        return Slack(_ROUND_SLACK * inputs.kind.is_round)
 
     def mismatch(self) -> Mismatch | None:
         if self.got.overrun is not None and self.want.overrun is None:
             return Mismatch("every write", "within its buffer", f"a {self.got.overrun.name} passes the end")
         found = _printed_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
-        hangs_on_overflow = self.is_gross and None in self._noisy_runs
+        hangs_on_overflow = self.slack.is_gross and None in self._noisy_runs
         return None if hangs_on_overflow else found
 
     def _pairs(self) -> Iterator[tuple[str, Output, Output | None]]:
@@ -154,14 +154,18 @@ class Comparison:
                 if not self._has_roundings:
                     return
                 # The mirror image of a run tells less than a new one, so it comes a little later.
-                noise = Noise(number // 4 * 4 + (0, 2, 1, 3)[number % 4], drops_overflows=self.is_gross)
+                noise = Noise(number // 4 * 4 + (0, 2, 1, 3)[number % 4], drops_overflows=self.slack.is_gross)
                 self._noisy_runs.append(self.trial.noisy_run(self.old, noise))
                 self._has_roundings = noise.is_used
             if (run := self._noisy_runs[number]) is not None and label in run.outputs:
                 yield run.outputs[label].array
 
     def largest_error(self) -> float:
-        pairs = [] if self.is_gross else [(want.array, got.array) for _, want, got in self._pairs() if got is not None]
+        pairs = (
+            []
+            if self.slack.is_gross
+            else [(want.array, got.array) for _, want, got in self._pairs() if got is not None]
+        )
         return max((tolerance.relative_error(want, got) for want, got in pairs if want.shape == got.shape), default=0)
 
     def lost_precision(self) -> Mismatch | None:

@@ -144,20 +144,19 @@ def _edges_of_integers(draw: Draw) -> Data:
     return draw.among([~draw.highest, draw.highest, -1, 0, 3])
 
 
-def _special_floats(draw: Draw) -> Data:
-    return draw.among([*_specials(draw), 0.0, 1.5])
+def _infinities(draw: Draw) -> Data:
+    return draw.among([inf, -inf, 0, 1.5, -1]) if draw.element.encoding.specials == "ieee" else _plain_floats(draw)
 
 
-def _specials(draw: Draw) -> list[float]:
-    has = draw.element.encoding.specials
-    return [nan, inf, -inf] if has == "ieee" else [] if has == "none" else [nan]
+def _nans(draw: Draw) -> Data:
+    return draw.among([nan, 0, 1.5]) if draw.element.encoding.specials != "none" else _plain_floats(draw)
 
 
-def _one_special(draw: Draw) -> Data:
+def _rare_infinities(draw: Draw) -> Data:
     """So that most sums stay finite."""
-    data, specials = _plain_floats(draw), _specials(draw)
-    for number in specials if data.size >= 8 * len(specials) else specials[draw.round % 3 :][:1]:
-        data.flat[draw.random.integers(data.size or 1, size=min(data.size, 1))] = number
+    data = _plain_floats(draw)
+    if data.size > 2 and draw.element.encoding.specials == "ieee":
+        data.flat[draw.random.choice(data.size, 2, replace=False)] = inf, -inf
     return data
 
 
@@ -212,8 +211,9 @@ HIGHEST = Kind(
     is_extreme=True,
 )
 """A maximum or a minimum of these shows a wrong neutral value."""
-SPECIAL = Kind("special", _special_floats, Draw.small, rounds=MOST_ROUNDS, is_extreme=True)
-ONE_SPECIAL = Kind("one special", _one_special, Draw.small, rounds=3, is_extreme=True)
+INFINITIES = Kind("infinities", _infinities, Draw.small, rounds=MOST_ROUNDS, is_extreme=True)
+RARE_INFINITIES = Kind("rare infinities", _rare_infinities, Draw.small, is_extreme=True)
+NANS = Kind("NaNs", _nans, Draw.small, rounds=9, is_extreme=True)
 
 
 def numbers(kind: Kind, draw: Draw) -> Data:

@@ -32,9 +32,10 @@ class Canonicalizer(Pass, name="canonicalize"):
             return [*folder.patterns_for(kind), *(canonical.PATTERNS if canonical else ())]
 
         # Joining blocks can decide further branches. Each round walks all the IR, so their number is bounded.
-        for _ in count() if self.max_iterations < 0 else range(self.max_iterations):
-            rewrite_greedily(root, patterns_for, report)
+        for round in count() if self.max_iterations < 0 else range(self.max_iterations):
+            has_changed = rewrite_greedily(root, patterns_for, report)
             if self.region_simplify == "disabled" or not simplify_blocks(root, Rewriter(report)):
+                report.idle_pass = None if round or has_changed else self
                 return
         if self.test_convergence:
             raise error_at(root.location, f"canonicalize did not converge with max-iterations={self.max_iterations}")

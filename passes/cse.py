@@ -20,7 +20,9 @@ class CSE(Pass, name="cse"):
     """Replace each op that repeats an earlier one, and erase unused ops."""
 
     def run(self, root: Operation, report: Report) -> None:
-        _Eliminator(Rewriter(report)).regions(root)
+        rewriter = Rewriter(report)
+        _Eliminator(rewriter).regions(root)
+        report.idle_pass = None if rewriter.edits else self
 
 
 def _is_distinct(op: Operation) -> bool:

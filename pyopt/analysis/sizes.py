@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from pyopt import ir
 from pyopt.analysis.flow import Flows, init_of, is_inside, owner_of
 from pyopt.decl import (
@@ -16,9 +18,10 @@ from pyopt.decl import (
     Term,
     constant_int,
 )
-from pyopt.index.inequalities import Inequalities, number
-from pyopt.index.simplify import LinearForm
 from pyopt.ir import Operation, Value
+
+if TYPE_CHECKING:
+    from pyopt.index.simplify import LinearForm
 
 _LONGEST_LOOK_BACK = 64
 """Keeps the cost of measuring every tensor of a long chain linear."""
@@ -77,7 +80,9 @@ class ValueBounds:
     """
 
     def __init__(self) -> None:
-        self._system = Inequalities()
+        from pyopt.index import inequalities  # Most runs ask only for sizes.
+
+        self._system, self._number = inequalities.Inequalities(), inequalities.number
         self._forms: dict[Quantity, LinearForm] = {}
         self._flows = Flows()
 
@@ -127,7 +132,7 @@ class ValueBounds:
         if isinstance(term, Formula):
             return self._system.evaluate(term.expr, list(map(self._known, term.operands)))
         if isinstance(term, int):
-            return number(term)
+            return self._number(term)
         # It is missing only on a cycle, which unreachable code can have.
         return self._forms[term] if term in self._forms else self._system.variable()
 
@@ -136,7 +141,7 @@ class ValueBounds:
         if facts.step <= 1 or len(lower) != 1:
             return self._system.variable(lower, upper, one_of)
         most_steps = [self._system.quotient(each.plus(lower[0].times(-1)), facts.step) for each in upper]
-        return lower[0].plus(self._system.variable([number(0)], most_steps).times(facts.step))
+        return lower[0].plus(self._system.variable([self._number(0)], most_steps).times(facts.step))
 
     def _facts(self, quantity: Value | Dimension) -> IndexBounds:
         if isinstance(quantity, tuple):

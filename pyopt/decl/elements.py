@@ -58,7 +58,8 @@ class Directive:
 
     def is_present(self, op: Any) -> bool:
         """Asked if this is the anchor of an optional group."""
-        return any(field.is_present(op) for field in self.fields)
+        fields = self.fields
+        return fields[0].is_present(op) if len(fields) == 1 else any(field.is_present(op) for field in fields)
 
     def require(self) -> None:
         """Told if it leads or anchors an optional group, where it must match some text."""
@@ -228,7 +229,7 @@ class AttributeDictionary(Directive):
         draft.add_attributes(parsed)
 
     def print(self, op: Operation, out: Writer) -> None:
-        if op.attributes.items or not op.properties.entries.keys() <= self.omitted:
+        if op.attributes.items or not self.omitted.issuperset(op.properties.entries):
             out.write(out.attributes(op, omit=self.omitted | _defaulted(op, self.definition), keyword=self.keyword))
 
 

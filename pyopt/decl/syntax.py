@@ -19,7 +19,8 @@ from pyopt.decl.op import Op
 from pyopt.decl.writer import Writer
 from pyopt.diagnostics import DeclarationError
 
-Step = Callable[[Any, Writer], None]
+Step = Callable[[Any, Writer], None] | str
+"""Something to do, or text to write."""
 _FORMAT_TOKEN = re.compile(r"`[^`]*`|\$?[\w-]+|\S")
 
 
@@ -226,7 +227,7 @@ class _Layout:
         def flush() -> None:
             nonlocal text
             if text:
-                steps.append(_writing(text))
+                steps.append(text)
             text = ""
 
         for item in items:
@@ -253,7 +254,7 @@ class _Layout:
 
         def step(op: Op, out: Writer) -> None:
             for inner in then if is_present(op) else otherwise:
-                inner(op, out)
+                out.write(inner) if isinstance(inner, str) else inner(op, out)
 
         return step
 
@@ -266,7 +267,3 @@ class _Layout:
         self.wants_space = text not in ("<", "(", "{", "[")
         self.after_punctuation = not (text[0].isalpha() or text[0] == "_")
         return space + text
-
-
-def _writing(text: str) -> Step:
-    return lambda op, out: out.write(text)

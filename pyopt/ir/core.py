@@ -134,7 +134,7 @@ class Operation:
         if len(result_types) == 1:
             op.results = (Value(result_types[0], op, 0),)
         else:
-            op.results = tuple(map(Value, result_types, repeat(op), count()))
+            op.results = tuple(map(Value, result_types, repeat(op), count())) if result_types else ()
         op.properties = properties
         op.attributes = attributes
         op.regions = tuple(regions) if regions else ()

@@ -107,7 +107,8 @@ class PassManager:
                 current.run(target, report)
             if isinstance(op, SymbolTable):
                 self._symbols = Symbols()
-            verify(op, self._symbols)
+            if report.idle_pass is not current or isinstance(current, FunctionPass):
+                verify(op, self._symbols)
         except InvalidOp as fault:
             raise PassCrash(current, op, f"left invalid IR: {fault.diagnostics[0]}") from fault
         except Error:

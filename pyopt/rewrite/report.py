@@ -23,6 +23,8 @@ class Report:
         """Of the functions that are the same."""
         self.listeners: list[Listener] = []
         """They hear of the edits of every `Rewriter` that is made for this report, in whichever pass or driver."""
+        self.idle_pass: object = None
+        """A pass that is sure that it changed nothing may put itself here. The IR is then not verified again."""
         self._diagnostics: list[Diagnostic] = []
         self._declined: dict[Operation, str] = {}
 

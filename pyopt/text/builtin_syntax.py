@@ -23,8 +23,8 @@ from pyopt.text.expansion import Expansions
 from pyopt.text.lexer import TextError
 from pyopt.text.literals import dense_elements, number_bits, sparse_elements
 
-_ALIAS_OR_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"|[#!][A-Za-z_$][\w$.-]*+(?!<)')
-_RESOURCE = re.compile(r'dense_resource<\s*+("[^"]*+"|[\w$.]++)')
+_ALIAS_OR_STRING = r'"(?:[^"\\]++|\\.)*+"|[#!][A-Za-z_$][\w$.-]*+(?!<)'
+_RESOURCE = r'dense_resource<\s*+("[^"]*+"|[\w$.]++)'
 _KEYWORD_ATTRIBUTES = {"true": ir.TRUE, "false": ir.FALSE, "unit": ir.UNIT}
 
 UntypedElements = Callable[[Type], Attribute]
@@ -66,15 +66,15 @@ class BuiltinSyntax:
     def without_aliases(self, text: str) -> str:
         """Aliases are forgotten after parsing, so text that we keep as written must not mention them."""
         text = _on_one_line(text)
-        used = [self.aliases[name] for name in _ALIAS_OR_STRING.findall(text) if name in self.aliases]
+        used = [self.aliases[name] for name in re.findall(_ALIAS_OR_STRING, text) if name in self.aliases]
         if not used:
             return text
         self._expansions.check_size(sum(map(self._expansions.size_of, used)))
-        return _ALIAS_OR_STRING.sub(lambda found: str(self.aliases.get(found[0], found[0])), text)
+        return re.sub(_ALIAS_OR_STRING, lambda found: str(self.aliases.get(found[0], found[0])), text)
 
     def opaque_attribute(self, text: str, type: Type | None = None) -> Attribute:
         text, type = self.without_aliases(text), _unless_none(type)
-        names = _RESOURCE.findall(text) if "dense_resource" in text else ()
+        names = re.findall(_RESOURCE, text) if "dense_resource" in text else ()
         resources = tuple(self.resource(name.strip('"')) for name in names)
         return OpaqueAttrWithResources(text, type, resources) if resources else ir.OpaqueAttr(text, type)
 

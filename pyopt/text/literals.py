@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from contextlib import suppress
+from functools import cache
 from itertools import cycle
 from math import prod
 
@@ -16,9 +17,8 @@ from pyopt.limits import MAX_LITERAL_LENGTH
 _FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?+"
 NUMBER = re.compile(rf"(?:-\s*+)?+(?:0x[0-9a-fA-F]++|{_FLOAT}|\d++)", re.ASCII)
 _ELEMENT = re.compile(r"[^][(),\s]++")
-_ONLY_FLOATS = re.compile(rf"(?:[][(),\s]++|-?{_FLOAT}(?![^][(),\s]))*+", re.ASCII)
-_STRING_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|//.*|\S')
-_BITS_OF_A_BYTE = [bytes(byte >> bit & 1 for bit in range(8)) for byte in range(256)]
+_ONLY_FLOATS = rf"(?a)(?:[][(),\s]++|-?{_FLOAT}(?![^][(),\s]))*+"
+_STRING_TOKEN = r'"(?:[^"\\]++|\\.)*+"|//.*|\S'
 
 
 def read_integer(text: str) -> int:
@@ -85,7 +85,7 @@ def dense_elements(text: str, type: ir.Type) -> ir.Attribute:
 
 def _string_elements(text: str, type: ir.ShapedType) -> str:
     """The elements of any type that is not a number are strings. They are checked, and kept as text."""
-    tokens = [token for token in _STRING_TOKEN.findall(text) if not token.startswith("//")]
+    tokens = [token for token in re.findall(_STRING_TOKEN, text) if not token.startswith("//")]
     strings = {token for token in tokens if token.startswith('"')}
     outline = "".join("0" if token in strings else token if token in "[,]" else "?" for token in tokens)
     if "?" in outline:
@@ -133,7 +133,7 @@ def _check_outline(outline: str, element: str, type: ir.ShapedType) -> None:
 
 
 def _pack(numbers: list[str], scalar: ScalarType, text: str) -> bytes:
-    if isinstance(scalar, ir.FloatType) and scalar.encoding.struct_code and _ONLY_FLOATS.fullmatch(text):
+    if isinstance(scalar, ir.FloatType) and scalar.encoding.struct_code and re.fullmatch(_ONLY_FLOATS, text):
         _check_length(max(numbers, key=len, default=""))
         with suppress(OverflowError):
             return struct.pack(f"<{len(numbers)}{scalar.encoding.struct_code}", *map(float, numbers))
@@ -155,10 +155,15 @@ def _from_hex(literal: str, type: ir.ShapedType, count: int) -> bytes:
         if data in (b"\0", b"\xff"):
             return bytes([data[0] & 1])
         if len(data) == (count + 7) // 8:
-            return b"".join(map(_BITS_OF_A_BYTE.__getitem__, data))[:count]
+            return b"".join(map(_bits_of_each_byte().__getitem__, data))[:count]
     elif len(data) in (size, size * count):
         scalar = scalar_type(type.element)
         if scalar.width < 8:
             return data.translate(bytes(byte % (1 << scalar.width) for byte in range(256)))
         return data
     raise Invalid(f"elements hex data has {len(data)} bytes, which does not fit '{type}'")
+
+
+@cache
+def _bits_of_each_byte() -> list[bytes]:
+    return [bytes(byte >> bit & 1 for bit in range(8)) for byte in range(256)]

@@ -162,7 +162,7 @@ class Printer:
             dialect, _, bare = op.name.partition(".")
             self.write(bare if dialect == outer_dialect and "." not in bare else op.name)
             for step in syntax_of(type(op)).steps:
-                step(op, self)
+                self.write(step) if isinstance(step, str) else step(op, self)
         self._default_dialect = outer_dialect
 
     def results(self, op: Operation) -> str:

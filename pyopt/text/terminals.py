@@ -236,10 +236,20 @@ def _name(context: Context, raw: str, start: int) -> Reading:
     return Name(text, start), end
 
 
+# The commonest attribute needs no parse of its own, alone or as the one entry of a dictionary, unless it is wrong.
+_TYPED_NUMBER = r"([\d.e+-]++) : (index|i[18]|[fi](?:16|32|64))(?![\w$.])"
+_match_typed_number = re.compile(_TYPED_NUMBER, re.ASCII).match
+_match_named_number = re.compile(rf"\{{([A-Za-z_][\w.]*+) = {_TYPED_NUMBER}\}}", re.ASCII).match
+
+
 @_terminal("DICTIONARY", "'{'", _any_of("{"))
 def _dictionary(context: Context, raw: str, start: int) -> Reading:
     if context.may_take("$REGION_START") and not context.accepts("$DICTIONARY"):
         return None
+    if found := _match_named_number(context.text, start, context.end):
+        with suppress(Invalid):
+            number = context.structure.number(found[2], _scalar_type_named(found[3]))
+            return ir.DictionaryAttr(((found[1], number),)), found.end()
     return _remembered(context, "dictionary", _guess_dictionary, start)
 
 
@@ -257,10 +267,8 @@ def _region(context: Context, raw: str, start: int) -> Reading:
 
 @_terminal("TYPE", "type", _starts_type)
 def _type(context: Context, raw: str, start: int) -> Reading:
-    types, found = (
-        context.structure.known_types,
-        _guess_type(context.text, start, min(context.end, start + _GUESS_LIMIT)),
-    )
+    types, limit = context.structure.known_types, start + _GUESS_LIMIT
+    found = _guess_type(context.text, start, limit if limit < context.end else context.end)
     if found is None:
         return Nested(context.core["type"], start)
     if (known := types[found[0]]) is not None:
@@ -273,12 +281,9 @@ def _word(context: Context, raw: str, start: int) -> Reading:
     return raw, start + len(raw)
 
 
-_match_typed_number = re.compile(r"([\d.e+-]++) : (index|i[18]|[fi](?:16|32|64))(?![\w$.])", re.ASCII).match
-
-
 @_terminal("ATTRIBUTE", "attribute value", _starts_attribute)
 def _attribute(context: Context, raw: str, start: int) -> Reading:
-    if found := _match_typed_number(context.text, start, context.end):  # The commonest needs no parse of its own.
+    if found := _match_typed_number(context.text, start, context.end):
         with suppress(Invalid):
             return context.structure.number(found[1], _scalar_type_named(found[2])), found.end()
     return _remembered(context, "attribute", _guess_attribute, start)

@@ -38,10 +38,11 @@ class Visibility(Directive):
     grammar = '["public" | "private" | "nested"]'
 
     def parse(self, draft: Draft, parsed: str | None) -> None:
-        draft.set(sym_visibility=parsed)
+        if parsed is not None:
+            draft.set(sym_visibility=parsed)
 
     def print(self, op: Operation, out: Writer) -> None:
-        if "sym_visibility" in op.properties:
+        if "sym_visibility" in op.properties.entries:
             out.write(f" {symbol_visibility(op)}")
 
 
@@ -75,16 +76,20 @@ class FunctionSignature(Directive):
     def parse(self, draft: Draft, parsed: Any) -> None:
         arguments, results = parsed
         results = [(results, None)] if isinstance(results, Type) else results or []
-        named = [Argument(use, type, location) for use, type, _, location in arguments if use]
+        named, inputs, attached = [], [], []
+        for use, type, attributes, location in arguments:
+            if use:
+                named.append(Argument(use, type, location))
+            inputs.append(type)
+            attached.append(attributes)
         if named and len(named) < len(arguments):
             raise Invalid("must name all of its arguments or none")
         draft.region_arguments += named
-        inputs = tuple(argument[1] for argument in arguments)
-        draft.set(
-            function_type=ir.FunctionType(inputs, tuple(type for type, _ in results)),
-            arg_attrs=dictionaries_or_none([argument[2] for argument in arguments]),
-            res_attrs=dictionaries_or_none([attributes for _, attributes in results]),
-        )
+        draft.set(function_type=ir.FunctionType(tuple(inputs), tuple([type for type, _ in results])))
+        if any(attached):
+            draft.set(arg_attrs=dictionaries_or_none(attached))
+        if any(attached := [attributes for _, attributes in results]):
+            draft.set(res_attrs=dictionaries_or_none(attached))
 
     def print(self, op: FunctionLike, out: Writer) -> None:
         signature = op.signature
@@ -103,8 +108,6 @@ class FunctionSignature(Directive):
 
 def dictionaries_or_none(parsed: Sequence[DictionaryAttr | None]) -> tuple[DictionaryAttr, ...] | None:
     """The value of `arg_attrs` or `res_attrs`, which are left out if every dictionary is empty."""
-    if not any(parsed):
-        return None
     dictionaries = tuple(dictionary or NO_ATTRIBUTES for dictionary in parsed)
     return dictionaries if any(dictionary.items for dictionary in dictionaries) else None
 

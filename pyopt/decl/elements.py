@@ -87,8 +87,13 @@ class _Listed(Directive):
 class OperandNames(_Listed):
     terminal = "VALUE"
 
+    @passes_types_on
+    def parse(self, draft: Draft, parsed: Any) -> None:
+        draft.operands[self.field.name] = parsed if isinstance(parsed, list) else () if parsed is None else (parsed,)
+
     def print(self, op: Operation, out: Writer) -> None:
-        out.write(out.names(self.field.values(op)))
+        field = self.field
+        out.write(out.name(field.__get__(op)) if field.arity == "one" else out.names(field.values(op)))
 
 
 class SuccessorLabels(_Listed):
@@ -106,7 +111,8 @@ class FieldTypes(_Listed):
         draft.types[self.field.name] = parsed if isinstance(parsed, list) else () if parsed is None else (parsed,)
 
     def print(self, op: Operation, out: Writer) -> None:
-        out.write(out.types(self.field.values(op)))
+        field = self.field
+        out.write(out.show(field.__get__(op).type) if field.arity == "one" else out.types(field.values(op)))
 
 
 class SizeList(Directive):
@@ -226,7 +232,8 @@ class AttributeDictionary(Directive):
 
     @passes_types_on
     def parse(self, draft: Draft, parsed: ir.DictionaryAttr | None) -> None:
-        draft.add_attributes(parsed)
+        if parsed is not None:
+            draft.add_attributes(parsed)
 
     def print(self, op: Operation, out: Writer) -> None:
         if op.attributes.items or not self.omitted.issuperset(op.properties.entries):

@@ -84,13 +84,12 @@ class Parser(Context):
         while True:
             if token is None or (kind := token.lastindex) is None:
                 raise lexer.past_the_end(limit)
-            raw = token[kind]
-            state = run.state_stack[-1]
-            plans = automaton.plans[state]
+            raw, state = token[kind], run.state_stack[-1]
             key = raw if kind in _LITERAL_KINDS else kind
-            plan: Any = plans.get(key)
-            if plan is None:
-                plan = plans[key] = _plan(automaton.states[state], kind, raw)
+            try:
+                plan = automaton.plans[state][key]
+            except KeyError:
+                plan = automaton.plans[state][key] = _plan(automaton.states[state], kind, raw)
             try:
                 if type(plan) is Token:
                     run.feed_token(plan)

@@ -70,7 +70,7 @@ class Structure(BuiltinSyntax):
     def _locate(self, holder: Operation | BlockArgument, location: Any) -> None:
         if isinstance(location, Location):
             holder.location = location
-        elif location is not None:
+        else:
             self._awaiting_location.append((holder, location))
 
     def enter_region(self, start: int) -> None:
@@ -99,7 +99,8 @@ class Structure(BuiltinSyntax):
     def _add_arguments(self, block: Block, arguments: list[Argument]) -> None:
         for use, type, location in arguments:
             argument = block.add_argument(type, Position(self.source, use.offset))
-            self._locate(argument, location)
+            if location is not None:
+                self._locate(argument, location)
             self.scopes.define(use.name, use.offset, argument)
 
     def custom_form(self, _: object, end: int) -> ParsedOp:

@@ -47,7 +47,16 @@ FAMILIES: dict[str, dict[str, str]] = {
         "convert-linalg-to-parallel-loops": "lowering.linalg_to_loops",
         "lower-affine": "lowering.affine",
     },
-    "Buffers": {},
+    "Buffers": {
+        "eliminate-empty-tensors": "bufferize.empty_tensors",
+        "empty-tensor-to-alloc-tensor": "bufferize.empty_tensors",
+        "one-shot-bufferize": "bufferize.one_shot",
+        "drop-equivalent-buffer-results": "bufferize.signatures",
+        "buffer-results-to-out-params": "bufferize.signatures",
+        "buffer-loop-hoisting": "bufferize.placement",
+        "promote-buffers-to-stack": "bufferize.placement",
+        "buffer-deallocation-pipeline": "bufferize.deallocation",
+    },
     "GPU": {
         "xegpu-propagate-layout": "xegpu.propagate_layout",
         "xegpu-distribute": "xegpu.distribute",

@@ -60,12 +60,21 @@ def size_key(size: Quantity) -> Quantity:
     """The same for sizes that are plainly equal."""
     for _ in range(_LONGEST_LOOK_BACK):
         size = origin_of_size(*size) if isinstance(size, tuple) else size
+        if isinstance(size, tuple) and (init := _shared_init(size[0])):
+            size = init, size[1]
+            continue
         if not isinstance(size, Value):
             break
         if (measured := measured_by(size.producer)) is None:
             return size if (known := constant_int(size)) is None else known
         size = measured
     return size
+
+
+def _shared_init(value: Value) -> Value | None:
+    """For a tensor that the steps of a parallel loop share, the one that it starts as."""
+    loop = owner_of(value)
+    return init_of(value) if isinstance(loop, LoopLike) and loop.is_parallel else None
 
 
 def _quantities(term: Term) -> tuple[Quantity, ...]:
@@ -103,6 +112,12 @@ class ValueBounds:
 
     def proves_equal(self, first: Term, second: Term) -> bool:
         return self.proves_at_most(first, second) and self.proves_at_most(second, first)
+
+    def proves_same_shape(self, first: Value, second: Value) -> bool:
+        one, other = first.type, second.type
+        if not (isinstance(one, ir.ShapedType) and isinstance(other, ir.ShapedType)) or one.rank != other.rank:
+            return False
+        return all(self.proves_equal((first, dim), (second, dim)) for dim in range(one.rank))
 
     def proves_multiple(self, term: Term, divisor: int) -> bool:
         return self._system.known_divisor(self._form(term)) % divisor == 0

@@ -26,6 +26,8 @@ class Theme(NamedTuple):
 
 KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distribute", "canonicalize"])
 HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fold-tensor-subset-ops"]
+SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
+PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
     Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),
@@ -43,6 +45,8 @@ THEMES = [
     Theme(["convert-elementwise-to-linalg", "math-approximate", "tile", "scf-for-loop-peeling"], ("elementwise",)),
     Theme(["fold-memref-alias-ops", "convert-linalg-to-parallel-loops", "convert-linalg-to-loops"], ("buffers",)),
     Theme(["scf-forall-to-parallel", "scf-forall-to-for", "lower-affine", *HOISTING], ("control", "buffers")),
+    Theme(["tile", "canonicalize", "eliminate-empty-tensors", "one-shot-bufferize", *PLACEMENT]),
+    Theme(["cse", "empty-tensor-to-alloc-tensor", "one-shot-bufferize", *SIGNATURES, *PLACEMENT], ("control",)),
     Theme([]),
     KERNELS,
 ]

@@ -21,6 +21,11 @@ SHARE_GIVEN = {
     "max_elements": 0.05,
     "vector_sizes": 0.4,
     "only": 0.2,
+    "copy_before_write": 0.1,
+    "dialect_filter": 0,
+    "no_analysis_func_filter": 0,
+    "max_alloc_size_in_bytes": 0.1,
+    "modify_public_functions": 0,
 }
 """How often an option is given. Most nearly always are, since the default tiles are far larger than these programs.
 `--canonicalize` keeps its own limit, within which it must converge."""

@@ -1,0 +1,1 @@
+"""From tensors to buffers, and the passes that then place and free those."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import Diagnostic, Error, UsageError
+from pyopt.diagnostics import Error, UsageError
 from pyopt.interp import Array, Machine, calling
 from pyopt.interp.calling import Outputs
 from pyopt.interp.machine import OutOfSteps
@@ -26,10 +26,12 @@ from pyopt.tools.common.run_flags import run_options
 from pyopt.tools.common.session import Session
 from pyopt.validate.arguments import Chooser
 from pyopt.validate.baseline import Options
-from pyopt.validate.inputs import Inputs
+from pyopt.validate.inputs import Caution, Inputs
 from pyopt.validate.inputs_lines import InputsLine, inputs_lines, lines_for
 from pyopt.validate.modules import Side, compare_modules, compared_functions
 from pyopt.validate.tolerance import format_element
+from pyopt.validate.values import INDICES
+from pyopt.validate.version import Version
 
 _MOST_ELEMENTS_SHOWN = 32
 _SAME, _DIFFERENT, _TROUBLE = range(3)
@@ -89,8 +91,20 @@ def _load(session: Session, path: str) -> Operation:
     return root
 
 
-def _outputs(session: Session, function: FunctionLike, request: _Request, lines: Sequence[InputsLine]) -> Outputs:
-    """If the function stops on generated inputs before it has printed anything, other sizes are tried."""
+def _generated(function: FunctionLike, machine: Machine, options: Options, line: InputsLine | None) -> Iterator[Inputs]:
+    """Plain values on one choice of sizes after another, and at last with indices that suit their dimensions."""
+    tried = []
+    for arguments in Chooser(function, machine, options.seed, line).choices(options.dynamic_size):
+        tried.append(Inputs(arguments, options.seed))
+        yield tried[-1]
+    if any(argument.extent is not None and argument.shape for argument in tried[0].arguments):
+        yield tried[0]._replace(kind=INDICES, caution=Caution.INDICES_IN_RANGE)
+
+
+def _outputs(
+    session: Session, function: FunctionLike, request: _Request, line: InputsLine | None
+) -> tuple[list[Array], Outputs]:
+    """With the inputs. If the function stops on generated ones before it has printed anything, others are tried."""
     machine, has_printed, faults = Machine(request.options.settings), False, []
 
     def write(text: str, *_: object) -> None:
@@ -100,11 +114,12 @@ def _outputs(session: Session, function: FunctionLike, request: _Request, lines:
 
     machine.print = write
     if request.inputs:
-        return calling.run(machine, function, given_arrays(function, request.inputs))
-    seed, dynamic_size = request.options.seed, request.options.dynamic_size
-    for arguments in Chooser(function, machine, seed, next(iter(lines), None)).choices(dynamic_size):
+        arrays = given_arrays(function, request.inputs)
+        return arrays, calling.run(machine, function, arrays)
+    for inputs in _generated(function, machine, request.options, line):
         try:
-            return calling.run(machine, function, Inputs(arguments, seed).make(function, machine))
+            arrays = inputs.make(function, machine)
+            return arrays, calling.run(machine, function, arrays)
         except Error as fault:
             if has_printed:
                 raise
@@ -116,14 +131,14 @@ def _outputs(session: Session, function: FunctionLike, request: _Request, lines:
 
 def _run(session: Session, path: str, request: _Request, folder: str | None) -> int:
     name, function = calling.find_entry(_load(session, path), request.entry)
+    lines = lines_for(name, inputs_lines(session.inputs[path]))
     with progress(session.stderr):
-        outputs = _outputs(session, function, request, lines_for(name, inputs_lines(session.inputs[path])))
-    for label, output in outputs.items():
-        if count := 0 if output.array.undefined is None else np.count_nonzero(output.array.undefined):
-            filler = "NaN" if calling.exported(output.array).dtype.kind in "fc" else "0"
-            message = f"{count} of the {output.array.data.size} elements of {label} are undefined"
-            written = "" if folder is None else f", and are written as {filler}"
-            session.show(Diagnostic("warning", message + written, function.location))
+        arrays, outputs = _outputs(session, function, request, next(iter(lines), None))
+        warnings = Version(function).undefined_warnings(arrays, request.options.settings, outputs)
+    for label, warning in warnings.items():
+        filler = "NaN" if calling.exported(outputs[label].array).dtype.kind in "fc" else "0"
+        warning.message += "" if folder is None else f", and are written as {filler}"
+        session.show(warning)
     if folder is None:
         session.write("-", [f"{label}: {_summary(type, array)}\n" for label, (type, array, _) in outputs.items()])
         return 0

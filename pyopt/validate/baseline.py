@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from pyopt.diagnostics import Error
+from pyopt.diagnostics import Diagnostic, Error
 from pyopt.interp import Array, Settings, simt
 from pyopt.interp.machine import OutOfMemory, OutOfSteps, is_programs_fault
 from pyopt.validate import values
@@ -19,9 +19,9 @@ from pyopt.validate.trial import Comparison, Subject, Trial, Work
 from pyopt.validate.verdicts import Differs, Mismatch, Same, Unchecked, Verdict
 from pyopt.validate.version import Run, Version, never_ran
 
-_MOST_WORK = (inf, inf, 10_000_000, 2_000_000)
+_MOST_WORK = (inf, inf, 10_000_000, 1_500_000)
 """By the number of sets that a comparison has run, the `Work` after which it starts no more."""
-_MOST_WORK_ON_REPEATS = 100_000
+_MOST_WORK_ON_REPEATS = 120_000
 _SPARE_STEPS, _SPARE_STEPS_FOR_SIZES = 5_000, 100_000
 _SPARE_MEMORY = 256 << 20
 """A later set may take a few times what the first took, and this much more."""
@@ -64,7 +64,13 @@ class Baseline:
         if not any(run.outputs or run.printed for run in runs):
             raise Unchecked("it has no result, memref argument or mutable global to compare, and prints nothing")
         if not any(run.shows_something for run in runs):
-            raise Unchecked("its results are all undefined or NaN", is_own_fault=True)
+            notes = [note for warning in self.undefined() for note in warning.notes][:1]
+            raise Unchecked("its results are all undefined or NaN", *notes, is_own_fault=True)
+
+    def undefined(self) -> list[Diagnostic]:
+        """A warning for each output of the original's first run that has undefined elements, with their cause."""
+        trial, original = self._trial(self._starts[0]), self.subject.original
+        return list(original.undefined_warnings(trial.arrays, trial.settings, trial.run(original).outputs).values())
 
     def _trial(self, start: _Start) -> Trial:
         return Trial(self.subject, start.inputs, start.settings)

@@ -13,7 +13,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.interp import Array, Data, Frame, Machine, Trap, Unsupported, dtypes
 from pyopt.interp.array import check_rank
-from pyopt.interp.machine import located
+from pyopt.interp.routine import located
 from pyopt.validate import values
 from pyopt.validate.arguments import Argument
 from pyopt.validate.sizes import is_integer

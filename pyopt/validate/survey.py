@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isfinite
 
 from pyopt import ir
 from pyopt.decl import ConstantLike, Elementwise, FunctionLike, Symbols, constant_int, constant_of
 from pyopt.index.affine import Constant
+from pyopt.interp import dtypes
 from pyopt.interp.noise import fastmath_flags
 from pyopt.ir import Operation
 
@@ -43,6 +44,17 @@ class Survey:
     @property
     def float_types(self) -> set[ir.FloatType]:
         return {element for _, elements in self.arithmetic for element in elements}
+
+    def may_be_narrower_than(self, earlier: Survey) -> bool:
+        """Whether it has fewer sums or products in some type, and more in a narrower one."""
+
+        def units(arithmetic: Iterable[tuple[str, frozenset[ir.FloatType]]]) -> list[float]:
+            return [
+                min(map(dtypes.epsilon, types)) for name, types in arithmetic if not name.endswith(("extf", "truncf"))
+            ]
+
+        added, removed = units(self.arithmetic - earlier.arithmetic), units(earlier.arithmetic - self.arithmetic)
+        return max(added, default=0) > min(removed, default=1)
 
     def _read(self, op: Operation) -> None:
         if isinstance(op, ConstantLike):

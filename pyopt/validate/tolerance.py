@@ -7,14 +7,14 @@ every sum on the way to that element, and is nil for one that was only copied.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyopt import ir
 from pyopt.interp import Array, Data, dtypes
-from pyopt.interp.array import format_sizes
+from pyopt.interp.array import Ints, format_sizes
 from pyopt.validate.verdicts import Mismatch
 
 _MARGIN = 3
@@ -35,7 +35,13 @@ class Slack(NamedTuple):
 
 
 def mismatch(
-    label: str, want: Array, got: Array, element: ir.Type, noisy: Iterable[Array], slack: Slack
+    label: str,
+    want: Array,
+    got: Array,
+    element: ir.Type,
+    noisy: Iterable[Array],
+    slack: Slack,
+    cause_at: Callable[[Ints], ir.Operation | None],
 ) -> Mismatch | None:
     """`noisy` gives `want` as runs with noise compute it, and is read only as far as needed."""
     if want.shape != got.shape:
@@ -48,11 +54,11 @@ def mismatch(
         return None
     at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     first, second = ("undefined" if array.mask[at] else format_element(array.data[at]) for array in (want, got))
-    undefined_at = at if got.mask[at] else None
+    cause = cause_at(at) if got.mask[at] else None
     if not at:
-        return Mismatch(label, first, second, "", undefined_at)
+        return Mismatch(label, first, second, "", cause)
     extent = f"; {np.count_nonzero(wrong)} of {wrong.size} elements differ"
-    return Mismatch(f"{label} at {list(at)}", first, second, extent, undefined_at)
+    return Mismatch(f"{label} at {list(at)}", first, second, extent, cause)
 
 
 class _Suspects:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import sqrt
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ import numpy as np
 from pyopt import ir
 from pyopt.diagnostics import Error
 from pyopt.interp import Array, Settings, dtypes
-from pyopt.interp.calling import Output, scalar_of
+from pyopt.interp.array import Ints
+from pyopt.interp.calling import Output, Outputs, scalar_of
 from pyopt.interp.noise import Noise
 from pyopt.validate import tolerance, values
 from pyopt.validate.inputs import Inputs
@@ -37,7 +38,10 @@ class Work:
         self.total = 0
 
     def add(self, version: Version, times: int = 1) -> None:
-        self.total += times * (300 + 10 * version.machine.steps + version.machine.allocated // 300)
+        machine = version.machine
+        self.total += times * (
+            100 + 60 * len(version.function.signature.inputs) + 20 * machine.steps + machine.allocated // 300
+        )
 
 
 class Subject(NamedTuple):
@@ -138,10 +142,19 @@ class Comparison:
                 yield Mismatch(
                     label, *(("there", "missing") if label.startswith("printed") else ("allocated", "freed"))
                 )
-            elif found := tolerance.mismatch(
-                label, want.array, got.array, self._element(label, want), self._noisy(label), self.slack
-            ):
+                continue
+            noisy, cause_at = self._noisy(label), partial(self._cause_of_undefined, label)
+            element = self._element(label, want)
+            if found := tolerance.mismatch(label, want.array, got.array, element, noisy, self.slack, cause_at):
                 yield found
+
+    def _cause_of_undefined(self, label: str, at: Ints) -> ir.Operation | None:
+        call = self.trial.subject.interface.call_of(self.new.function)
+
+        def is_undefined(outputs: Outputs) -> bool:
+            return bool(call.outputs(outputs)[label].array.mask[at])
+
+        return self.new.cause_of_undefined(self.trial.arguments(self.new), self.trial.settings, is_undefined)
 
     def _element(self, label: str, output: Output) -> ir.Type:
         """A buffer view does not tell its elements, but the original does."""
@@ -170,10 +183,7 @@ class Comparison:
 
     def lost_precision(self) -> Mismatch | None:
         """Sums are run in a wide type, so a narrower accumulator shows only in how far noise moves the results."""
-        before, after = self.old.survey, self.new.survey
-        widest = min(map(dtypes.epsilon, before.float_types), default=1)
-        added = (element for _, elements in after.arithmetic - before.arithmetic for element in elements)
-        if not any(dtypes.epsilon(element) > widest for element in added):
+        if not self.new.survey.may_be_narrower_than(self.old.survey):
             return None
         (old_noise, old_spread), (new_noise, new_spread) = self._spreads(self.old), self._spreads(self.new)
         narrow = max(new_noise.roundings - old_noise.roundings, key=dtypes.epsilon, default=None)

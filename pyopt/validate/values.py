@@ -35,18 +35,18 @@ class Draw(NamedTuple):
 
         From round to round a scalar goes through all of them, and two scalars through their pairs.
         """
-        pool, size = np.array(choices, object if self.element.width >= 64 else None), prod(self.shape)
+        dtype = (
+            self._wide if isinstance(self.element, ir.FloatType) else np.int64 if self.element.width <= 64 else object
+        )
+        pool, size = np.array(choices, dtype), prod(self.shape)
         if not self.shape:
             turn, at = divmod(self.round, len(pool))
             apart = (1, 0, -1, 2, -2)[turn % 5]
             return np.asarray(pool[(at + apart * self.position + self.position // len(pool)) % len(pool)], pool.dtype)
         if size > _MOST_SHUFFLED:
-            return np.asarray(self._typed(pool)[self.random.integers(len(pool), size=self.shape, dtype=np.uint8)])
+            return np.asarray(pool[self.random.integers(len(pool), size=self.shape, dtype=np.uint8)])
         order = self.random.permutation(np.resize(self.random.permutation(len(pool)), size))
-        return np.asarray(self._typed(pool)[order.reshape(self.shape)])
-
-    def _typed(self, pool: Data) -> Data:
-        return pool.astype(self._wide) if isinstance(self.element, ir.FloatType) else dtypes.cast(pool, self.element)
+        return np.asarray(pool[order.reshape(self.shape)])
 
     @property
     def _wide(self) -> Any:
@@ -65,7 +65,11 @@ class Draw(NamedTuple):
     def small(self) -> Data:
         """Integers that are safe as divisors and as indices."""
         largest = min(7, max(1, (1 << self.element.width - 1) - 1))
-        return self.among(range(1, largest + 1)) if self.shape else np.asarray(self.random.integers(largest) + 1)
+        return (
+            self.among(range(1, largest + 1))
+            if self.shape
+            else self._replace(round=int(self.random.integers(largest))).among(range(1, largest + 1))
+        )
 
     def up_to(self, limit: float) -> Data:
         """Floats from 1 to the limit, as many in each binade."""
@@ -137,7 +141,7 @@ def _near_constants(draw: Draw) -> Data:
     near = [number + offset for number in whole for offset in (0, 1, -1)]
     near += [other for number in whole for other in (-number, 2 * number, -number - 1)]
     near += [(1 << number) - offset for number in whole if 1 < number < draw.element.width for offset in (0, 1)]
-    return draw.among([ir.IntegerAttr(int(number), draw.element).value for number in near[:250]])
+    return draw.among([ir.IntegerAttr(int(number), draw.element).signed for number in near[:250]])
 
 
 def _edges_of_integers(draw: Draw) -> Data:

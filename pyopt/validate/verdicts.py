@@ -11,7 +11,7 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.interp import Array, Settings
-from pyopt.interp.array import Ints, format_sizes
+from pyopt.interp.array import format_sizes
 from pyopt.interp.machine import is_programs_fault
 
 _MOST_PLACES_LISTED = 3
@@ -47,8 +47,6 @@ class Mismatch(NamedTuple):
     first: str
     second: str
     extent: str = ""
-    undefined_at: Ints | None = None
-    """The element, if the second side leaves it undefined."""
     cause: ir.Operation | None = None
     """What made the second side undefined."""
 

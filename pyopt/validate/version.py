@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ import numpy as np
 from pyopt import ir
 from pyopt.decl import FunctionLike, symbol_name
 from pyopt.diagnostics import Diagnostic, Error, Location
-from pyopt.interp import Array, Data, Machine, MemRef, Settings, Trap, calling
+from pyopt.interp import Array, Data, Machine, MemRef, Settings, Trap, calling, causes
 from pyopt.interp.calling import Output, Outputs
 from pyopt.interp.machine import Linker
 from pyopt.interp.noise import Noise
 from pyopt.validate.survey import Survey
+from pyopt.validate.verdicts import made_undefined
 
 NUMBER = "#"
 """Stands for the numbers in `Run.printed`."""
@@ -54,6 +55,32 @@ class Version:
     @cached_property
     def survey(self) -> Survey:
         return Survey(self.function, self.machine.symbols)
+
+    def cause_of_undefined(
+        self, arrays: Sequence[Array], settings: Settings, is_undefined: Callable[[Outputs], bool]
+    ) -> ir.Operation | None:
+        """The op that is to blame if `is_undefined` holds for the outputs. It takes several runs."""
+
+        def rerun(machine: Machine) -> bool:
+            probe = Version(self.function)
+            probe.machine = machine
+            return is_undefined(probe.run(arrays, settings).outputs)
+
+        self.machine.settings = settings
+        return causes.cause_of_undefined(self.machine, rerun)
+
+    def undefined_warnings(
+        self, arrays: Sequence[Array], settings: Settings, outputs: Outputs
+    ) -> dict[str, Diagnostic]:
+        """For each of these outputs of a run on `arrays` that has undefined elements."""
+
+        def warning(label: str, mask: Data) -> Diagnostic:
+            first = int(mask.argmax())
+            cause = self.cause_of_undefined(arrays, settings, lambda again: again[label].array.mask.flat[first])
+            message = f"{np.count_nonzero(mask)} of the {mask.size} elements of {label} are undefined"
+            return Diagnostic("warning", message, self.function.location, [made_undefined(cause)] if cause else [])
+
+        return {label: warning(label, one.array.mask) for label, one in outputs.items() if one.array.mask.any()}
 
     def run(self, arrays: Sequence[Array], settings: Settings, noise: Noise | None = None) -> Run:
         """Raises `Error`."""

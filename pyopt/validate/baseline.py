@@ -170,7 +170,7 @@ class _Judge:
         except Error as fault:
             self.unchecked = self.unchecked or Unchecked.after(fault)
             return
-        usual_now = self._compare(first, is_first=True)
+        usual_now = self._compare(first, usual, is_first=True)
         if start.plan is None or usual_now is None:
             return
         repeats_end = None
@@ -182,7 +182,7 @@ class _Judge:
             if self._is_settled or is_spent:
                 return
             if trial := self._runnable(one, start.settings, usual):
-                self._compare(trial, max_steps=min(start.settings.max_steps, 4 * _step_limit(one, usual_now)))
+                self._compare(trial, usual, max_steps=min(start.settings.max_steps, 4 * _step_limit(one, usual_now)))
 
     def _runnable(self, one: InputSet, settings: Settings, usual: Run) -> Trial | None:
         settings = settings._replace(max_memory=min(settings.max_memory, 4 * usual.allocated + _SPARE_MEMORY))
@@ -197,7 +197,7 @@ class _Judge:
                     self.old.runs.setdefault(trial.key, None)
         return None
 
-    def _compare(self, trial: Trial, max_steps: int | None = None, *, is_first: bool = False) -> Run | None:
+    def _compare(self, trial: Trial, usual: Run, max_steps: int | None = None, *, is_first: bool = False) -> Run | None:
         """The run of the later version, unless that stops."""
         try:
             run = trial.run(self.new, max_steps=max_steps)
@@ -209,7 +209,7 @@ class _Judge:
             else:
                 self.unchecked = self.unchecked or Unchecked.after(fault)
             return None
-        comparison = Comparison(trial, self.old, self.new)
+        comparison = Comparison(trial, self.old, self.new, usual)
         if found := comparison.mismatch() or (comparison.lost_precision() if is_first else None):
             self._differs(trial, found)
         self.runs += 1

@@ -110,7 +110,7 @@ class Plan:
                     if any(one.extent is not None and one.shape for one in arguments)
                     else []
                 )
-                yield InputSet([plain, *in_range], has_own_sizes=True)
+                yield InputSet([*in_range, plain], has_own_sizes=True)
 
 
 def _sizes(numbers: list[int | float], count: int) -> Iterator[tuple[int, ...]]:

@@ -61,7 +61,7 @@ class Survey:
             decides = any(_DECIDING.search(user.name) for result in op.results for user in result.users)
             for scalar in _scalars(constant_of(op.results[0])):
                 self._add_constant(scalar.value, decides=decides)
-                if scalar.type is ir.index:
+                if scalar.type is ir.index or (decides and isinstance(scalar, ir.IntegerAttr)):
                     self.tile_sizes.setdefault(int(scalar.value), False)
             return
         if isinstance(step := getattr(op, "step", None), int | ir.Value) and (size := constant_int(step)):

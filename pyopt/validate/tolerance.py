@@ -21,17 +21,20 @@ _MARGIN = 3
 """The tolerance, in units of the furthest that noise has moved an element."""
 _RUNS_TO_SEE_MANY, _MANY = 4, 16
 """If that many runs leave most of many differences unexplained, more runs will not explain them all."""
+_RUNS_TO_SEE_FAR, _FAR = 8, 30
+"""Nor will they explain a difference that is so many times the furthest move in that many runs."""
 
 
 class Slack(NamedTuple):
     """What is allowed beyond the tolerance that noise shows."""
 
     share: float = 0
-    """Of the larger of an element and the usual size in its array."""
+    """Of the larger of an element and the usual size in its array, or in `usual`."""
     is_gross: bool = False
     """If so, what overflows or may overflow is not compared."""
     forgives_nan: bool = False
     """Whether a NaN may become an infinity. One that an infinity has caused depends on how a formula is written."""
+    usual: Array | None = None
 
 
 def mismatch(
@@ -77,8 +80,7 @@ class _Suspects:
         if isinstance(part, ir.FloatType) and part.width >= 16:
             self.floor = dtypes.epsilon(part) * np.maximum(np.abs(self.expected), dtypes.smallest_normal(part))
         if slack.share:
-            sizes = np.abs(_finite(want))
-            usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
+            usual = max(_usual_size(want), _usual_size(slack.usual or want))
             self.floor = np.maximum(self.floor, slack.share * np.maximum(np.abs(self.expected), usual))
 
     def _numbers(self, array: Array) -> Data:
@@ -87,12 +89,15 @@ class _Suspects:
 
     def unexplained(self, noisy: Iterable[Array]) -> Data:
         wrong = ~self.is_defined | (True if self.is_integer else ~self._is_within(self.floor))
-        count = np.count_nonzero(wrong)
+        count, is_far = np.count_nonzero(wrong), np.asarray(not self.is_integer)
         for runs, array in enumerate(noisy if count else (), 1):
             if array.shape == self.shape:
-                wrong &= ~(array.mask[self.chosen] | (self.is_defined & self._is_explained_by(self._numbers(array))))
+                moved = self._numbers(array)
+                wrong &= ~(array.mask[self.chosen] | (self.is_defined & self._is_explained_by(moved)))
+                is_far = is_far if self.is_integer else is_far & (self.distance > _FAR * np.abs(moved - self.expected))
             left = np.count_nonzero(wrong)
-            if not left or (runs >= _RUNS_TO_SEE_MANY and left > max(_MANY, count / 2)):
+            are_many = runs >= _RUNS_TO_SEE_MANY and left > max(_MANY, count / 2)
+            if not left or are_many or (runs >= _RUNS_TO_SEE_FAR and (wrong & is_far).any()):
                 break
         return np.asarray(wrong)
 
@@ -119,6 +124,11 @@ def _widened(data: Data) -> Data:
 def _finite(array: Array) -> Data:
     numbers = _widened(array.data[~array.mask])
     return np.asarray(numbers[np.isfinite(numbers)])
+
+
+def _usual_size(array: Array) -> float:
+    sizes = np.abs(_finite(array))
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 0
 
 
 def _distances(want: Array, got: Array) -> Data:

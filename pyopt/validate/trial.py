@@ -19,8 +19,9 @@ from pyopt.validate import tolerance, values
 from pyopt.validate.inputs import Inputs
 from pyopt.validate.interface import Interface
 from pyopt.validate.tolerance import Slack
+from pyopt.validate.transcript import outline_mismatch
 from pyopt.validate.verdicts import Mismatch
-from pyopt.validate.version import NUMBER, Run, Version
+from pyopt.validate.version import Run, Version
 
 _NOISY_RUNS = 24
 _GROSS_SLACK = 0.01
@@ -28,7 +29,6 @@ _ROUND_SLACK = 1e-5
 """Noise leaves exact sums alone, but a factor that is moved into one makes it round."""
 _MOST_SPREAD = 3
 """How many times further rounding may move a result in the later version than in the earlier."""
-_MOST_TEXT_SHOWN = 30
 
 
 class Work:
@@ -100,8 +100,9 @@ class Trial:
 class Comparison:
     """Of two versions that have both run on the inputs of a trial."""
 
-    def __init__(self, trial: Trial, old: Version, new: Version) -> None:
-        self.trial, self.old, self.new = trial, old, new
+    def __init__(self, trial: Trial, old: Version, new: Version, usual: Run) -> None:
+        """`usual` is what the earlier version computes on ordinary inputs."""
+        self.trial, self.old, self.new, self.usual = trial, old, new, usual
         self.want, self.got = trial.run(old), trial.run(new)
         self.slack = self._slack()
         self._noisy_runs: list[Run | None] = []
@@ -122,7 +123,7 @@ class Comparison:
     def mismatch(self) -> Mismatch | None:
         if self.got.overrun is not None and self.want.overrun is None:
             return Mismatch("every write", "within its buffer", f"a {self.got.overrun.name} passes the end")
-        found = _printed_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
+        found = outline_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
         hangs_on_overflow = self.slack.is_gross and None in self._noisy_runs
         return None if hangs_on_overflow else found
 
@@ -139,13 +140,14 @@ class Comparison:
     def _mismatches(self) -> Iterator[Mismatch]:
         for label, want, got in self._pairs():
             if got is None:
-                yield Mismatch(
-                    label, *(("there", "missing") if label.startswith("printed") else ("allocated", "freed"))
-                )
+                yield Mismatch(label, "allocated", "freed")
                 continue
             noisy, cause_at = self._noisy(label), partial(self._cause_of_undefined, label)
-            element = self._element(label, want)
-            if found := tolerance.mismatch(label, want.array, got.array, element, noisy, self.slack, cause_at):
+            element, slack = (
+                self._element(label, want),
+                self.slack._replace(usual=self.usual.outputs.get(label, want).array),
+            )
+            if found := tolerance.mismatch(label, want.array, got.array, element, noisy, slack, cause_at):
                 yield found
 
     def _cause_of_undefined(self, label: str, at: Ints) -> ir.Operation | None:
@@ -209,16 +211,3 @@ class Comparison:
             return tolerance.spread(plain[label].array, noisy) if label in plain else 0
 
         return noises[0], spread
-
-
-def _printed_mismatch(want: str, got: str) -> Mismatch | None:
-    if want == got:
-        return None
-    if want.count(NUMBER) != got.count(NUMBER):
-        return Mismatch("the count of printed numbers", str(want.count(NUMBER)), str(got.count(NUMBER)))
-    at = next(
-        (at for at, (one, other) in enumerate(zip(want, got, strict=False)) if one != other), min(len(want), len(got))
-    )
-    start = max(0, at - _MOST_TEXT_SHOWN // 2)
-    first, second = (repr(text[start : start + _MOST_TEXT_SHOWN]) for text in (want, got))
-    return Mismatch("the printed text", first, second)

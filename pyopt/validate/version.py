@@ -16,18 +16,15 @@ from pyopt.interp.calling import Output, Outputs
 from pyopt.interp.machine import Linker
 from pyopt.interp.noise import Noise
 from pyopt.validate.survey import Survey
+from pyopt.validate.transcript import Transcript
 from pyopt.validate.verdicts import made_undefined
-
-NUMBER = "#"
-"""Stands for the numbers in `Run.printed`."""
-_PUNCTUATION = str.maketrans("", "", " \t\n,()[]")
 
 
 class Run(NamedTuple):
     outputs: Outputs
-    """With the mutable globals that it has used, and the numbers that it has printed, type by type."""
+    """With the mutable globals that it has used, and the numbers that it has printed."""
     printed: str
-    """The text between those numbers, without spaces and punctuation."""
+    """The outline of the text."""
     steps: int
     allocated: int
     overrun: ir.Operation | None
@@ -84,22 +81,12 @@ class Version:
 
     def run(self, arrays: Sequence[Array], settings: Settings, noise: Noise | None = None) -> Run:
         """Raises `Error`."""
-        machine, text, numbers = self.machine, [], dict[ir.Type, list[Array]]()
-
-        def record(shown: str, values: Array | None, element: ir.Type | None) -> None:
-            if values is None or element is None:
-                text.append(shown.translate(_PUNCTUATION))
-            else:
-                text.append(NUMBER * values.data.size)
-                numbers.setdefault(ir.i64 if values.data.dtype.kind in "biuO" else element, []).append(values)
-
-        machine.settings, machine.print, self._has_run = settings, record, True
-        outputs = calling.run(machine, self.function, arrays, noise)
+        machine, transcript = self.machine, Transcript()
+        machine.settings, machine.print, self._has_run = settings, transcript.record, True
+        outputs = calling.run(machine, self.function, arrays, noise) | transcript.outputs()
         for definition in list(machine.globals):
             outputs |= self._global(definition)
-        for element, parts in numbers.items():
-            outputs[f"printed {'integer' if element is ir.i64 else element}"] = Output(element, _in_a_row(parts))
-        return Run(outputs, "".join(text), machine.steps, machine.allocated, machine.overrun)
+        return Run(outputs, transcript.outline(), machine.steps, machine.allocated, machine.overrun)
 
     def untouched_global(self, label: str) -> Output | None:
         """The initial value of a global that a run did not use, if there is such a global."""
@@ -138,14 +125,3 @@ def _describe(block: ir.Block) -> tuple[str, Location]:
         return "a block", block.ops[0].location
     which = f"region {owner.regions.index(region)}" if len(owner.regions) > 1 else "the body"
     return f"{which} of {owner.name}", owner.location
-
-
-def _in_a_row(parts: Sequence[Array]) -> Array:
-    """Integers of every width count alike, since lowering a print widens them."""
-
-    def flat(data: Data) -> Data:
-        return data.astype(np.int64).ravel() if data.dtype.kind in "biu" else data.ravel()
-
-    has_gaps = any(part.undefined is not None for part in parts)
-    undefined = np.concatenate([part.mask.ravel() for part in parts]) if has_gaps else None
-    return Array(np.concatenate([flat(part.data) for part in parts]), undefined)

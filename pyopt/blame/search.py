@@ -160,6 +160,9 @@ class Search:
         has_public = any(symbol_visibility(function) == "public" for function in functions.by_name.values())
         for name, reason in outcomes.items():
             function = functions.by_name[name]
+            for warning in self.follower.trails[name].baseline.undefined() if reason is None else ():
+                message = f"{_at_fault(stage)}: in @{name}, {warning.message}; only the others are compared"
+                self.say(Diagnostic("warning", message, warning.location, warning.notes))
             if reason is None and self._lacks_source and name not in waiting:
                 if stage.banner.flag and not (self.rows and self.rows[-1].number == stage.number):
                     lack = "the dump lacks the IR before it; name that file with --source"
@@ -170,8 +173,7 @@ class Search:
             elif reason is None or (has_public and symbol_visibility(function) != "public"):
                 continue
             elif reason.is_own_fault:
-                culprit = "the input" if not stage.number else f"the input, or a pass up to '{stage.banner.flag}',"
-                self._warn(f"{culprit} is at fault, so @{name} is not followed", reason, function.location)
+                self._warn(f"{_at_fault(stage)}, so @{name} is not followed", reason, function.location)
             elif name not in waiting:
                 self._warn(f"@{name} cannot be run in {_title(stage)}", reason, function.location)
         self._takes_new_functions = not (stage.snapshot.module.lines and functions.by_name)
@@ -269,3 +271,7 @@ def _title(stage: Stage) -> str:
     if not stage.number:
         return "the input"
     return f"the IR after pass {stage.number}" + f" ('{stage.banner.flag}')" * bool(stage.banner.flag)
+
+
+def _at_fault(stage: Stage) -> str:
+    return f"the input, or a pass up to '{stage.banner.flag}', is at fault" if stage.number else "the input is at fault"

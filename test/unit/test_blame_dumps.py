@@ -113,6 +113,20 @@ def test_it_starts_at_the_first_stage_that_can_be_run():
     assert "@f is followed from the IR after pass 1 ('lower')" in outcome.stderr
 
 
+@pytest.mark.parametrize(("size", "status"), [(2, 0), (0, 2)])
+def test_an_input_with_undefined_results_is_at_fault(size, status):
+    text = f"""func.func @f(%x: tensor<{size}xf32>) -> tensor<4xf32> {{
+  %e = tensor.empty() : tensor<4xf32>
+  %r = tensor.insert_slice %x into %e[0] [{size}] [1] : tensor<{size}xf32> into tensor<4xf32>
+  return %r : tensor<4xf32>
+}}
+"""
+    outcome = blame(module(text), move=module(text.replace("@f(", "@f( ")))
+    assert outcome.status == status
+    assert "the input is at fault" in outcome.stderr
+    assert "<stdin>:4:10: note: this tensor.empty gives the undefined elements" in outcome.stderr
+
+
 def test_an_input_that_stops_is_at_fault():
     stops = ADD.replace("  return", '  %no = arith.constant false\n  cf.assert %no, "never"\n  return')
     outcome = blame(module(stops), drop=module(ADD))

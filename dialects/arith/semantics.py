@@ -306,7 +306,7 @@ def on_integers(op: arith.IntegerBinaryOp) -> Callable[[int, int], int] | None:
     lowest = 0 if "nuw" in flags else -half
 
     def promised(a: int, b: int) -> int:
-        if min(a, b) < lowest or b < 0 < op.is_unsigned or not lowest <= (number := formula(a, b, width)) < half:
+        if min(a, b) < lowest or not lowest <= (number := formula(a, b, width)) < half:
             raise OverflowError
         return int(number)
 

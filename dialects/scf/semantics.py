@@ -62,16 +62,18 @@ def execute_region(op: scf.ExecuteRegionOp, frame: Frame) -> list[object]:
 def _while_on_numbers(
     op: scf.WhileOp, frame: Frame, before: scalars.ScalarCode, after: scalars.ScalarCode
 ) -> list[object]:
-    carried, registers, reach = frame.all(op.inits), before.enter(frame) | after.enter(frame), frame.machine.reached.add
-    reach(op.before)
+    registers = after.enter(frame) | before.enter(frame, frame.all(op.inits))
+    condition = op.before.terminator.operands[0]
+    forward, back = before.handing_on(op.after.arguments), after.handing_on(op.before.arguments)
     while True:
-        condition, *passed = before.run(registers, carried)
-        if isinstance(condition, Array):
+        before.run(registers)
+        forward(registers)
+        if condition not in registers:
             raise Trap("the condition is undefined")
-        if not condition:
-            return list(map(before.boxed, passed, op.results))
-        reach(op.after)
-        carried = after.run(registers, passed)
+        if not registers[condition]:
+            return [scalars.boxed(registers, argument) for argument in op.after.arguments]
+        after.run(registers)
+        back(registers)
 
 
 @semantics(lanes="together")

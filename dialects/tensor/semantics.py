@@ -24,6 +24,7 @@ from pyopt.interp import (
 )
 from pyopt.interp.array import (
     Ints,
+    batch_of_index,
     broadcast,
     check_same_shape,
     checked_indices,
@@ -32,7 +33,7 @@ from pyopt.interp.array import (
     lifted,
 )
 from pyopt.interp.in_place import Use, in_place
-from pyopt.interp.places import elements
+from pyopt.interp.places import elements, iota
 from pyopt.interp.scalars import shortcut
 from pyopt.interp.schedule import Box
 from pyopt.ir import Block, Value
@@ -215,6 +216,7 @@ def element_ties(op: tensor.ExtractOp | tensor.InsertOp, sizes: Ties) -> None:
 @prepared(lanes="batched", tensors="read")
 def extract_slice(op: tensor.ExtractSliceOp) -> Action:
     source, offsets, sizes, strides, kept = op.source, op.offsets, op.sizes, op.strides, op.kept_dims
+    element = source.type.element
 
     def run(frame: Frame) -> Array:
         whole, box, steps = frame.values[source], frame.ints(sizes), frame.ints(strides)
@@ -223,8 +225,8 @@ def extract_slice(op: tensor.ExtractSliceOp) -> Action:
         starts = checked_starts(frame.offsets(offsets), box, steps, whole.shape, frame.active)
         shape = tuple([box[dim] for dim in kept])
         if 0 in box or 0 in steps or not all(type(start) is int for start in starts):
-            frame.reserve(box, source.type.element, broadcast(whole.batch, *map(np.shape, starts)))
-            axes = dict(zip(kept, np.indices(shape, np.int64, sparse=True), strict=True))
+            frame.reserve(box, element, broadcast(whole.batch, *map(batch_of_index, starts)))
+            axes = dict(zip(kept, iota(shape), strict=True))
             indices = [lifted(start, len(shape)) + axes.get(dim, 0) * steps[dim] for dim, start in enumerate(starts)]
             return _part(whole, list(map(np.asarray, indices)), len(shape))
         where = (..., *checked_slices(tuple(map(int, starts)), box, steps, whole.shape)[:-1])
@@ -252,7 +254,7 @@ def insert_slice(op: tensor.InsertingSliceOp) -> Action:
         if is_parallel:
             write(frame.context[dest])
             return None
-        return frame.update(dest, (part.batch, *map(np.shape, starts)), write)
+        return frame.update(dest, (part.batch, *map(batch_of_index, starts)), write)
 
     return run
 

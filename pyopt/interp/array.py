@@ -207,6 +207,10 @@ def lifted(index: Index, rank: int) -> Data:
     return data.reshape(data.shape + (1,) * rank) if data.ndim else data
 
 
+def batch_of_index(index: Index) -> Ints:
+    return () if isinstance(index, int) else index.shape
+
+
 def at_lane(index: Index, batch: Ints, lane: Ints) -> int:
     return index if isinstance(index, int) else int(np.broadcast_to(index, batch)[lane])
 
@@ -288,9 +292,10 @@ def checked_starts(
         checked.append(start)
         lowest.append(low)
         highest.append(high)
-    checked_slices(tuple(lowest), sizes, strides, shape)
-    if highest != lowest:
-        checked_slices(tuple(highest), sizes, strides, shape)
+    for low, high, size, stride, extent in zip(lowest, highest, sizes, strides, shape, strict=True):
+        if not (low >= 0 and size > 0 and stride > 0 and high + (size - 1) * stride < extent):
+            checked_slices(tuple(lowest), sizes, strides, shape)
+            checked_slices(tuple(highest), sizes, strides, shape)
     return checked
 
 

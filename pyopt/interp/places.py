@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 
 import numpy as np
@@ -38,7 +38,23 @@ def lane_numbers(batch: Ints) -> Data:
     return np.arange(prod(batch)).reshape(batch)
 
 
+@lru_cache(maxsize=64)
+def iota(shape: Ints) -> tuple[Data, ...]:
+    """For each axis, the index along it. They are shared, so nothing may write into them."""
+    return tuple(np.indices(shape, np.int64, sparse=True))
+
+
 def _slopes(term: Data) -> tuple[int, list[int]] | None:
+    """The same few small indices come at each step of a loop."""
+    return _find_slopes(term) if term.size > 1024 else _known_slopes(term.tobytes(), term.shape)
+
+
+@lru_cache(maxsize=2048)
+def _known_slopes(numbers: bytes, shape: Ints) -> tuple[int, list[int]] | None:
+    return _find_slopes(np.frombuffer(numbers, np.int64).reshape(shape))
+
+
+def _find_slopes(term: Data) -> tuple[int, list[int]] | None:
     """The first element, and the step along each axis, if those give all elements."""
     first, slopes, span, expected = term.item(0), [0] * term.ndim, 1, None
     for axis in range(term.ndim - 1, -1, -1):
@@ -78,10 +94,10 @@ class Place:
         self.outer = broadcast(*[index.shape for index, _ in self._terms])
         """The shape of the starts."""
         self._start = self._base
-        self._slopes = self._find_slopes()
+        self._slopes = self._add_slopes()
         self.size = prod(self.outer + shape)
 
-    def _find_slopes(self) -> Ints | None:
+    def _add_slopes(self) -> Ints | None:
         if not self._terms:
             return ()
         total, first = [0] * len(self.outer), self._base
@@ -100,7 +116,7 @@ class Place:
     def starts(self) -> Data:
         if self._slopes is None:
             return np.asarray(sum(index * stride for index, stride in self._terms) + self._base)
-        axes = np.indices(self.outer, np.int64, sparse=True)
+        axes = iota(self.outer)
         return np.asarray(sum(axis * slope for axis, slope in zip(axes, self._slopes, strict=True)) + self._start)
 
     @cached_property
@@ -137,7 +153,7 @@ class Place:
 
     def only(self, active: Data) -> Place:
         """Single elements of it, given a flag for each of those that `get` gives."""
-        steps = np.indices(self.shape, np.int64, sparse=True)
+        steps = iota(self.shape)
         starts = self.starts.reshape(self.starts.shape + (1,) * len(self.shape))
         terms = [(starts, 1), *zip(steps, self.strides, strict=True)]
         return Place(terms, active=active, rank=self.rank + len(self.shape))
@@ -213,7 +229,7 @@ def elements(array: Array, indices: Sequence[Data], rank: int) -> Array:
 
     It may be a view.
     """
-    lanes = [lifted(lane, rank) for lane in np.indices(array.batch, np.int64, sparse=True)] if array.batch else []
+    lanes = [lifted(lane, rank) for lane in iota(array.batch)]
 
     def take(data: Data) -> Data:
         if min(data.strides, default=0) < 0 or any(stride % data.itemsize for stride in data.strides):

@@ -6,6 +6,7 @@ stays in the frame. Whenever an op finds no register, or meets anything unusual,
 
 from __future__ import annotations
 
+import operator
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -71,6 +72,12 @@ def code_for(frame: Frame, block: Block) -> ScalarCode | None:
     return code if code.is_worthwhile else None
 
 
+def boxed(registers: Registers, value: Value) -> object:
+    """As a frame holds it."""
+    held = registers[value] if value in registers else registers[None].values[value]
+    return Array(dtypes.cast(held, value.type)) if type(held) in (int, float) else held
+
+
 class ScalarCode:
     def __init__(self, frame: Frame, block: Block, *, floats: bool) -> None:
         self.machine, self.block, self.floats = frame.machine, block, floats
@@ -78,7 +85,8 @@ class ScalarCode:
         self._ordinary = 0
         self.instructions = [self._compile(step) for step in self.routine.steps]
         self.is_complete = not self._ordinary
-        self.is_worthwhile = 2 * self._ordinary <= len(self.instructions)
+        has_counter = not block.arguments or self._has_register(block.arguments[0])
+        self.is_worthwhile = has_counter and 2 * self._ordinary <= len(self.instructions)
         self.captured = list({value for op in block.ops for value in captured_values(op) if value.block is not block})
 
     def _is_number(self, type: ir.Type) -> bool:
@@ -90,7 +98,7 @@ class ScalarCode:
         type = value.type
         return self._is_number(type.element if isinstance(type, ir.MemRefType | ir.TensorType) else type)
 
-    def _load(self, registers: Registers, value: Value, held: Any) -> None:
+    def store(self, registers: Registers, value: Value, held: Any) -> None:
         """`held` is a number, or what a frame holds."""
         if type(held) not in (int, float):
             registers[None].values[value] = held
@@ -104,45 +112,50 @@ class ScalarCode:
                 held = -held if type(held) is bool else held
         registers[value] = held
 
-    @staticmethod
-    def boxed(held: Any, value: Value) -> object:
-        return Array(dtypes.cast(held, value.type)) if type(held) in (int, float) else held
-
-    def enter(self, frame: Frame) -> Registers:
+    def enter(self, frame: Frame, arguments: Iterable[object] = ()) -> Registers:
+        """The registers at the start of the block. `arguments` are its last ones."""
         registers: Registers = {None: frame}
         for value in self.captured:
-            self._load(registers, value, frame.values[value])
+            self.store(registers, value, frame.values[value])
+        for value, held in zip(self.block.arguments[::-1], list(arguments)[::-1], strict=False):
+            self.store(registers, value, held)
         return registers
 
-    def run(self, registers: Registers, arguments: Iterable[Any]) -> list[Any]:
-        """The arguments, and the operands of the terminator that it gives, may be numbers."""
-        for argument, held in zip(self.block.arguments, arguments, strict=False):
-            if type(held) is int:
-                registers[argument] = held
-            else:
-                self._load(registers, argument, held)
-        machine, routine = self.machine, self.routine
+    def run(self, registers: Registers) -> None:
+        machine = self.machine
+        machine.reached.add(self.block)
         machine.steps += len(self.instructions) + 1
         if machine.steps > machine.settings.max_steps:
             raise machine.out_of_steps()
         for instruction in self.instructions:
             instruction(registers)
-        for value in routine.shared:
-            share(registers.get(value) or registers[None].values[value])
-        return [registers[value] if value in registers else registers[None].values[value] for value in routine.outputs]
 
-    def count(self, frame: Frame, counters: range, carried: list[Any]) -> list[object]:
+    def handing_on(self, targets: Sequence[Value]) -> Instruction:
+        """Gives the last operands of the terminator to these values."""
+        sources, shared = self.routine.outputs[len(self.routine.outputs) - len(targets) :], self.routine.shared
+
+        def hand_on(registers: Registers) -> None:
+            values = registers[None].values
+            held = [registers[source] if source in registers else values[source] for source in sources]
+            for source, target, each in zip(sources, targets, held, strict=True):
+                if source in shared:
+                    share(each)
+                self.store(registers, target, each)
+
+        if len(targets) == 1 and self._is_number(targets[0].type):
+            return _apply(operator.pos, sources, targets[0], hand_on)
+        return hand_on if targets else lambda registers: None
+
+    def count(self, frame: Frame, counters: range, carried: list[object]) -> list[object]:
         """Run the body of a counted loop, at least once."""
-        self.machine.reached.add(self.block)
-        registers, run, counter = self.enter(frame), self.run, self.block.arguments[0]
-        numbers: Iterable[object] = counters
-        if not self._is_number(counter.type):
-            numbers = (self.boxed(number, counter) for number in counters)
-        elif (fit := fitter(counter.type))(counters[-1]) != counters[-1]:
-            numbers = map(fit, counters)
-        for number in numbers:
-            carried = run(registers, [number, *carried])
-        return list(map(self.boxed, carried, self.routine.outputs))
+        counter, *arguments = self.block.arguments
+        registers, run, hand_on = self.enter(frame, carried), self.run, self.handing_on(arguments)
+        fit = fitter(counter.type)
+        for number in counters if fit(counters[-1]) == counters[-1] else map(fit, counters):
+            registers[counter] = number
+            run(registers)
+            hand_on(registers)
+        return [boxed(registers, argument) for argument in arguments]
 
     def _compile(self, step: Step) -> Instruction:
         op, ordinary = step.op, self._by_rule(step)
@@ -163,30 +176,29 @@ class ScalarCode:
             frame = registers[None]
             for value in used:
                 if value in registers:
-                    frame.values[value] = self.boxed(registers[value], value)
+                    frame.values[value] = boxed(registers, value)
             try:
                 step.run(frame)
             except STOPS as fault:
                 raise located(step.op, fault) from fault
             for result in results:
                 if result in frame.values:
-                    self._load(registers, result, frame.values[result])
+                    self.store(registers, result, frame.values[result])
 
         return run
 
     def _choice(self, op: Operation, choice: Choice, ordinary: Instruction) -> Instruction:
-        frame, condition, results = Frame(self.machine), op.operands[0], op.results
-        chosen, otherwise = (block and ScalarCode(frame, block, floats=self.floats) for block in choice)
-        self._ordinary += sum(code._ordinary for code in (chosen, otherwise) if code)
-        reach = self.machine.reached.add
+        frame, condition = Frame(self.machine), op.operands[0]
+        codes = [ScalarCode(frame, block, floats=self.floats) for block in choice if block is not None]
+        self._ordinary += sum(code._ordinary for code in codes)
+        chosen, otherwise, *_ = *[(code.run, code.handing_on(op.results)) for code in codes], ()
 
         def run(registers: Registers) -> None:
             if condition not in registers:
                 ordinary(registers)
-            elif code := chosen if registers[condition] else otherwise:
-                reach(code.block)
-                for result, held in zip(results, code.run(registers, ()), strict=False):
-                    self._load(registers, result, held)
+                return
+            for instruction in chosen if registers[condition] else otherwise:
+                instruction(registers)
 
         return run
 
@@ -194,9 +206,19 @@ class ScalarCode:
 def _apply(
     function: Callable[..., Any], operands: Sequence[Value], result: object, ordinary: Instruction
 ) -> Instruction:
+    """The usual numbers of operands are written out, which halves the time of an op."""
+
     def run(registers: Registers) -> None:
         try:
             registers[result] = function(*[registers[operand] for operand in operands])
+            return
+        except _UNUSUAL:
+            pass
+        ordinary(registers)
+
+    def run_on_one(registers: Registers) -> None:
+        try:
+            registers[result] = function(registers[first])
             return
         except _UNUSUAL:
             pass
@@ -210,7 +232,7 @@ def _apply(
             pass
         ordinary(registers)
 
-    if len(operands) != 2:
+    if len(operands) not in (1, 2):
         return run
-    first, second = operands
-    return run_on_two
+    first, second = operands[0], operands[-1]
+    return run_on_one if len(operands) == 1 else run_on_two

@@ -17,6 +17,20 @@ arith.addi | i8 | 127 1 -> -128
 arith.addi | i3 | 3 2 -> -3
 arith.addi | i1 | 1 1 -> false
 arith.addi | index | 0x7fffffffffffffff 1 -> -9223372036854775808
+arith.addi nsw | i8 | 127 1 -> ?, -128 -1 -> ?, -1 1 -> 0
+arith.addi nuw | i64 | -1 1 -> ?, 0x7fffffffffffffff 1 -> -9223372036854775808
+arith.subi nuw | i32 | 1 2 -> ?, -1 2 -> -3
+arith.muli nsw | i64 | 0x100000000 0x80000000 -> ?, 0x100000000 -0x80000000 -> -9223372036854775808
+arith.muli nsw | i128 | 0x10000000000000000 0x8000000000000000 -> ?, 3 -5 -> -15
+arith.shli nsw | i8 | 64 1 -> ?, -64 1 -> -128
+arith.shli nuw | i8 | 64 1 -> -128, -64 1 -> ?
+arith.trunci nsw | i32 to i8 | 128 -> ?, -128 -> -128
+arith.trunci nuw | i32 to i8 | 255 -> -1, -1 -> ?
+arith.divsi exact | i8 | 7 2 -> ?, -8 2 -> -4
+arith.shrui exact | i8 | 7 1 -> ?, 8 1 -> 4
+arith.subf nnan | f32 | inf inf -> ?, inf 1 -> inf
+arith.maxnumf nnan | f32 | nan 1 -> ?
+arith.mulf ninf | f16 | 300 300 -> ?, nan 1 -> nan
 arith.subi | i33 | -4294967296 1 -> 4294967295
 arith.muli | i16 | 300 300 -> 24464
 arith.muli | i128 | 0x10000000000000000 0x10000000000000001 -> 18446744073709551616
@@ -95,18 +109,22 @@ math.isnormal | f16 i1 | 0.00001 -> false, 0.0001 -> true
 @pytest.mark.parametrize("line", CASES.strip().splitlines(), ids=lambda line: line.rpartition(" | ")[0])
 def test_an_op_gives_the_known_value(line):
     op, types, cases = line.split(" | ")
+    op, _, flag = (op, "", "") if op.endswith(",") else op.partition(" ")
+    flag = f"overflow<{flag}>" if flag in ("nsw", "nuw") else f"fastmath<{flag}>" if flag in ("nnan", "ninf") else flag
     source, target = types.split()[0], types.split()[-1]
     for case in cases.split(", "):
         *operands, _, want = case.split()
         names = [f"%a{at}" for at in range(len(operands))]
         text = f"""func.func @f({", ".join(f"{name}: {source}" for name in names)}) -> {target} {{
-          %r = {op} {", ".join(names)} : {types if " to " in types else source}
+          %r = {op} {", ".join(names)} {flag} : {types if " to " in types else source}
           return %r : {target}
         }}"""
         outcome = run.main.run(["-", *(f"--input={word}" for word in operands)], text.encode())
         assert outcome.status == 0, outcome.stderr
         got = outcome.stdout.split()[-1]
-        assert repr(float(got)) == repr(float(want)) if "f" in target else got == want, f"{case}, but got {got}"
+        assert repr(float(got)) == repr(float(want)) if "f" in target and want != "?" else got == want, (
+            f"{case}, but got {got}"
+        )
 
 
 def on_tensors(op, *arrays):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, 
 from pyopt.interp.array import Ints, checked_indices, lifted
 from pyopt.interp.in_place import Use, in_place
 from pyopt.interp.memory import row_major
-from pyopt.interp.places import elements
+from pyopt.interp.places import elements, iota
 from pyopt.ir import Value
 
 Indices = list[Data]
@@ -44,7 +44,7 @@ class _Access(NamedTuple):
     def running(self, frame: Frame, inner: Ints = ()) -> _Access:
         """For the active lanes, and down to the elements of `inner`, where those of a tensor are vectors."""
         indices, shape, active = self.within(frame.active_for(len(self.shape)))
-        indices = [*(lifted(index, len(inner)) for index in indices), *np.indices(inner, sparse=True)]
+        indices = [*(lifted(index, len(inner)) for index in indices), *iota(inner)]
         return _Access(indices, shape + inner, None if active is None else lifted(active, len(inner)))
 
 
@@ -96,7 +96,7 @@ def _outer_shape(base: Value[ir.ShapedType], type: ir.VectorType) -> Ints:
 def _block(starts: Sequence[Value], dims: Sequence[int | None], shape: Ints, frame: Frame) -> _Access:
     """A block whose axis `i` runs along `dims[i]`."""
     indices = [lifted(frame.defined(start, "a size or an index"), len(shape)) for start in starts]
-    for dim, steps in zip(dims, np.indices(shape, sparse=True), strict=True):
+    for dim, steps in zip(dims, iota(shape), strict=True):
         if dim is not None:
             indices[dim] = indices[dim] + steps
     return _Access(indices, shape)
@@ -179,49 +179,68 @@ def scatter(op: vector.ScatterOp, frame: Frame) -> object:
     return _write(op.base, _scattered(op, None, frame), frame[op.value], frame)
 
 
-def _transferred(op: vector.TransferOp) -> Callable[[Data | None, Frame], _Access]:
-    shape, dims = _outer_shape(op.base, op.vector.type), op.permutation_map.dim_positions
-    base, starts, own_mask = op.base, op.indices, op.mask
-    unsure = [dim for dim, is_in_bounds in zip(dims, op.in_bounds, strict=True) if dim is not None and not is_in_bounds]
-    moved = [dim for dim in dims if dim is not None]
-    repeated = tuple(axis - len(dims) for axis, dim in enumerate(dims) if dim is None)
+class _Transfer:
+    """What a transfer does, as far as its text tells."""
 
-    def in_vector_order(mask: Data) -> Data:
-        """A mask has the dimensions of the source that the transfer moves along, or else one of size 1."""
-        ordered = Array(mask, None, len(moved)).permuted([sorted(moved).index(dim) for dim in moved]).data
-        return np.expand_dims(ordered if moved else mask[..., 0], repeated)
+    def __init__(self, op: vector.TransferOp) -> None:
+        self.base, self.starts, self.mask = op.base, op.indices, op.mask
+        self.shape = shape = _outer_shape(op.base, op.vector.type)
+        self.dims = dims = op.permutation_map.dim_positions
+        self.unsure = [dim for dim, is_sure in zip(dims, op.in_bounds, strict=True) if dim is not None and not is_sure]
+        rank = op.base.type.rank
+        is_in_order = shape == op.vector.type.shape and tuple(dims) == tuple(range(rank - len(shape), rank))
+        self._as_tensor = (1,) * (rank - len(shape)) + shape if is_in_order else None
 
-    def access_of(mask: Data | None, frame: Frame) -> _Access:
-        access = _block(starts, dims, shape, frame)
-        if unsure:
-            access = access.within(access.inside(frame.values[base].shape, unsure))
-        for given in (mask, mask_of(own_mask, frame)):
-            access = access if given is None else access.within(in_vector_order(given))
+    @staticmethod
+    def of(op: vector.TransferOp, frame: Frame) -> _Transfer:
+        return frame.machine.planned(op, _Transfer, lambda: _Transfer(op))
+
+    def is_whole(self, mask: Data | None, frame: Frame) -> bool:
+        """Whether the vector and a tensor have the same elements in the same order, as is usual for a tile."""
+        tensor = frame.values[self.base]
+        if mask is not None or type(tensor) is not Array or tensor.shape != self._as_tensor:
+            return False
+        is_at_start = all(type(start) is int and not start for start in frame.offsets(self.starts))
+        return is_at_start and mask_of(self.mask, frame) is None
+
+    def access(self, mask: Data | None, frame: Frame) -> _Access:
+        access = _block(self.starts, self.dims, self.shape, frame)
+        if self.unsure:
+            access = access.within(access.inside(frame.values[self.base].shape, self.unsure))
+        for given in (mask, mask_of(self.mask, frame)):
+            access = access if given is None else access.within(self._in_vector_order(given))
         return access
 
-    return access_of
-
-
-def _access_of(op: vector.TransferOp, mask: Data | None, frame: Frame) -> _Access:
-    return frame.machine.planned(op, _Access, lambda: _transferred(op))(mask, frame)
+    def _in_vector_order(self, mask: Data) -> Data:
+        """A mask has the dimensions of the source that the transfer moves along, or else one of size 1."""
+        moved = [dim for dim in self.dims if dim is not None]
+        ordered = Array(mask, None, len(moved)).permuted([sorted(moved).index(dim) for dim in moved]).data
+        repeated = tuple(axis - len(self.dims) for axis, dim in enumerate(self.dims) if dim is None)
+        return np.expand_dims(ordered if moved else mask[..., 0], repeated)
 
 
 @maskable
 @semantics(lanes="batched", tensors="read")
 def transfer_read(op: vector.TransferReadOp, frame: Frame, mask: Data | None = None) -> Array:
-    access = _access_of(op, mask, frame)
-    loaded = _read(op.base, access, frame)
-    return (
-        loaded
-        if access.active is None
-        else select(lifted(access.active, frame[op.padding].rank), loaded, frame[op.padding])
-    )
+    transfer = _Transfer.of(op, frame)
+    if transfer.is_whole(mask, frame):
+        tensor = frame[transfer.base]
+        return (tensor.copy() if tensor.is_exclusive else tensor).reshaped(transfer.shape)
+    access = transfer.access(mask, frame)
+    loaded = _read(transfer.base, access, frame)
+    if access.active is None:
+        return loaded
+    padding = frame[op.padding]
+    return select(lifted(access.active, padding.rank), loaded, padding)
 
 
 @maskable
 @semantics(lanes="batched", tensors="moved")
 def transfer_write(op: vector.TransferWriteOp, frame: Frame, mask: Data | None = None) -> object:
-    return _write(op.base, _access_of(op, mask, frame), frame[op.value], frame)
+    transfer, value = _Transfer.of(op, frame), frame[op.value]
+    if transfer.is_whole(mask, frame):
+        return value.reshaped(frame[transfer.base].shape)
+    return _write(transfer.base, transfer.access(mask, frame), value, frame)
 
 
 @in_place

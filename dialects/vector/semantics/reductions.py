@@ -107,7 +107,7 @@ def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -
     rank = len(sizes)
     shadows = [_shadow(mask, loops, rank) for loops in op.operand_loops]
     if op.kind.value == "add" and (mask is None or _is_box(mask, rank)):
-        zero = Array(dtypes.cast(0, target))
+        zero = Array(np.zeros((), dtypes.dtype_of(target)))
         lhs, rhs = (select(shadow, factor, zero) for shadow, factor in zip(shadows, factors, strict=False))
         axes = [loop - rank for loop in summed]
         total = sums.contract(frame, lhs, rhs, axes, acc, target)

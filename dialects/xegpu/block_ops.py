@@ -88,6 +88,10 @@ class LoadNdOp(CachedAccess, name="xegpu.load_nd"):
         described = self.descriptor.type
         return _is_share(self.result.type, described.element_count * described.array_length)
 
+    @property
+    def is_on_tiles(self) -> bool:
+        return not self.is_lane_level
+
     def verify(self) -> None:
         super().verify()
         described, loaded = self.descriptor.type, self.result.type
@@ -120,6 +124,10 @@ class StoreNdOp(CachedAccess, name="xegpu.store_nd"):
     @property
     def is_lane_level(self) -> bool:
         return _is_share(self.value.type, self.descriptor.type.element_count)
+
+    @property
+    def is_on_tiles(self) -> bool:
+        return not self.is_lane_level
 
     def verify(self) -> None:
         super().verify()

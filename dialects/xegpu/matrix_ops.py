@@ -9,16 +9,8 @@ from pyopt.decl import Effect, Flag, MixedSizes, Op, Operand, Property, Pure, Re
 from pyopt.diagnostics import Invalid
 from pyopt.dialects.xegpu.access import PROPERTIES, Gap, OperandTypes, check_element
 from pyopt.dialects.xegpu.attributes import AnyLayout, kept_entries
-from pyopt.dialects.xegpu.types import (
-    SHARED_MEMORY,
-    MemDescType,
-    TileOrScalar,
-    is_memref_of_scalars,
-    memory_space_number,
-)
+from pyopt.dialects.xegpu.types import MemDescType, TileOrScalar, is_memref_of_scalars, is_shared_memory
 from pyopt.ir import Type
-
-_WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "#xevm.addr_space<shared>")
 
 
 class CreateMemDescOp(Pure, name="xegpu.create_mem_desc"):
@@ -31,9 +23,7 @@ class CreateMemDescOp(Pure, name="xegpu.create_mem_desc"):
 
     def verify(self) -> None:
         source, matrix = self.source.type, self.result.type
-        space = source.memory_space
-        is_shared = memory_space_number(space) == SHARED_MEMORY or str(space) in _WORKGROUP_SPACES
-        if not (is_shared and source.is_static and is_memref_of_scalars(source, (1, 2))):
+        if not (is_shared_memory(source) and source.is_static and is_memref_of_scalars(source, (1, 2))):
             raise Invalid(f"expects a static 1-D or 2-D memref of numbers in shared memory, but got {source}")
         have, need = _bits(source.static_shape, source.element), _bits(matrix.shape, matrix.element)
         if have != need:
@@ -47,6 +37,10 @@ def _bits(shape: tuple[int, ...], element: Type) -> int:
 class MatrixAccess(Op):
     subgroup_block_io: Property[Flag] = field(default=False)
     layout: Property[AnyLayout | None] = field(default=None)
+
+    @property
+    def is_on_tiles(self) -> bool:
+        return self.layout is not None
 
     def check_access(self, data: Type, matrix: MemDescType) -> None:
         check_element(ir.element_type(data), matrix.element)

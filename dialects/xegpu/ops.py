@@ -25,6 +25,10 @@ class DpasOp(Pure, name="xegpu.dpas"):
     def is_lane_level(self) -> bool:
         return self.lhs.type.rank == self.rhs.type.rank == self.result.type.rank == 1
 
+    @property
+    def is_on_tiles(self) -> bool:
+        return not self.is_lane_level
+
     def verify(self) -> None:
         lhs, rhs, result = self.lhs.type, self.rhs.type, self.result.type
         if lhs.element is not rhs.element:
@@ -52,6 +56,7 @@ class ConvertLayoutOp(Pure, name="xegpu.convert_layout"):
     target_layout: Property[AnyLayout]
     result: Result[ConvertedTile] = inferred("source")
     syntax = "$source prop-dict attr-dict `:` type($source)"
+    is_on_tiles = True
 
     def verify(self) -> None:
         before, after = self.input_layout, self.target_layout

@@ -12,6 +12,8 @@ from pyopt.dialects.xegpu.types import Mask, Offsets, ScatterSource, TensorDescT
 from pyopt.ir import Type, Value
 
 _OFFSETS = "(`[` $offsets^ `]`)?"
+_FEWEST_LANES = 8
+"""An op with an offset for each lane of the smallest subgroup is taken to be that of a whole subgroup."""
 _TYPES = f"{PROPERTIES} `:` custom<OperandTypes>()"
 
 
@@ -43,6 +45,10 @@ class LoadGatherOp(CachedAccess, name="xegpu.load"):
     syntax = f"$source {_OFFSETS} `,` $mask {_TYPES} `->` type($result)"
     effects = Effect.READ
 
+    @property
+    def is_on_tiles(self) -> bool:
+        return prod(_shape(self.mask.type)) >= _FEWEST_LANES
+
     def verify(self) -> None:
         super().verify()
         _check_access(self.source.type, self.offsets, self.mask.type, self.result.type, self.chunk_size)
@@ -60,6 +66,10 @@ class StoreScatterOp(CachedAccess, name="xegpu.store"):
     syntax = f"$value `,` $dest {_OFFSETS} `,` $mask {_TYPES}"
     effects = Effect.WRITE
     allowed_hints = WRITE_HINTS
+
+    @property
+    def is_on_tiles(self) -> bool:
+        return prod(_shape(self.mask.type)) >= _FEWEST_LANES
 
     def verify(self) -> None:
         super().verify()

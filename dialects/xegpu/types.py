@@ -22,6 +22,7 @@ from pyopt.ir.types import format_shape
 
 GLOBAL_MEMORY, SHARED_MEMORY = 0, 3
 """The numbers of the memory spaces, as a memref type writes them."""
+_WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "#xevm.addr_space<shared>")
 PACKED_BITS = 32
 """The hardware moves elements in words of this width."""
 
@@ -89,6 +90,10 @@ class TensorDescType(DialectType, name="xegpu.tensor_desc"):
         """Of one block, whatever `array_length` is."""
         return prod(self.static_shape)
 
+    def piece(self, shape: tuple[int, ...], array_length: int = 1) -> TensorDescType:
+        """The type for a part of this block. It has no layout."""
+        return TensorDescType(shape, self.element, self.encoding.replaced(array_length=ir.IntegerAttr(array_length)))
+
     @property
     def is_scattered(self) -> bool:
         return isinstance(self.encoding, ScatterTensorDescAttr)
@@ -135,6 +140,11 @@ def memory_space_number(space: ir.Attribute | None) -> int:
     if isinstance(space, ir.IntegerAttr):
         return space.value
     return SHARED_MEMORY if space is MemorySpaceAttr("slm") else GLOBAL_MEMORY
+
+
+def is_shared_memory(type: ir.MemRefType) -> bool:
+    space = type.memory_space
+    return memory_space_number(space) == SHARED_MEMORY or str(space) in _WORKGROUP_SPACES
 
 
 def is_scalar(type: Type) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from pyopt.dialects.vector.shapes import bit_width
-from pyopt.dialects.xegpu import PACKED_BITS, LayoutAttr, storage_bits
+from pyopt.dialects.xegpu import PACKED_BITS, DistributeLayout, LayoutAttr, storage_bits
 from pyopt.ir import Type
-from pyopt.passes.xegpu.lanes import Shape
+from pyopt.passes.xegpu.lanes import Axis, Shape, fits, layout_with
 
 DPAS_LANES = 16
 DPAS_ROWS = 8
@@ -18,6 +20,21 @@ def _layout(lanes: Shape, runs: Shape) -> LayoutAttr:
 
 
 def default_layout(shape: Shape, element: Type, lanes: int) -> LayoutAttr:
+    """It does not fit the shape if the lanes cannot have equal shares."""
+    usual = _usual_layout(shape, element, lanes)
+    return usual if fits(usual, shape) or not isinstance(other := fitted_layout(shape, lanes), LayoutAttr) else other
+
+
+def fitted_layout(shape: Shape, lanes: int) -> DistributeLayout:
+    """As many lanes as divide each dimension, from the last. Any that are left over repeat the others."""
+    axes, stride = [], 1
+    for size in reversed(shape):
+        axes.append(Axis(gcd(size, lanes // stride), 1, stride))
+        stride *= axes[-1].lanes
+    return layout_with(axes[::-1], lanes)
+
+
+def _usual_layout(shape: Shape, element: Type, lanes: int) -> LayoutAttr:
     if len(shape) == 1:
         return _layout((lanes,), (1,))
     ones, width = (1,) * (len(shape) - 2), shape[-1]

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from pyopt import ir
 from pyopt.analysis.flow import flows_of
+from pyopt.decl import Size, constant_int
+from pyopt.diagnostics import Decline
 from pyopt.dialects import scf, xegpu
 from pyopt.ir import Operation, Value
 
@@ -19,8 +23,34 @@ class Family:
         self.type = type
         self.members: list[Value] = []
         self.accesses: list[BlockAccess] = []
+        self.makers: list[xegpu.CreateNdDescOp] = []
+        self.updates: list[xegpu.UpdateNdOffsetOp] = []
         self.is_pinned = False
         """Whether one of them comes from or goes to a place where its type cannot follow a change."""
+        self.is_traceable = not type.is_scattered and type.element_count > 0 and type.array_length > 0
+        """Whether we see how each is made, and know all that is done with it here."""
+
+
+class Geometry(NamedTuple):
+    """Of the memory under a descriptor, in elements. None stands for what only the memref knows."""
+
+    sizes: Sequence[Size | None]
+    strides: Sequence[Size | None]
+    start: int | None
+
+
+def geometry_of(op: xegpu.CreateNdDescOp) -> Geometry:
+    sizes, strides, type = list(map(folded, op.shape)), list(map(folded, op.strides)), op.source.type
+    if not isinstance(type, ir.MemRefType):
+        return Geometry(sizes, strides, 0)
+    if type.strided is None:
+        raise Decline(f"unsupported op: {type} has no strides")
+    return Geometry(sizes or type.shape, strides or type.strided.strides, type.strided.offset)
+
+
+def folded(size: Size) -> Size:
+    number = size if isinstance(size, int) else constant_int(size)
+    return size if number is None else number
 
 
 def find_families(ops: Sequence[Operation]) -> dict[Value, Family]:
@@ -54,10 +84,19 @@ def find_families(ops: Sequence[Operation]) -> dict[Value, Family]:
                 family.is_pinned |= value not in made_here or not all(
                     user in inside and _follows_type(user) for user in value.users
                 )
+                if isinstance(value.producer, xegpu.CreateNdDescOp):
+                    family.makers.append(value.producer)
+                elif value not in made_here:
+                    family.is_traceable = False
                 pending += neighbours[value]
     for op in ops:
         if isinstance(op, BlockAccess):
             families[op.descriptor].accesses.append(op)
+        elif isinstance(op, xegpu.UpdateNdOffsetOp):
+            families[op.descriptor].updates.append(op)
+        elif not _follows_type(op):
+            for family in filter(None, map(families.get, op.operands)):
+                family.is_traceable = False
     return families
 
 

@@ -6,16 +6,26 @@ from collections.abc import Sequence
 from math import prod
 
 from pyopt import ir
+from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, gpu, vector
-from pyopt.dialects.vector.shapes import scalar_of
+from pyopt.dialects.vector.shapes import bit_width, scalar_of
 from pyopt.ir import Block, Builder, Operation, Type, Value, VectorType
 from pyopt.ir.core import OpT
-from pyopt.passes.xegpu.lanes import Shape
+from pyopt.passes.xegpu.lanes import WHOLE, Axis, Shape, Spread
 from pyopt.passes.xegpu.units import shape_of
 
 Table = tuple[int, ...]
 """One number for each lane."""
+
+
+MOST_UNROLLED_ELEMENTS = 4096
+"""Code that treats a fragment element by element is emitted only up to this size, which no register file holds."""
+
+
+def check_unrolled(count: int) -> None:
+    if count > MOST_UNROLLED_ELEMENTS:
+        raise Decline(f"unsupported op: it would be unrolled {count} times, and the limit is {MOST_UNROLLED_ELEMENTS}")
 
 
 class LaneBuilder(Builder):
@@ -110,6 +120,81 @@ class LaneBuilder(Builder):
         shifted = self.make(arith.ShRUIOp(lhs=bits, rhs=self.per_lane(tuple(range(self.lanes)), ir.i32)))
         return self.make(arith.TruncIOp(source=shifted, result=ir.i1))
 
+    def index(self, size: Size) -> Value:
+        return self.constant(size) if isinstance(size, int) else size
+
+    def add(self, one: Size, other: Size) -> Size:
+        if isinstance(one, int) and isinstance(other, int):
+            return ir.IntegerAttr(one + other).value
+        if 0 in (one, other):
+            return other if one == 0 else one
+        return self.make(arith.AddIOp(lhs=self.index(one), rhs=self.index(other)))
+
+    def multiply(self, one: Size, other: Size) -> Size:
+        if isinstance(one, int) and isinstance(other, int):
+            return ir.IntegerAttr(one * other).value
+        if 0 in (one, other):
+            return 0
+        if 1 in (one, other):
+            return other if one == 1 else one
+        return self.make(arith.MulIOp(lhs=self.index(one), rhs=self.index(other)))
+
+    def divide(self, multiple: Size, divisor: int) -> Size:
+        if isinstance(multiple, int):
+            return multiple // divisor
+        return multiple if divisor == 1 else self.make(arith.DivSIOp(lhs=multiple, rhs=self.constant(divisor)))
+
+    def first_element(self, axis: Axis) -> Size:
+        """The index of the first element that this lane holds along an axis."""
+        return self.size(tuple(axis.element(lane, 0) for lane in range(self.lanes)))
+
+    def element_indices(self, spread: Spread, dim: int, start: Size = 0) -> Value:
+        """A 1-D vector: for each position along `dim` of the fragment, `start` plus the index of the element there."""
+        axis, size = spread.axes[dim], spread.fragment_shape[dim]
+        first = self.add(start, self.first_element(axis))
+        if size == 1 and first != 0:
+            return self.broadcast(self.index(first), (1,))
+        if axis == WHOLE or axis.run == size:
+            steps = self.make(vector.StepOp(result=VectorType((size,), ir.index)))
+        else:
+            check_unrolled(size)
+            steps = self.numbers([axis.element(0, at) for at in range(size)])
+        return (
+            steps if first == 0 else self.make(arith.AddIOp(lhs=self.broadcast(self.index(first), (size,)), rhs=steps))
+        )
+
+    def along(self, vectors: Sequence[Value], shape: Shape, join: type[arith.AddIOp | arith.AndIOp]) -> Value:
+        """Join 1-D vectors, one for each dimension of `shape`, each repeated along the others."""
+        total, *others = (
+            self.broadcast(self.reshape(each, (size,) + (1,) * (len(shape) - dim - 1)), shape)
+            for dim, (each, size) in enumerate(zip(vectors, shape, strict=True))
+        )
+        for other in others:
+            total = self.make(join(lhs=total, rhs=other))
+        return total
+
+    def linear_indices(self, spread: Spread, corner: Sequence[Size], strides: Sequence[Size]) -> Value:
+        """Where in memory each element of the fragment lies, if the vector starts at `corner`."""
+        terms = []
+        for dim, (start, stride, size) in enumerate(zip(corner, strides, spread.fragment_shape, strict=True)):
+            terms.append(self.element_indices(spread, dim, start))
+            if stride != 1:
+                terms[-1] = self.make(arith.MulIOp(lhs=terms[-1], rhs=self.broadcast(self.index(stride), (size,))))
+        return self.along(terms, spread.fragment_shape, arith.AddIOp)
+
+    def inside(self, spread: Spread, corner: Sequence[Size], sizes: Sequence[Size], predicate: str = "ult") -> Value:
+        """Which elements of the fragment lie within `sizes`, if the vector starts at `corner`. No sizes mean all."""
+        shape = spread.fragment_shape
+        if not sizes:
+            return self.broadcast(self.constant(1, ir.i1), shape)
+        tests = [
+            self.compare(
+                predicate, self.element_indices(spread, dim, start), self.broadcast(self.index(size), (count,))
+            )
+            for dim, (start, size, count) in enumerate(zip(corner, sizes, shape, strict=True))
+        ]
+        return self.along(tests, shape, arith.AndIOp)
+
     def compare(self, predicate: str, lhs: Value, rhs: Value) -> Value:
         return self.make(arith.CmpIOp(predicate=predicate, lhs=lhs, rhs=rhs))
 
@@ -121,7 +206,7 @@ class LaneBuilder(Builder):
             moved = self.shuffle(mode, self.make(arith.IndexCastOp(source=scalar, result=ir.i64)), offset)
             return self.make(arith.IndexCastOp(source=moved, result=ir.index))
         if signless(scalar.type) is not scalar.type:
-            return self.bitcast(self.shuffle(mode, self.bitcast(scalar, signless(scalar.type)), offset), scalar.type)
+            return self.bitcast(self.shuffle(mode, self.signless(scalar), offset), scalar.type)
         if not isinstance(scalar.type, ir.IntegerType | ir.FloatType):
             raise Decline(f"unsupported op: a value of type {scalar.type} cannot be sent to another lane")
         width = self.constant(self.lanes, ir.i32)
@@ -143,12 +228,18 @@ class LaneBuilder(Builder):
         return self.make(vector.ShapeCastOp(source=value, result=VectorType(shape, scalar_of(value.type))))
 
     def bitcast(self, value: Value, element: Type) -> Value:
-        """The same bits, as a scalar or vector of another element type of that width."""
+        """The same bits, as a scalar or vector of another element type."""
         if scalar_of(value.type) is element:
             return value
         if not isinstance(value.type, VectorType):
             return self.extract(self.bitcast(self.from_scalars([value], (1,)), element), [0])
-        return self.make(vector.BitCastOp(source=value, result=VectorType(value.type.shape, element)))
+        shape, before = value.type.shape, bit_width(value.type.element)
+        if before != bit_width(element):
+            shape = (*shape[:-1], shape[-1] * before // bit_width(element))
+        return self.make(vector.BitCastOp(source=value, result=VectorType(shape, element)))
+
+    def signless(self, value: Value) -> Value:
+        return self.bitcast(value, signless(scalar_of(value.type)))
 
     def flatten(self, value: Value) -> Value:
         return self.reshape(value, (prod(shape_of(value)),))
@@ -175,6 +266,8 @@ class LaneBuilder(Builder):
 
     def scalars(self, value: Value) -> list[Value]:
         flat = self.flatten(value)
+        if isinstance(flat.producer, vector.BroadcastOp) and not isinstance(flat.producer.source.type, VectorType):
+            return [flat.producer.source] * shape_of(flat)[0]
         return [self.extract(flat, [at]) for at in range(shape_of(flat)[0])]
 
     def from_scalars(self, scalars: Sequence[Value], shape: Shape) -> Value:

@@ -6,18 +6,18 @@ that serve all lanes: a fixed extract, an extract at an index that depends on th
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from pyopt import ir
-from pyopt.diagnostics import Decline
 from pyopt.ir import Value
-from pyopt.passes.xegpu.emit import LaneBuilder, Table
-from pyopt.passes.xegpu.lanes import Shape, Spread
+from pyopt.passes.xegpu.emit import LaneBuilder, Table, check_unrolled
+from pyopt.passes.xegpu.lanes import Spread
 
-MOST_UNROLLED_ELEMENTS = 4096
-"""Code that treats a fragment element by element is emitted only up to this size, which no register file holds."""
+Origin = Callable[[list[int]], Sequence[int]]
+"""For the index of an element of a result, its index in the source."""
 
 
 class Fragment(NamedTuple):
@@ -33,19 +33,14 @@ class _Place(NamedTuple):
     """In the lane's fragment, row-major."""
 
 
-def check_unrolled(count: int) -> None:
-    if count > MOST_UNROLLED_ELEMENTS:
-        raise Decline(f"unsupported op: it would be unrolled {count} times, and the limit is {MOST_UNROLLED_ELEMENTS}")
+def shifted(offsets: Sequence[int]) -> Origin:
+    return lambda index: [at + offset for at, offset in zip(index, offsets, strict=True)]
 
 
-def convert(builder: LaneBuilder, source: Fragment, target: Spread) -> Value:
-    return source.value if source.spread == target else move(builder, source, target, (0,) * len(target.shape))
+def move(builder: LaneBuilder, source: Fragment, target: Spread, origin: Origin, rest: Value | None = None) -> Value:
+    """The fragment, under `target`, of the vector whose element i is element `origin(i)` of `source`.
 
-
-def move(builder: LaneBuilder, source: Fragment, target: Spread, shift: Shape, rest: Value | None = None) -> Value:
-    """The fragment, under `target`, of the vector whose element i is element `i + shift` of `source`.
-
-    Where the source has no such element, it is that of the fragment `rest`.
+    Where the source has no such element, it is that of the fragment `rest`, or else arbitrary.
     """
     shape = target.fragment_shape
     check_unrolled(prod(shape))
@@ -55,14 +50,14 @@ def move(builder: LaneBuilder, source: Fragment, target: Spread, shift: Shape, r
     for flat, position in enumerate(product(*map(range, shape))):
         places = {}
         for lane in range(builder.lanes):
-            index = [axis.element(lane, at) + by for axis, at, by in zip(target.axes, position, shift, strict=True)]
+            index = origin([axis.element(lane, at) for axis, at in zip(target.axes, position, strict=True)])
             if (place := _locate(source.spread, index, lane)) is not None:
                 places[lane] = place
-        scalars.append(reader.read(places, others[flat] if len(places) < builder.lanes else None))
+        scalars.append(reader.read(places, others[flat] if others and len(places) < builder.lanes else None))
     return builder.from_scalars(scalars, shape)
 
 
-def _locate(spread: Spread, index: list[int], lane: int) -> _Place | None:
+def _locate(spread: Spread, index: Sequence[int], lane: int) -> _Place | None:
     """Where an element lies: in `lane` itself if it holds it, else in the lane most like it that does."""
     holder, position = lane, 0
     for axis, size, at in zip(spread.axes, spread.shape, index, strict=True):
@@ -91,8 +86,7 @@ class _Reader:
                 takes = tuple(int(lane in served) for lane in range(self.builder.lanes))
                 offered = self.builder.select(self.builder.per_lane(takes, ir.i1), offered, result)
             result = offered
-        assert result is not None
-        return result
+        return result or self._extract({0: 0})
 
     def _complete(self, partial: dict[int, int]) -> Table:
         filler = next(iter(partial.values()))

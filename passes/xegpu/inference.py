@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
+from functools import partial
 from heapq import heappop, heappush
 from itertools import chain
 
@@ -10,18 +12,88 @@ from pyopt.analysis.flow import Handover, handovers
 from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import Operation, Value, element_type
-from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
+from pyopt.passes.xegpu import costs, lanes
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family
-from pyopt.passes.xegpu.layout_rules import Scattered, backward, forward, is_chunked
-from pyopt.passes.xegpu.layouts import Holder, Layouts, Sink, moved_shape, moved_vector
-from pyopt.passes.xegpu.units import Unit, blaming, shape_of
+from pyopt.passes.xegpu.lanes import Spread
+from pyopt.passes.xegpu.layout_rules import backward, dropped_by, forward
+from pyopt.passes.xegpu.layouts import Holder, Layouts, Sink, is_recomputable, moved_shape
+from pyopt.passes.xegpu.units import blaming, shape_of
+from pyopt.passes.xegpu.written import is_packed
+
+Load = xegpu.LoadNdOp | xegpu.LoadGatherOp | xegpu.LoadMatrixOp
 
 
-def infer_layouts(unit: Unit) -> Layouts:
-    layouts = Layouts(unit)
-    _Solver(layouts).solve()
-    return layouts
+class _Order(Enum):
+    """Who has the first say. A value keeps the first layout that it gets, so each order may give other layouts."""
+
+    USERS = auto()
+    PRODUCERS = auto()
+    LOADS = auto()
+
+
+def infer_layouts(given: Layouts) -> Layouts:
+    """Where the usual order wastes work, each connected part of the unit takes the order that costs it least."""
+
+    def solved(order: _Order) -> Layouts:
+        _Solver(layouts := given.fork(), order).solve()
+        return layouts
+
+    best = solved(_Order.USERS)
+    wasteful = {op for op in best.ops if _waste(op, best)}
+    if wasteful:
+        tried = [best.fork(), solved(_Order.PRODUCERS), solved(_Order.LOADS)]
+        for ops, holders in _connected_parts(best):
+            if not wasteful.isdisjoint(ops):
+                best.adopt(min(tried, key=partial(_cost, ops)), holders)
+    return best
+
+
+def _cost(ops: list[Operation], layouts: Layouts) -> int:
+    total = sum(_waste(op, layouts) for op in ops)
+    for op in ops:
+        if isinstance(op, vector.MultiDimReductionOp):
+            total += costs.shuffles_to_reduce(_lying(op.source, layouts), dropped_by(op))
+    return total
+
+
+def _waste(op: Operation, layouts: Layouts) -> int:
+    """What an op costs that it would not under the layouts that suit it best."""
+    total, count = 0, layouts.unit.lanes
+    for position, needed in needs_of(op, layouts):
+        shape = shape_of(value := op.operands[position])
+        if not is_recomputable(value) and lanes.fits(needed, shape):
+            total += layouts.cost_to_convert(_lying(value, layouts), lanes.spread_of(needed, shape))
+    if isinstance(op, xegpu.LoadNdOp | xegpu.StoreNdOp) and not (isinstance(op, xegpu.LoadNdOp) and is_packed(op)):
+        tile = _lying((op.results or op.operands)[0], layouts)
+        tile = tile.select(range(len(tile.shape))[-op.descriptor.type.rank :])
+        total += layouts.cost_of_block(tile, is_store=not op.results)
+    elif isinstance(op, xegpu.LoadGatherOp | xegpu.StoreScatterOp) and op.offsets is not None:
+        total += costs.repeated_gathers(_lying(op.offsets, layouts), count)
+    return total
+
+
+def _lying(value: Value, layouts: Layouts) -> Spread:
+    """Unlike `layouts.spread`, this leaves a layout that does not fit to be refused at the op that has it."""
+    layout, shape = layouts.get(value), shape_of(value)
+    return lanes.spread_of(layout, shape) if layout and lanes.fits(layout, shape) else Spread.replicated(shape)
+
+
+def _connected_parts(layouts: Layouts) -> Iterator[tuple[list[Operation], list[Holder]]]:
+    """The ops whose layouts bear on each other, and all that has a layout among them."""
+    neighbours: dict[Holder, list[Holder]] = {}
+    for op in layouts.ops:
+        for value in (*op.operands, *op.results, *(handover.result for handover in handovers(op))):
+            if holder := layouts.families.get(value) or (layouts.keeper(value) if shape_of(value) else None):
+                neighbours.setdefault(op, []).append(holder)
+                neighbours.setdefault(holder, []).append(op)
+    seen: set[Holder] = set()
+    for start in neighbours:
+        if start not in seen:
+            seen.add(start)
+            for holder in (part := [start]):
+                part += (new := [each for each in dict.fromkeys(neighbours[holder]) if each not in seen])
+                seen.update(new)
+            yield [holder for holder in part if isinstance(holder, Operation)], part
 
 
 def needs_of(op: Operation, layouts: Layouts) -> Iterator[tuple[int, DistributeLayout]]:
@@ -65,9 +137,8 @@ class _Sweep:
 
 
 class _Solver:
-    def __init__(self, layouts: Layouts) -> None:
-        self.layouts = layouts
-        self.lanes = layouts.unit.lanes
+    def __init__(self, layouts: Layouts, order: _Order) -> None:
+        self.layouts, self.order = layouts, order
         by_op: list[Sequence[_Step]] = list(map(_steps_of, layouts.ops))
         self.backward, self.forward = _Sweep(chain(*reversed(by_op))), _Sweep(chain(*by_op))
         self.readers: dict[Holder, list[_Step]] = {}
@@ -78,22 +149,27 @@ class _Solver:
     def solve(self) -> None:
         layouts = self.layouts
         for op in layouts.ops:
-            if isinstance(op, xegpu.DpasOp):
-                layouts.offer(op.result, dpas_layouts(op.lhs.type.element)[2])
-            elif isinstance(op, BlockAccess):
+            if isinstance(op, BlockAccess | xegpu.DpasOp):
                 self._visit_forward(op)
+        if self.order is not _Order.USERS:
+            self._push_forward()
         # What a warp op yields comes first, since its layout decides what the op's results mean.
         for kind in (gpu.YieldOp, xegpu.DpasOp):
             for op in layouts.ops:
                 if isinstance(op, kind):
                     with blaming(layouts.unit.root):
                         self._visit_backward(op)
+        if self.order is _Order.LOADS:
+            for op in layouts.ops:
+                if isinstance(op, Load) and shape_of(op.result) and layouts.get(op.result) is None:
+                    self._offer(op.result, self._default_for_value(op.result))
+                    self._push_forward()
         self._settle()
 
         last_first = layouts.ops[::-1]
         for sink in sorted((op for op in last_first if isinstance(op, Sink)), key=lambda op: -len(moved_shape(op))):
             if moved_shape(sink) and layouts.get(sink) is None:
-                layouts.offer(sink, self._default_for_sink(sink))
+                layouts.offer(sink, layouts.default_for_access(sink))
                 self._settle()
         vectors = (result for op in last_first for result in op.results if shape_of(result))
         for value in sorted(vectors, key=lambda value: -len(shape_of(value))):
@@ -101,25 +177,16 @@ class _Solver:
                 self._offer(value, self._default_for_value(value))
                 self._settle()
 
-    def _default_for_sink(self, op: Sink) -> DistributeLayout:
-        if isinstance(op, BlockAccess):
-            return default_layout(moved_shape(op), op.descriptor.type.element, self.lanes)
-        return self._default_for_scattered(op)
-
-    def _default_for_scattered(self, op: Scattered) -> DistributeLayout:
-        moved = moved_vector(op)
-        assert moved is not None
-        shape = shape_of(moved)
-        if op.offsets is not None and not lanes.without_units(shape_of(op.offsets)):
-            return lanes.replicated(len(shape), self.lanes)
-        return (chunked_layout if is_chunked(op) else default_layout)(shape, element_type(moved.type), self.lanes)
-
     def _default_for_value(self, value: Value) -> DistributeLayout:
         if isinstance(value.producer, xegpu.LoadGatherOp):
-            layout = self._default_for_scattered(value.producer)
-        else:
-            layout = default_layout(shape_of(value), element_type(value.type), self.lanes)
-        return layout if lanes.fits(layout, shape_of(value)) else lanes.replicated(layout.rank, self.lanes)
+            return self.layouts.default_for_access(value.producer)
+        return self.layouts.default(shape_of(value), element_type(value.type))
+
+    def _push_forward(self) -> None:
+        self._wake()
+        for step in self.forward:
+            self._visit_forward(step)
+            self._wake()
 
     def _settle(self) -> None:
         self._wake()

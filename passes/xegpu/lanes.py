@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import product
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
 from pyopt.diagnostics import Decline
@@ -84,6 +84,22 @@ def plain_layout(axes: Sequence[Axis]) -> LayoutAttr:
     )
 
 
+def idle_axes(axes: Iterable[Axis], lanes: int) -> list[Axis]:
+    """The axes along which lanes hold the same elements."""
+    idle, reached = [], 1
+    for axis in [*sorted((axis for axis in axes if axis.lanes > 1), key=lambda axis: axis.stride), Axis(stride=lanes)]:
+        if axis.stride > reached:
+            idle.append(Axis(axis.stride // reached, 1, reached))
+        reached = axis.stride * axis.lanes
+    return idle
+
+
+def layout_with(axes: Sequence[Axis], lanes: int) -> DistributeLayout:
+    """The layout with these axes. Lanes that they do not account for go to dimensions that are sliced away."""
+    idle = idle_axes(axes, lanes)
+    return sliced(plain_layout([*axes, *idle]), range(len(axes), len(axes) + len(idle)))
+
+
 def held_indices(layout: DistributeLayout, shape: Sequence[int], lane: int) -> list[list[int]]:
     """For each dimension, the indices that a lane holds, in order. A dimension of size 1 is held by all."""
     pairs = zip(axes_of(layout, len(shape)), shape, strict=True)
@@ -127,6 +143,21 @@ class Spread(NamedTuple):
         """The same elements in the same lanes, under a shape that differs only in unit dimensions."""
         axes = (axis for size, axis in zip(self.shape, self.axes, strict=True) if size != 1)
         return Spread(shape, tuple(WHOLE if size == 1 else next(axes) for size in shape))
+
+    def regrouped(self, shape: Shape) -> Spread | None:
+        """The same elements in the same lanes under any other shape, if a spread can say that."""
+        axes = [WHOLE] * len(shape)
+        for dim, axis in enumerate(self.axes):
+            if axis == WHOLE:
+                continue
+            # In row-major order, runs of this many elements go to one lane.
+            length = axis.run * prod(self.shape[dim + 1 :])
+            new = next(new for new in range(len(shape)) if prod(shape[new + 1 :]) <= length)
+            run, spare = divmod(length, prod(shape[new + 1 :]))
+            if spare or shape[new] % (run * axis.lanes) or axes[new] != WHOLE:
+                return None
+            axes[new] = axis._replace(run=run)
+        return Spread(shape, tuple(axes))
 
 
 def lane_count(layout: DistributeLayout) -> int:
@@ -203,6 +234,15 @@ def widened(layout: DistributeLayout, dims: Collection[int]) -> DistributeLayout
     return with_ones(layout, dims)
 
 
+def with_idle_lanes_on(layout: DistributeLayout, dims: Collection[int], shape: Shape) -> DistributeLayout:
+    """Put lanes that would repeat the work of others on `dims`, which have none, as far as there is room."""
+    axes, lanes = list(axes_of(layout)), lane_count(layout)
+    for dim in sorted(dims, reverse=True):
+        if axes[dim].lanes == 1 and (idle := idle_axes(axes, lanes)):
+            axes[dim] = idle[0]._replace(lanes=gcd(idle[0].lanes, shape[dim]))
+    return layout if equivalent(layout, spread := layout_with(axes, lanes), shape) else spread
+
+
 def permuted(layout: DistributeLayout, permutation: Sequence[int]) -> DistributeLayout:
     """Dimension i of the result is dimension `permutation[i]`. Lanes keep their coordinates."""
     axes = axes_of(layout)
@@ -232,7 +272,7 @@ def unsliced(layout: DistributeLayout) -> LayoutAttr | None:
 
 def replicated(rank: int, lanes: int) -> DistributeLayout:
     """The layout under which every lane holds everything."""
-    return sliced(plain_layout([WHOLE] * rank + [Axis(lanes)]), [rank])
+    return layout_with([WHOLE] * rank, lanes)
 
 
 def in_blocks(whole: Shape, share: Shape) -> LayoutAttr:

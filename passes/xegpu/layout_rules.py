@@ -16,15 +16,14 @@ from pyopt.dialects.vector.shapes import bit_width
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
 from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts
+from pyopt.passes.xegpu.defaults import chunked_layout
 from pyopt.passes.xegpu.lanes import axes_of
-from pyopt.passes.xegpu.layouts import Layouts, is_packed, moved_vector
+from pyopt.passes.xegpu.layouts import Layouts, Scattered, is_chunked, moved_vector
 from pyopt.passes.xegpu.units import Warp, shape_of
 from pyopt.passes.xegpu.written import loaded_layout
 
 Needs = Iterator[tuple[int, DistributeLayout | None]]
 """Pairs of an operand's position and the layout needed of it, if that is known yet."""
-Scattered = xegpu.LoadGatherOp | xegpu.StoreScatterOp | xegpu.PrefetchOp
 
 backward: RuleTable[Layouts, Needs] = RuleTable()
 forward: RuleTable[Layouts, None] = RuleTable()
@@ -61,12 +60,16 @@ def _before_dropping(op: vector.MultiDimReductionOp | vector.ExtractOp, layouts:
     result, source = layouts.get(op.result), layouts.get(op.source)
     if result is None:
         return None
-    if source is not None and lanes.equivalent(lanes.sliced(source, _dropped(op)), result, shape_of(op.result)):
+    if source is not None and lanes.equivalent(lanes.sliced(source, dropped_by(op)), result, shape_of(op.result)):
         return source
-    return (lanes.with_ones if isinstance(op, vector.ExtractOp) else lanes.widened)(result, _dropped(op))
+    if isinstance(op, vector.ExtractOp):
+        return lanes.with_ones(result, dropped_by(op))
+    shape, wide = shape_of(op.source), lanes.widened(result, dropped_by(op))
+    wide = wide if lanes.fits(wide, shape) else lanes.with_ones(result, dropped_by(op))
+    return lanes.with_idle_lanes_on(wide, dropped_by(op), shape)
 
 
-def _dropped(op: vector.MultiDimReductionOp | vector.ExtractOp) -> set[int]:
+def dropped_by(op: vector.MultiDimReductionOp | vector.ExtractOp) -> set[int]:
     return set(range(len(op.position)) if isinstance(op, vector.ExtractOp) else op.reduction_dims)
 
 
@@ -85,7 +88,7 @@ def _extract(op: vector.ExtractOp, layouts: Layouts) -> Needs:
 @forward.rule
 def _after_dropping(op: vector.MultiDimReductionOp | vector.ExtractOp, layouts: Layouts) -> None:
     if source := layouts.get(op.source):
-        layouts.offer(op.result, lanes.sliced(source, _dropped(op)))
+        layouts.offer(op.result, lanes.sliced(source, dropped_by(op)))
 
 
 def _extra_units(longer: lanes.Shape, shorter: lanes.Shape) -> list[int] | None:
@@ -102,11 +105,11 @@ def _extra_units(longer: lanes.Shape, shorter: lanes.Shape) -> list[int] | None:
 @backward.rule
 def _shape_cast(op: vector.ShapeCastOp, layouts: Layouts) -> Needs:
     before, after, result = shape_of(op.source), shape_of(op.result), layouts.get(op.result)
-    if result is None or lanes.without_units(before) != lanes.without_units(after):
+    if result is None or (layouts.is_given(op.source) and layouts.is_given(op.result)):
         return
-    if layouts.is_given(op.source) and layouts.is_given(op.result):
-        return
-    if (added := _extra_units(after, before)) is not None:
+    if lanes.without_units(before) != lanes.without_units(after):
+        yield 0, _regrouped(result, after, before)
+    elif (added := _extra_units(after, before)) is not None:
         yield 0, lanes.sliced(result, added)
     elif (dropped := _extra_units(before, after)) is not None:
         yield 0, lanes.widened(result, dropped)
@@ -116,9 +119,25 @@ def _shape_cast(op: vector.ShapeCastOp, layouts: Layouts) -> Needs:
 
 @forward.rule
 def _shape_cast_result(op: vector.ShapeCastOp, layouts: Layouts) -> None:
-    dropped = _extra_units(shape_of(op.source), shape_of(op.result))
-    if dropped is not None and (source := layouts.get(op.source)):
+    before, after, source = shape_of(op.source), shape_of(op.result), layouts.get(op.source)
+    if source is None:
+        return
+    if lanes.without_units(before) != lanes.without_units(after):
+        layouts.offer(op.result, _regrouped(source, before, after))
+    elif (dropped := _extra_units(before, after)) is not None:
         layouts.offer(op.result, lanes.sliced(source, dropped))
+
+
+def _regrouped(layout: DistributeLayout, shape: lanes.Shape, other: lanes.Shape) -> DistributeLayout | None:
+    spread = lanes.Spread.of(shape, axes_of(layout)).regrouped(other) if lanes.fits(layout, shape) else None
+    return spread and lanes.layout_with(spread.axes, lanes.lane_count(layout))
+
+
+@backward.rule
+def _shuffle(op: vector.ShuffleOp, layouts: Layouts) -> Needs:
+    """Rows that lie whole in their lanes stay there. For others, no layout of the operands is best."""
+    if (result := layouts.get(op.result)) and axes_of(result)[0].lanes == 1:
+        yield from ((position, result) for position in range(2))
 
 
 @backward.rule
@@ -161,22 +180,34 @@ def _insert_result(op: vector.InsertOp | vector.InsertStridedSliceOp, layouts: L
 
 @backward.rule
 def _convert(op: xegpu.ConvertLayoutOp, layouts: Layouts) -> Needs:
-    yield 0, op.input_layout
+    yield 0, layouts.stated(op.input_layout, shape_of(op.source)) or layouts.get(op.result)
+
+
+@forward.rule
+def _convert_result(op: xegpu.ConvertLayoutOp, layouts: Layouts) -> None:
+    layouts.offer(op.result, layouts.get(op.source))
 
 
 @backward.rule
 def _dpas(op: xegpu.DpasOp, layouts: Layouts) -> Needs:
-    lhs, rhs, _ = dpas_layouts(op.lhs.type.element)
-    yield 0, op.layout_a or lhs
-    if op.rhs.type.rank == 2:
-        yield 1, op.layout_b or rhs
+    yield from enumerate(layouts.of_dpas(op)[:2])
     if op.acc is not None:
         yield 2, layouts.get(op.result)
 
 
+@forward.rule
+def _dpas_result(op: xegpu.DpasOp, layouts: Layouts) -> None:
+    layouts.offer(op.result, layouts.of_dpas(op)[2])
+
+
 @backward.rule
-def _store_block(op: xegpu.StoreNdOp, layouts: Layouts) -> Needs:
+def _store_tile(op: xegpu.StoreNdOp | xegpu.StoreMatrixOp, layouts: Layouts) -> Needs:
     yield 0, layouts.get(op)
+
+
+@forward.rule
+def _stored_matrix(op: xegpu.StoreMatrixOp, layouts: Layouts) -> None:
+    layouts.offer(op, layouts.get(op.data))
 
 
 @forward.rule
@@ -189,14 +220,7 @@ def _block_of_sink(op: xegpu.StoreNdOp | xegpu.PrefetchNdOp, layouts: Layouts) -
 def _loaded_block(op: xegpu.LoadNdOp, layouts: Layouts) -> None:
     layouts.offer_block(op, layouts.get(op.result))
     if isinstance(block := layouts.of_block(op), LayoutAttr):
-        layout = loaded_layout(op, block)
-        layouts.offer(op.result, lanes.with_ones(layout, [2]) if is_packed(op) else layout)
-
-
-def is_chunked(op: Scattered) -> bool:
-    """Whether the data has one more dimension than the offsets."""
-    moved = moved_vector(op)
-    return bool(moved and op.offsets and 0 < len(shape_of(op.offsets)) < len(shape_of(moved)))
+        layouts.offer(op.result, loaded_layout(op, block))
 
 
 @backward.rule
@@ -207,8 +231,8 @@ def _addresses(op: Scattered, layouts: Layouts) -> Needs:
         return
     shape, address = shape_of(op.offsets), data
     if is_chunked(op):
-        fallback = default_layout(shape, element_type(op.offsets.type), layouts.unit.lanes)
-        address = lanes.unsliced(lanes.sliced(data, range(len(shape), data.rank))) or fallback
+        address = lanes.sliced(data, range(len(shape), data.rank))
+        address = lanes.unsliced(address) or layouts.default(shape, element_type(op.offsets.type))
     for position, operand in enumerate(op.operands):
         if position == 0 and isinstance(op, xegpu.StoreScatterOp):
             yield position, data

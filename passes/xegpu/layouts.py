@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import Self
+
 from pyopt.decl import ConstantLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import scf, vector, xegpu
+from pyopt.dialects.gpu import levels
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
-from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.defaults import default_layout
+from pyopt.ir import Operation, Type, Value, element_type
+from pyopt.passes.xegpu import costs, lanes
+from pyopt.passes.xegpu.defaults import chunked_layout, default_layout, dpas_layouts, fitted_layout
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family, find_families
-from pyopt.passes.xegpu.lanes import axes_of, plain_layout
-from pyopt.passes.xegpu.units import Unit, Warp, blaming, is_lane_level_op, shape_of
-from pyopt.passes.xegpu.written import swaps_dimensions, written_layout
+from pyopt.passes.xegpu.lanes import Axis, axes_of, plain_layout
+from pyopt.passes.xegpu.units import Unit, Warp, blaming, shape_of
+from pyopt.passes.xegpu.written import is_packed, swaps_dimensions, written_layout
 
 Holder = Value | Operation | Family
 """What can have a layout: a vector, a store or prefetch, or descriptors."""
-Sink = xegpu.StoreNdOp | xegpu.PrefetchNdOp | xegpu.StoreScatterOp | xegpu.PrefetchOp
+Sink = xegpu.StoreNdOp | xegpu.PrefetchNdOp | xegpu.StoreScatterOp | xegpu.PrefetchOp | xegpu.StoreMatrixOp
 """The ops that hold a layout themselves, since they have no result to hold it."""
+Scattered = xegpu.LoadGatherOp | xegpu.StoreScatterOp | xegpu.PrefetchOp
 
 
 class Layouts:
@@ -33,7 +39,7 @@ class Layouts:
         self._results: dict[Holder, Value] = {}
         for op in self.ops:
             with blaming(op):
-                if is_lane_level_op(op):
+                if levels.needs_lanes(op) or (isinstance(op, levels.ThreadIndex) and isinstance(unit.root, Warp)):
                     raise Decline("unsupported op: it is lane-level code, in a region that runs once for the subgroup")
                 self._read(op)
         self.given = set(self._known)
@@ -46,26 +52,84 @@ class Layouts:
         if not isinstance(op, Op):
             return
         for value in (*op.operands, *op.results):
-            if isinstance(value.type, xegpu.TensorDescType) and value.type.layout is not None:
-                self._give(self.families[value], value.type.layout, value.type.rank)
+            if isinstance(tile := value.type, xegpu.TensorDescType):
+                self._give(self.families[value], self.stated(tile.layout, tile.static_shape), tile.rank)
         for result in filter(shape_of, op.results):
             self._open.add(result)
-            self._give(result, written_layout(result), len(shape_of(result)))
+            self._give(result, written_layout(result, self.stated), len(shape_of(result)))
         if isinstance(op, scf.ForOp):
             self._results.update(zip(op.carried, op.results, strict=True))
-        elif isinstance(op, Sink):
+        elif isinstance(op, Sink) and (shape := moved_shape(op)):
             in_type = op.descriptor.type.layout if isinstance(op, BlockAccess) else None
-            self._give(op, in_type or op.layout, len(moved_shape(op)))
+            self._give(op, self.stated(in_type, shape) or self.stated(op.layout, shape), len(shape))
         elif isinstance(op, xegpu.ConvertLayoutOp):
-            lanes.check_layout(op.input_layout, op.source.type.rank, self.unit.lanes)
+            self.stated(op.input_layout, shape_of(op.source))
         elif isinstance(op, xegpu.DpasOp):
-            for layout in filter(None, (op.layout_a, op.layout_b)):
-                lanes.check_layout(layout, 2, self.unit.lanes)
+            self.stated(op.layout_a, shape_of(op.lhs))
+            self.stated(op.layout_b, shape_of(op.rhs))
+
+    def stated(self, layout: object, shape: lanes.Shape) -> DistributeLayout | None:
+        """What an attribute says about the lanes. One with only `inst_data` leaves them to be inferred."""
+        if not isinstance(layout, DistributeLayout) or (layout.root.lane_layout, layout.root.sg_layout) == (None, None):
+            return None
+        lanes.check_layout(layout, len(shape), self.unit.lanes)
+        return layout
 
     def _give(self, holder: Holder, layout: DistributeLayout | None, rank: int) -> None:
-        if layout is not None and rank:
-            lanes.check_layout(layout, rank, self.unit.lanes)
+        if layout is not None:
             self._known[holder] = lanes.padded(layout, rank)
+
+    def default(self, shape: lanes.Shape, element: Type) -> DistributeLayout:
+        """For a vector that nothing else decides."""
+        layout = default_layout(shape, element, self.unit.lanes)
+        return layout if lanes.fits(layout, shape) else lanes.replicated(len(shape), self.unit.lanes)
+
+    def default_for_access(self, op: Sink | xegpu.LoadGatherOp) -> DistributeLayout:
+        shape, count = moved_shape(op), self.unit.lanes
+        if isinstance(op, BlockAccess):
+            return default_layout(shape, op.descriptor.type.element, count)
+        moved = moved_vector(op)
+        assert moved is not None
+        if isinstance(op, Scattered) and op.offsets is not None and not lanes.without_units(shape_of(op.offsets)):
+            return lanes.replicated(len(shape), count)
+        is_in_chunks = isinstance(op, Scattered) and is_chunked(op)
+        layout = (chunked_layout if is_in_chunks else default_layout)(shape, element_type(moved.type), count)
+        if lanes.fits(layout, shape):
+            return layout
+        return fitted_layout((*shape[:-1], 1) if is_in_chunks else shape, count)
+
+    def of_dpas(self, op: xegpu.DpasOp) -> Sequence[DistributeLayout | None]:
+        """What it needs of A and of B, and what it gives."""
+        lhs, rhs, result = dpas_layouts(op.lhs.type.element)
+        if op.rhs.type.rank == 3:
+            return self.stated(op.layout_a, shape_of(op.lhs)) or lhs, lanes.with_ones(result, [2]), result
+        return (
+            self.stated(op.layout_a, shape_of(op.lhs)) or lhs,
+            self.stated(op.layout_b, shape_of(op.rhs)) or rhs,
+            result,
+        )
+
+    def cost_to_convert(self, source: lanes.Spread, target: lanes.Spread) -> int:
+        return costs.shuffles_between(source, target)
+
+    def cost_of_block(self, tile: lanes.Spread, *, is_store: bool) -> int:
+        return costs.cost_of_block(tile, self.unit.lanes, is_store=is_store)
+
+    def fork(self) -> Self:
+        """A copy, in which to try other choices."""
+        other = copy(self)
+        other._known, other.changed = dict(self._known), []
+        return other
+
+    def adopt(self, other: Self, holders: Iterable[Holder]) -> None:
+        for holder in map(self.keeper, holders):
+            self._known.pop(holder, None)
+            if holder in other._known:
+                self._known[holder] = other._known[holder]
+
+    def spread(self, value: Value) -> lanes.Spread:
+        layout, shape = self.get(value), shape_of(value)
+        return lanes.Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
 
     def keeper(self, holder: Holder) -> Holder:
         """A loop's result keeps the layout of its argument. All else keeps its own."""
@@ -77,6 +141,10 @@ class Layouts:
 
     def is_given(self, holder: Holder) -> bool:
         return self.keeper(holder) in self.given
+
+    def binds(self, value: Value) -> bool:
+        """Whether the value's layout is a claim of the author's, which must agree with others."""
+        return self.is_given(value)
 
     def offer(self, holder: Holder, layout: DistributeLayout | None) -> None:
         """Give the holder this layout, unless it has one, can have none, or is a vector that it does not fit."""
@@ -100,7 +168,10 @@ class Layouts:
             return
         shape = family.type.static_shape
         plain: LayoutAttr | None = None
-        if not (isinstance(op, xegpu.LoadNdOp) and is_packed(op)):
+        if isinstance(op, xegpu.LoadNdOp) and is_packed(op):
+            depth = op.result.type.shape[-1]
+            plain = plain_layout([Axis(1, depth), Axis(self.unit.lanes)])
+        else:
             plain = lanes.unsliced(lanes.sliced(moved, range(moved.rank - len(shape))))
         if plain is not None and isinstance(op, xegpu.LoadNdOp) and swaps_dimensions(op):
             plain = plain_layout(axes_of(plain)[::-1])
@@ -111,33 +182,32 @@ class Layouts:
     def across_boundary(self, whole: Value, share: Value) -> DistributeLayout:
         """The layout by which a warp op joins an argument or splits a result, `whole` being the vector inside."""
         shape, part = shape_of(whole), shape_of(share)
-        written = written_layout(whole) if whole in self._open or shape != part else None
+        written = written_layout(whole, self.stated) if whole in self._open or shape != part else None
         if written is None:
             return lanes.replicated(len(shape), self.unit.lanes) if shape == part else lanes.in_blocks(shape, part)
-        lanes.check_layout(written, len(shape), self.unit.lanes)
         if not lanes.fits(written, shape) or lanes.spread_of(written, shape).fragment_shape != part:
             raise Decline(f"invalid layout {written}: it does not turn {whole.type} into the result type {share.type}")
         return written
 
 
-def is_packed(load: xegpu.LoadNdOp) -> bool:
-    return load.packed and load.descriptor.type.rank == 2
-
-
-def moved_vector(op: Sink | xegpu.LoadGatherOp) -> Value | None:
+def moved_vector(op: Sink | xegpu.LoadGatherOp | xegpu.LoadMatrixOp) -> Value | None:
     """The operand or result that the op's `layout` describes."""
-    if isinstance(op, xegpu.LoadGatherOp):
-        return op.result
     if isinstance(op, xegpu.PrefetchOp):
         return op.offsets
-    return None if isinstance(op, xegpu.PrefetchNdOp) else op.value
+    return None if isinstance(op, xegpu.PrefetchNdOp) else (op.results or op.operands)[0]
 
 
-def moved_shape(op: Sink) -> lanes.Shape:
+def moved_shape(op: Sink | xegpu.LoadGatherOp) -> lanes.Shape:
     if isinstance(op, BlockAccess):
         return op.descriptor.type.static_shape
     moved = moved_vector(op)
     return () if moved is None else shape_of(moved)
+
+
+def is_chunked(op: Scattered) -> bool:
+    """Whether the data has one more dimension than the offsets."""
+    moved = moved_vector(op)
+    return bool(moved and op.offsets and 0 < len(shape_of(op.offsets)) < len(shape_of(moved)))
 
 
 def is_recomputable(value: Value) -> bool:

@@ -6,23 +6,26 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from pyopt import ir
-from pyopt.decl import Effect, Op
+from pyopt.decl import Effect, Op, Size
 from pyopt.decl.dispatch import RuleTable
 from pyopt.diagnostics import Decline
 from pyopt.dialects import affine, cf, gpu, memref, xegpu
+from pyopt.dialects.gpu.levels import ThreadIndex
 from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import Block, Operation, Region, Type, Value, VectorType
 from pyopt.ir.core import OpT
 from pyopt.ir.dominance import reverse_postorder
-from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.emit import LaneBuilder
-from pyopt.passes.xegpu.exchange import Fragment, convert
+from pyopt.passes.xegpu.exchange import Fragment, Origin, move, shifted
 from pyopt.passes.xegpu.inference import infer_layouts
 from pyopt.passes.xegpu.lanes import Spread
 from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
+from pyopt.passes.xegpu.legal_blocks import BlockChooser
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
-from pyopt.passes.xegpu.units import Refusal, Unit, blaming, is_private, shape_of
+from pyopt.passes.xegpu.surfaces import Surfaces
+from pyopt.passes.xegpu.units import Refusal, Unit, blaming, is_private, is_shared_buffer, shape_of
+from pyopt.rewrite import Report, Rewriter
 
 Lowered = Sequence[Fragment | Value]
 """For each result of an op: a fragment under any spread if it is a vector, and else a value."""
@@ -40,6 +43,7 @@ _REPEATABLE = (
     xegpu.FenceOp,
     cf.AssertOp,
     xegpu.StoreScatterOp,
+    xegpu.StoreMatrixOp,
 )
 """These leave the same state behind whether one lane runs them, or all lanes in lockstep."""
 
@@ -58,8 +62,12 @@ def check_supported(op: Operation) -> None:
     if has_vectors(op):
         if not (rules.find(op) or recipes.find(op) or (op.is_terminator and not op.successors)):
             raise Decline("unsupported op: there is no rule to distribute its vectors")
-    elif op.own_effects() not in (Effect.NONE, Effect.READ) and not (rules.find(op) or isinstance(op, _REPEATABLE)):
+    elif has_side_effect(op) and not (rules.find(op) or isinstance(op, _REPEATABLE) or is_shared_buffer(op)):
         raise Decline("unsupported op: it has a side effect, which every lane would repeat")
+
+
+def has_side_effect(op: Op) -> bool:
+    return op.own_effects() not in (Effect.NONE, Effect.READ)
 
 
 def _check_private_buffers(op: Operation) -> None:
@@ -69,9 +77,9 @@ def _check_private_buffers(op: Operation) -> None:
             raise Decline(f"unsupported op: each lane would have its own copy of the {operand.type} that it uses")
 
 
-def _layouts_of(unit: Unit) -> Layouts:
+def layouts_of(unit: Unit) -> Layouts:
     try:
-        return infer_layouts(unit)
+        return infer_layouts(Layouts(unit))
     except Refusal as refusal:
         culprit = refusal.op
         # An op before the one with the faulty layout may fail too, and the first is the one to report.
@@ -82,20 +90,45 @@ def _layouts_of(unit: Unit) -> Layouts:
 
 
 class Lowering:
-    def __init__(self, unit: Unit, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
+    rules = rules
+
+    def __init__(self, layouts: Layouts, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
         """`from_outside` gives what every lane is to use for a value that the unit does not define."""
-        self.layouts = _layouts_of(unit)
-        self.builder = builder
+        self.layouts, self.unit, self.builder = layouts, layouts.unit, builder
+        self.spread = layouts.spread
+        self.surfaces = Surfaces(builder, self.value)
+        chip = self.unit.chip
+        self.chooser = BlockChooser(chip) if chip and chip.lanes == builder.lanes else None
         self._from_outside = from_outside
         self._values: dict[Value, Value] = {}
         self._converted: dict[tuple[Value, Spread, Block], Value] = {}
         self._blocks: dict[Block, Block] = {}
         self._cuts: dict[Family, Cut | None] = {}
+        self._apart: dict[Family, bool] = {}
+        self._notes: dict[tuple[Operation, str], bool] = {}
 
-    def spread(self, value: Value) -> Spread:
-        """The spread that a vector of the unit has been given."""
-        layout, shape = self.layouts.get(value), shape_of(value)
-        return Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
+    def remark(self, op: Operation, message: str) -> None:
+        self._notes[op, message] = False
+
+    def warn(self, op: Operation, message: str) -> None:
+        self._notes[op, message] = True
+
+    def tell(self, report: Report) -> None:
+        """Remarks and warnings wait until it is sure that the unit is not refused."""
+        for (op, message), is_warning in self._notes.items():
+            (report.warning if is_warning else report.remark)(op, message)
+
+    def takes_apart(self, descriptor: Value) -> bool:
+        """Whether it becomes a record. Otherwise it stays a descriptor, and all its accesses share one cut."""
+        family = self.layouts.families.get(descriptor)
+        if family is not None and family not in self._apart:
+            holders = [op.results[0] if op.results else op for op in family.accesses]
+            needs_gathers = bool(holders) and all(map(self.layouts.is_given, holders)) and not self._divides(family)
+            self._apart[family] = family.is_traceable and (self.unit.chip is not None or needs_gathers)
+        return family is not None and self._apart[family]
+
+    def _divides(self, family: Family) -> bool:
+        return family.type.element_count % self.builder.lanes == 0
 
     def cut(self, descriptor: Value) -> Cut | None:
         """None if nothing is, or can be, loaded or stored through the descriptor."""
@@ -118,6 +151,8 @@ class Lowering:
 
     def lane_type(self, value: Value) -> Type:
         if isinstance(value.type, xegpu.TensorDescType):
+            if self.takes_apart(value):
+                return self.surfaces.record_type(self.layouts.families[value])
             cut = self.cut(value)
             return without_layout(value.type) if cut is None else cut.piece
         if isinstance(value.type, VectorType):
@@ -133,7 +168,7 @@ class Lowering:
             self._values[old] = self._from_outside(old)
         return self._values[old]
 
-    def sizes(self, sizes: Sequence[int | Value]) -> list[int | Value]:
+    def sizes(self, sizes: Sequence[Size]) -> list[Size]:
         return [size if isinstance(size, int) else self.value(size) for size in sizes]
 
     def fragment(self, old: Value) -> Fragment:
@@ -149,8 +184,14 @@ class Lowering:
             if old.producer is not None and is_recomputable(old) and (recipe := recipes.find(old.producer)):
                 self._converted[key] = recipe(old.producer, (self, spread))
             else:
-                self._converted[key] = convert(self.builder, self.fragment(old), spread)
+                self._converted[key] = self.convert(self.fragment(old), spread)
         return self._converted[key]
+
+    def convert(self, source: Fragment, target: Spread) -> Value:
+        return source.value if source.spread == target else self.move(source, target, shifted([0] * len(target.shape)))
+
+    def move(self, source: Fragment, target: Spread, origin: Origin, rest: Value | None = None) -> Value:
+        return move(self.builder, source, target, origin, rest)
 
     def whole(self, old: Value) -> Value:
         return self.under(old, Spread.replicated(shape_of(old)))
@@ -168,6 +209,11 @@ class Lowering:
         new.successors = tuple(self._blocks[block] for block in op.successors)
         return self.builder.insert(new).results
 
+    def on_whole_vectors(self, op: Operation) -> Lowered:
+        """Let every lane do all the work of an op that has no regions."""
+        new = self.builder.insert(self.like(op, list(map(self.whole, op.operands)), ir.types_of(op.results)))
+        return [Fragment(result, Spread.replicated(shape_of(result))) for result in new.results]
+
     def region(self, region: Region) -> Region:
         for block in region.blocks:
             twin = self._blocks[block] = Block()
@@ -181,22 +227,39 @@ class Lowering:
                 self.lower(block.ops)
         return Region(self._blocks[block] for block in region.blocks)
 
+    def replace_body(self, function: gpu.GPUFuncOp, body: Region, rewriter: Rewriter) -> None:
+        self.builder.drop_unused_glue()
+        self.tell(rewriter.report)
+        rewriter.set_at_start(body.blocks[0])
+        for op in self.builder.prologue.ops:
+            rewriter.move(op)
+        signature = function.signature
+        inputs, results = (tuple(map(without_layout, types)) for types in (signature.inputs, signature.results))
+        rewriter.update(function, function_type=ir.FunctionType(inputs, results))
+        rewriter.replace_region(function.region, body)
+
     def lower(self, ops: Sequence[Operation]) -> None:
         for op in ops:
             outer, self.builder.location = self.builder.location, op.location
             with blaming(op):
-                check_supported(op)
+                self.check(op)
                 for result, new in zip(op.results, self._lower(op), strict=True):
-                    value = convert(self.builder, new, self.spread(result)) if isinstance(new, Fragment) else new
+                    value = self.convert(new, self.spread(result)) if isinstance(new, Fragment) else new
                     self.bind(result, value)
             self.builder.location = outer
+
+    def check(self, op: Operation) -> None:
+        check_supported(op)
+        if self.unit.chip and op.name in self.unit.chip.missing_ops:
+            self.warn(op, f"XeVM cannot lower '{op.name}'")
 
     def _lower(self, op: Operation) -> Lowered:
         if op.results and shape_of(op.results[0]) and (recipe := recipes.find(op)):
             return [recipe(op, (self, self.spread(op.results[0])))]
-        rule = rules.find(op)
-        has_descriptors = any(value in self.layouts.families for value in op.operands)
-        return rule(op, self) if rule and (has_vectors(op) or has_descriptors) else self.copy(op)
+        rule = self.rules.find(op)
+        has_descriptors = any(value in self.layouts.families for value in (*op.operands, *op.results))
+        applies = has_vectors(op) or has_descriptors or isinstance(op, ThreadIndex)
+        return rule(op, self) if rule and applies else self.copy(op)
 
 
 def without_layout(type: Type) -> Type:

@@ -9,12 +9,11 @@ from itertools import product
 from math import gcd
 from typing import NamedTuple
 
-from pyopt import ir
 from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu import DistributeLayout, TensorDescType
 from pyopt.passes.xegpu.descriptors import Family
-from pyopt.passes.xegpu.exchange import check_unrolled
+from pyopt.passes.xegpu.emit import check_unrolled
 from pyopt.passes.xegpu.lanes import WHOLE, Axis, Shape, Spread, axes_of, spread_of
 
 
@@ -24,15 +23,23 @@ class Cut(NamedTuple):
     """How one block of the tile lies across the lanes, once all of its pieces are loaded."""
     transposes: bool = False
     packs: bool = False
+    per_word: int = 1
+    """How many elements of the tile each element of `piece` stands for."""
+
+    @property
+    def covered(self) -> Shape:
+        """The shape of the part of the tile that one piece takes."""
+        *leading, width = self.piece.static_shape
+        return (*leading, width * self.per_word)
 
     @property
     def share(self) -> Shape:
         """The shape of a lane's part of one piece."""
-        return self.spread.per_lane(self.piece.static_shape)
+        return self.spread.per_lane(self.covered)
 
     def corners(self) -> list[Shape]:
         """Where each piece starts in the block."""
-        return list(product(*map(range, [0] * self.piece.rank, self.spread.shape, self.piece.static_shape)))
+        return list(product(*map(range, [0] * self.piece.rank, self.spread.shape, self.covered)))
 
 
 def choose_cut(family: Family, layout: DistributeLayout | None, lanes: int) -> Cut | None:
@@ -76,8 +83,6 @@ def _cut(tile: TensorDescType, shape: Shape, axes: list[Axis], *, transposes: bo
     sizes = zip(tile.static_shape, shape, axes, strict=True)
     if any(size % part or part % (axis.lanes * axis.run) for size, part, axis in sizes):
         return None
-    encoding = tile.encoding
-    if shape != tile.shape:
-        # The blocks of an array lie a whole block apart, so one op cannot take a piece of each.
-        encoding = encoding.replaced(array_length=ir.IntegerAttr(1))
-    return Cut(TensorDescType(shape, tile.element, encoding), Spread.of(tile.static_shape, axes), transposes)
+    # The blocks of an array lie a whole block apart, so one op cannot take a piece of each.
+    piece = tile.piece(shape, tile.array_length if shape == tile.shape else 1)
+    return Cut(piece, Spread.of(tile.static_shape, axes), transposes)

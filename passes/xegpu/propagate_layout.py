@@ -11,7 +11,7 @@ from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
-from pyopt.passes.xegpu.inference import infer_layouts, needs_of
+from pyopt.passes.xegpu.inference import Load, infer_layouts, needs_of
 from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable
 from pyopt.passes.xegpu.units import Unit, attempt, blaming, functions_in, shape_of, units_of
 from pyopt.passes.xegpu.written import loaded_layout, result_layout_name
@@ -41,7 +41,7 @@ class _Conflict(NamedTuple):
 
 
 def _propagate(unit: Unit, rewriter: Rewriter) -> None:
-    layouts = infer_layouts(unit)
+    layouts = infer_layouts(Layouts(unit))
     conflicts = []
     for op in layouts.ops:
         with blaming(op):
@@ -90,15 +90,26 @@ def _write_layouts(op: Operation, layouts: Layouts, rewriter: Rewriter) -> None:
     if isinstance(op, xegpu.DpasOp):
         needs = dict(needs_of(op, layouts))
         given = {"layout_a": op.layout_a, "layout_b": op.layout_b, "layout_cd": op.layout_cd}
-        found = zip(given, (needs[0], needs.get(1), layouts.get(op.result)), strict=True)
-        rewriter.update(op, **{name: given[name] or layout for name, layout in found})
-    elif isinstance(op, Sink | xegpu.LoadNdOp | xegpu.LoadGatherOp):
-        if op.layout is None:
-            rewriter.update(op, layout=layouts.get(op.results[0] if op.results else op))
+        found = zip(given, (needs[0], needs[1] if op.rhs.type.rank == 2 else None, layouts.get(op.result)), strict=True)
+        rewriter.update(op, **{name: _completed(given[name], layout) for name, layout in found})
+    elif isinstance(op, Sink | Load):
+        if (layout := _completed(op.layout, layouts.get(op.results[0] if op.results else op))) is not op.layout:
+            rewriter.update(op, layout=layout)
     elif not isinstance(op, xegpu.ConvertLayoutOp):
         inferred = (result for result in op.results if layouts.get(result) and not layouts.is_given(result))
-        if written := {result_layout_name(result.position): layouts.get(result) for result in inferred}:
+        found_for = {result_layout_name(result.position): layouts.get(result) for result in inferred}
+        if written := {name: _completed(op.attributes.get(name), layout) for name, layout in found_for.items()}:
             rewriter.set_attributes(op, written)
+
+
+def _completed(given: object, inferred: DistributeLayout | None) -> DistributeLayout | None:
+    """A given layout stays, but one with only `inst_data` gains the lanes."""
+    if not isinstance(given, DistributeLayout):
+        return inferred
+    if given.root.lane_layout is not None or inferred is None:
+        return given
+    is_alike = isinstance(given, LayoutAttr) and isinstance(inferred, LayoutAttr) and given.rank == inferred.rank
+    return inferred.replaced(inst_data=given.root.inst_data) if is_alike else inferred
 
 
 def _layout_for_type(family: Family, layouts: Layouts) -> LayoutAttr | None:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Decline
-from pyopt.dialects import gpu, memref
-from pyopt.ir import IntegerAttr, Operation, Value, VectorType
+from pyopt.dialects import gpu, memref, xegpu
+from pyopt.dialects.gpu import levels
+from pyopt.ir import IntegerAttr, Operation, Value, VectorType, i32
 from pyopt.ir.walks import is_known, ops_inside
+from pyopt.passes.xegpu.hardware import Chip, chip_of
 from pyopt.passes.xegpu.lanes import Shape
-from pyopt.rewrite import Report
+from pyopt.rewrite import Report, Rewriter
 
 Warp = gpu.WarpExecuteOnLane0Op
 SUBGROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
@@ -25,6 +27,8 @@ class Unit(NamedTuple):
 
     root: FunctionLike | Warp
     lanes: int
+    chip: Chip | None = None
+    """Without one, blocks and gathers may have any size."""
 
     def ops(self) -> list[Operation]:
         """All that are inside, in the order of the text."""
@@ -68,13 +72,18 @@ def units_of(function: FunctionLike) -> list[Unit]:
     lanes = (
         required.value if isinstance(required, IntegerAttr) else warps[0].warp_size if warps else DEFAULT_SUBGROUP_SIZE
     )
-    if not any(map(is_lane_level_op, function.walk())):
-        return [Unit(function, lanes)]
-    return [Unit(warp, lanes) for warp in warps]
+    if not levels.is_lane_level(function.walk()):
+        return [Unit(function, lanes, chip_of(function))]
+    return [Unit(warp, lanes, chip_of(function)) for warp in warps]
+
+
+def state_subgroup_size(function: FunctionLike, lanes: int, rewriter: Rewriter) -> None:
+    if SUBGROUP_SIZE_ATTRIBUTE not in function.attributes:
+        rewriter.set_attributes(function, {SUBGROUP_SIZE_ATTRIBUTE: IntegerAttr(lanes, i32)})
 
 
 def is_lane_level_op(op: Operation) -> bool:
-    """Layouts say nothing here: mlir-opt leaves stale ones in lane-level code."""
+    """Whether it may give each lane another result."""
     return getattr(op, "is_lane_level", False)
 
 
@@ -95,10 +104,15 @@ def unit_ops(root: Operation) -> list[Operation]:
     return ops_inside(root, lambda op: is_known(op) and not (op.is_isolated or isinstance(op, Warp)))
 
 
+def is_shared_buffer(op: Operation) -> bool:
+    """Whether the op gives all threads of a block the same buffer."""
+    return isinstance(op, memref.AllocLike) and xegpu.is_shared_memory(op.memref.type)
+
+
 def is_private(value: Value) -> bool:
     """Whether the value is a buffer of which each thread has its own."""
     if value.producer is not None:
-        return isinstance(value.producer, memref.AllocaOp)
+        return isinstance(value.producer, memref.AllocaOp) and not is_shared_buffer(value.producer)
     function = value.block.parent_op
     return isinstance(function, gpu.GPUFuncOp) and value in function.attributions["private"]
 

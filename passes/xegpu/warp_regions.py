@@ -10,17 +10,17 @@ from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.emit import LaneBuilder
 from pyopt.passes.xegpu.launches import Launches
-from pyopt.passes.xegpu.lowering import Lowering, check_supported, without_layout
+from pyopt.passes.xegpu.lowering import Lowering, check_supported, layouts_of, without_layout
 from pyopt.passes.xegpu.uniformity import uniform_values
 from pyopt.passes.xegpu.units import (
     DEFAULT_SUBGROUP_SIZE,
-    SUBGROUP_SIZE_ATTRIBUTE,
     Refusal,
     Unit,
     Warp,
     attempt,
     blaming,
     shape_of,
+    state_subgroup_size,
 )
 from pyopt.rewrite import Rewriter
 
@@ -31,8 +31,8 @@ def distribute_warp_regions(function: FunctionLike, units: list[Unit], launches:
         if attempt(unit, lambda unit: _WarpRegion(unit, uniform).replace(rewriter), rewriter.report):
             rewriter.report.count("warp regions distributed")
             # The warp op may have been all that said how many lanes there are.
-            if unit.lanes != DEFAULT_SUBGROUP_SIZE and SUBGROUP_SIZE_ATTRIBUTE not in function.attributes:
-                rewriter.set_attributes(function, {SUBGROUP_SIZE_ATTRIBUTE: ir.IntegerAttr(unit.lanes, ir.i32)})
+            if unit.chip or unit.lanes != DEFAULT_SUBGROUP_SIZE:
+                state_subgroup_size(function, unit.lanes, rewriter)
 
 
 class _WarpRegion:
@@ -41,7 +41,7 @@ class _WarpRegion:
         self.warp, self.uniform = unit.root, uniform
         lane_id = self.warp.lane_id
         self.builder = LaneBuilder(unit.lanes, lane_id if isinstance(lane_id.producer, gpu.LaneIdOp) else None)
-        self.lowering = Lowering(unit, self.builder, self._from_outside)
+        self.lowering = Lowering(layouts_of(unit), self.builder, self._from_outside)
         self.remade: list[Operation] = []
 
     def replace(self, rewriter: Rewriter) -> None:
@@ -54,6 +54,7 @@ class _WarpRegion:
             # The new ops use values from outside, which must not remember them.
             builder.discard()
             raise
+        self.lowering.tell(rewriter.report)
         rewriter.set_before(warp)
         for op in (*builder.prologue.ops, *builder.block.ops):
             rewriter.move(op)
@@ -85,6 +86,9 @@ class _WarpRegion:
         """The region sees what lane 0 holds."""
         builder, maker = self.builder, value.producer
         with builder.at_end(builder.prologue):
+            if isinstance(maker, xegpu.CreateNdDescOp) and self.lowering.takes_apart(value):
+                self.remade.append(maker)
+                return self.lowering.surfaces.create(maker, self.lowering.layouts.families[value])
             if without_layout(value.type) is not value.type:
                 if not isinstance(maker, xegpu.CreateNdDescOp):
                     raise Decline(f"unsupported op: it uses a descriptor with a layout from outside, {value.type}")

@@ -2,38 +2,69 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.xegpu import ConvertLayoutOp, DistributeLayout, DpasOp, LayoutAttr, LoadGatherOp, LoadNdOp
-from pyopt.ir import Value
-from pyopt.passes.xegpu.lanes import axes_of, layout_fault, plain_layout
+from collections.abc import Callable
+
+from pyopt.dialects import xegpu
+from pyopt.dialects.xegpu import DistributeLayout, LoadNdOp
+from pyopt.ir import Value, VectorType
+from pyopt.passes.xegpu.descriptors import BlockAccess
+from pyopt.passes.xegpu.lanes import Shape, permuted, with_ones
+
+Reader = Callable[[object, Shape], DistributeLayout | None]
+"""What an attribute, if it is a layout, says at one level about a tile of that shape."""
 
 
 def swaps_dimensions(load: LoadNdOp) -> bool:
     return load.transpose == (1, 0) and load.descriptor.type.rank == 2
 
 
-def loaded_layout(load: LoadNdOp, block: LayoutAttr) -> LayoutAttr:
+def is_packed(load: LoadNdOp) -> bool:
+    return load.packed and load.descriptor.type.rank == 2
+
+
+def loaded_layout(load: LoadNdOp, block: DistributeLayout) -> DistributeLayout:
     """The layout of what `load` gives, if the block in memory has the layout `block`."""
-    return plain_layout(axes_of(block)[::-1]) if swaps_dimensions(load) and not layout_fault(block) else block
+    return _packed(load, permuted(block, (1, 0)) if swaps_dimensions(load) else block)
+
+
+def _packed(load: LoadNdOp, layout: DistributeLayout) -> DistributeLayout:
+    return with_ones(layout, [2]) if is_packed(load) and layout.rank == 2 else layout
 
 
 def result_layout_name(position: int) -> str:
     return f"layout_result_{position}"
 
 
-def written_layout(value: Value) -> DistributeLayout | None:
-    """The layout that the op which produces `value` states for it."""
+def written_layout(value: Value, read: Reader) -> DistributeLayout | None:
+    """The layout that the op which produces the vector `value` states for it."""
     op = value.producer
     if op is None:
         return None
-    own: DistributeLayout | None = None
+    assert isinstance(value.type, VectorType)
+    shape, own = value.type.shape, None
     if isinstance(op, LoadNdOp):
-        block = op.descriptor.type.layout
-        own = op.layout if block is None else loaded_layout(op, block)
-    elif isinstance(op, LoadGatherOp):
+        tile = op.descriptor.type
+        if block := read(tile.layout, tile.static_shape):
+            return loaded_layout(op, block)
+        if is_packed(op) and op.layout and op.layout.rank == 2 and (flat := read(op.layout, shape[-3:-1])):
+            return _packed(op, flat)
+    if isinstance(op, LoadNdOp | xegpu.LoadGatherOp | xegpu.LoadMatrixOp):
         own = op.layout
-    elif isinstance(op, DpasOp):
+    elif isinstance(op, xegpu.DpasOp):
         own = op.layout_cd
-    elif isinstance(op, ConvertLayoutOp):
+    elif isinstance(op, xegpu.ConvertLayoutOp):
         own = op.target_layout
-    stated = own or op.attributes.get(result_layout_name(value.position))
-    return stated if isinstance(stated, DistributeLayout) else None
+    return read(own, shape) or read(op.attributes.get(result_layout_name(value.position)), shape)
+
+
+def inst_data_of(op: BlockAccess) -> Shape | None:
+    """The block that one instruction is to take, as it lies in memory."""
+    tile = op.descriptor.type
+    for layout in filter(None, (tile.layout, op.layout)):
+        if len(sizes := xegpu.kept_entries(layout, layout.root.inst_data)) == tile.rank and min(sizes) > 0:
+            return (
+                sizes[::-1]
+                if layout is not tile.layout and isinstance(op, LoadNdOp) and swaps_dimensions(op)
+                else sizes
+            )
+    return None

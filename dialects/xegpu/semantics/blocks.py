@@ -75,7 +75,7 @@ def memory_at(address: Value, element: ir.Type, frame: Frame) -> tuple[MemRef, I
         raise Diverged("the addresses lie in several buffers", np.asarray(given) >= start + buffer.data.nbytes)
     dtype = dtypes.dtype_of(element)
     if buffer.data.dtype != dtype or buffer.data.ndim > 1:
-        if buffer.data.itemsize not in (1, dtype.itemsize):
+        if dtype.itemsize % buffer.data.itemsize:
             raise Unsupported(f"reading a buffer of {buffer.data.dtype} as '{element}' cannot be run")
         buffer = buffer.reinterpreted(0, buffer.length * buffer.element_bytes // dtype.itemsize, dtype)
     index, spare = divmod(given - start, dtype.itemsize)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from pyopt import ir
@@ -10,10 +10,10 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
 from pyopt.ir import Value, VectorType
 from pyopt.passes.xegpu import lanes
-from pyopt.passes.xegpu.exchange import Fragment, check_unrolled
+from pyopt.passes.xegpu.emit import LaneBuilder, check_unrolled
+from pyopt.passes.xegpu.exchange import Fragment
 from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread
-from pyopt.passes.xegpu.layout_rules import Scattered
-from pyopt.passes.xegpu.layouts import moved_vector
+from pyopt.passes.xegpu.layouts import Scattered, moved_vector
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
 
@@ -28,6 +28,9 @@ def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
     wanted = Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
     addresses = [op.offsets] if isinstance(op, xegpu.PrefetchOp) else [op.offsets, op.mask]
     memory = lowering.value(op.dest if isinstance(op, xegpu.StoreScatterOp) else op.source)
+
+    if lowering.unit.chip:
+        _check_addressable(memory.type, ir.element_type(moved.type))
 
     def emit(data: Value | None, share: ir.Type, addresses: Sequence[Value]) -> Sequence[Value]:
         operands = [memory, *addresses] if data is None else [data, memory, *addresses]
@@ -44,6 +47,11 @@ def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
     # A chunk cannot be split, so its lane takes all of it.
     each = wanted.select(range(len(places)))
     spread = Spread(shape, each.axes + (WHOLE,) * (chunk > 1))
+    if lowering.unit.chip and chunk == 1:
+        element = ir.element_type(moved.type)
+        data, held = stored and lowering.under(stored, spread), [lowering.under(address, each) for address in addresses]
+        loaded = one_by_one(builder, lambda data, *address: emit(data, element, address), data, *held)
+        return [Fragment(value, spread) for value in loaded]
     count = prod(each.fragment_shape)
     flat = [builder.flatten(lowering.under(address, each)) for address in addresses]
     data = stored and builder.flatten(lowering.under(stored, spread))
@@ -59,3 +67,21 @@ def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
     if not windows:
         return []
     return [Fragment(builder.reshape(builder.join(windows, (count * chunk,)), spread.fragment_shape), spread)]
+
+
+def one_by_one(
+    builder: LaneBuilder, emit: Callable[..., Sequence[Value]], data: Value | None, *addresses: Value
+) -> list[Value]:
+    """The hardware takes one offset from each lane. `emit` gets the scalars for each, and gives what it has loaded."""
+    shape = shape_of(addresses[0])
+    check_unrolled(prod(shape))
+    columns = [builder.scalars(data) if data else [None] * prod(shape), *map(builder.scalars, addresses)]
+    loaded = [result for scalars in zip(*columns, strict=True) for result in emit(*scalars)]
+    return [builder.from_scalars(loaded, shape)] if loaded else []
+
+
+def _check_addressable(memory: ir.Type, element: ir.Type) -> None:
+    if xegpu.storage_bits(element) % 8:
+        raise Decline(f"unsupported op: the hardware cannot address elements of type {element}")
+    if isinstance(memory, ir.MemRefType) and (memory.strided is None or memory.strided.strides != (1,)):
+        raise Decline(f"unsupported op: the hardware takes the elements of {memory} to be adjacent")

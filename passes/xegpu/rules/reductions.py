@@ -9,8 +9,8 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import vector
 from pyopt.dialects.arith.build import combiner_named
 from pyopt.ir import VectorType
-from pyopt.passes.xegpu.emit import signless
-from pyopt.passes.xegpu.exchange import Fragment, check_unrolled
+from pyopt.passes.xegpu.emit import check_unrolled, signless
+from pyopt.passes.xegpu.exchange import Fragment
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 
 
@@ -25,7 +25,8 @@ def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lower
     distances = sorted(
         axis.stride << bit for axis in spread.select(reduced).axes for bit in range(axis.lanes.bit_length() - 1)
     )
-    if not distances:
+    # XeVM has no lowering for `multi_reduction`.
+    if not distances and not (lowering.unit.chip and isinstance(op, vector.MultiDimReductionOp)):
         local = lowering.like(op, [source, *acc], [acc[0].type if acc else op.result.type])
         return [Fragment(builder.insert(local).result, result)]
 
@@ -33,7 +34,7 @@ def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lower
     combiner = combiner_named(op.kind.value, signless(element))
     if combiner is None:
         raise Decline(f"unsupported op: no arith op combines elements of type {element} by '{op.kind.value}'")
-    source, *acc = (builder.bitcast(value, signless(element)) for value in (source, *acc))
+    source, *acc = (builder.signless(value) for value in (source, *acc))
     count, length = prod(result.fragment_shape), prod(spread.select(reduced).fragment_shape)
     check_unrolled(count)
     # The lanes' partial results must not include the accumulator, and only `vector.reduction` can go without one.

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from math import lcm
+from itertools import accumulate
+from math import lcm, prod
+from operator import mul
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects import vector
 from pyopt.dialects.vector.shapes import bit_width
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.exchange import Fragment
-from pyopt.passes.xegpu.lanes import WHOLE, Spread, axes_of
+from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread, axes_of
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
 
@@ -17,15 +19,41 @@ from pyopt.passes.xegpu.units import shape_of
 @rules.rule
 def _shape_cast(op: vector.ShapeCastOp, lowering: Lowering) -> Lowered:
     before, after, layouts = shape_of(op.source), shape_of(op.result), lowering.layouts
-    if lanes.without_units(before) != lanes.without_units(after):
-        raise Decline(f"only unit dimensions may be added or dropped, but {op.source.type} becomes {op.result.type}")
     source, result = layouts.get(op.source), layouts.get(op.result)
-    if source and result and layouts.is_given(op.source) and layouts.is_given(op.result):
+    are_given = layouts.binds(op.source) and layouts.binds(op.result)
+    if lanes.without_units(before) != lanes.without_units(after):
+        if are_given and not _only_splits_or_merges(before, after):
+            raise Decline(
+                f"between given layouts, only unit dimensions may be added or dropped, or dimensions be split or"
+                f" merged, but {op.source.type} becomes {op.result.type}"
+            )
+        return [_regroup(op, lowering)]
+    if source and result and are_given:
         lower, higher = (source, result) if len(before) < len(after) else (result, source)
         if Spread.of(before, axes_of(source)).reshaped(after) != Spread.of(after, axes_of(result)):
             raise Decline(f"{lower} is not a slice of {higher} over the unit dimensions")
     spread = lowering.spread(op.result)
     return [lowering.builder.reshape(lowering.under(op.source, spread.reshaped(before)), spread.fragment_shape)]
+
+
+def _only_splits_or_merges(before: Shape, after: Shape) -> bool:
+    one, other = (set(accumulate(shape, mul, initial=1)) for shape in (before, after))
+    return one <= other or other <= one
+
+
+def _regroup(op: vector.ShapeCastOp, lowering: Lowering) -> Fragment:
+    source, wanted = lowering.fragment(op.source), lowering.spread(op.result)
+    before, after = source.spread.shape, wanted.shape
+    if spread := source.spread.regrouped(after):
+        return Fragment(lowering.builder.reshape(source.value, spread.fragment_shape), spread)
+    if spread := wanted.regrouped(before):
+        return Fragment(lowering.builder.reshape(lowering.under(op.source, spread), wanted.fragment_shape), wanted)
+
+    def origin(index: list[int]) -> list[int]:
+        place = sum(at * prod(after[dim + 1 :]) for dim, at in enumerate(index))
+        return [place // prod(before[dim + 1 :]) % size for dim, size in enumerate(before)]
+
+    return Fragment(lowering.move(source, wanted, origin), wanted)
 
 
 @rules.rule

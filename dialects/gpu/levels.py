@@ -1,0 +1,41 @@
+"""The level of a kernel's code: whether it is written for one lane, for a subgroup or for a whole workgroup.
+
+An op that only lanes can run has a true `is_lane_level`, and one that works on a whole tile a true `is_on_tiles`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from math import prod
+
+from pyopt.dialects.gpu.ops import GlobalIdOp, ThreadIdOp
+from pyopt.ir import Operation
+
+ThreadIndex = ThreadIdOp | GlobalIdOp
+"""Code on tiles may read these too, to find its subgroup. It gets those of its first lane."""
+
+
+def needs_lanes(op: Operation) -> bool:
+    return getattr(op, "is_lane_level", False) and not isinstance(op, ThreadIndex)
+
+
+def is_on_tiles(op: Operation) -> bool:
+    return getattr(op, "is_on_tiles", False)
+
+
+def is_lane_level(ops: Sequence[Operation]) -> bool:
+    """Layouts for lanes say nothing here: mlir-opt leaves stale ones in lane-level code."""
+    if any(map(needs_lanes, ops)):
+        return True
+    return any(isinstance(op, ThreadIndex) for op in ops) and not (any(map(is_on_tiles, ops)) or subgroups_named(ops))
+
+
+def subgroups_named(ops: Iterable[Operation]) -> int:
+    """The most subgroups that an `sg_layout` deals a tile to; 0 if there is none."""
+    most = 0
+    for op in ops:
+        in_types = (getattr(result.type, "layout", None) for result in op.results)
+        for attribute in (*in_types, *op.properties.entries.values(), *op.attributes.entries.values()):
+            if counts := getattr(getattr(attribute, "root", None), "sg_layout", None):
+                most = max(most, prod(counts), 1)
+    return most

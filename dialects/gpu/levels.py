@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from math import prod
 
-from pyopt.dialects.gpu.ops import GlobalIdOp, ThreadIdOp
+from pyopt.dialects.gpu.ops import GlobalIdOp, SubgroupIdOp, ThreadIdOp
 from pyopt.ir import Operation
 
 ThreadIndex = ThreadIdOp | GlobalIdOp
@@ -39,3 +39,8 @@ def subgroups_named(ops: Iterable[Operation]) -> int:
             if counts := getattr(getattr(attribute, "root", None), "sg_layout", None):
                 most = max(most, prod(counts), 1)
     return most
+
+
+def telling_subgroups_apart(ops: Iterable[Operation]) -> Operation | None:
+    """The first op whose result is used, and differs from subgroup to subgroup."""
+    return next((op for op in ops if isinstance(op, ThreadIndex | SubgroupIdOp) and op.results[0].uses), None)

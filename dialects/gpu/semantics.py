@@ -10,6 +10,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.decl import FunctionLike, Symbols
 from pyopt.dialects import gpu
+from pyopt.dialects.gpu import levels
 from pyopt.interp import (
     Array,
     Data,
@@ -110,6 +111,14 @@ def subgroup_size_of(root: ir.Operation, ops: Sequence[ir.Operation]) -> int | N
     return next((op.warp_size for op in ops if isinstance(op, gpu.WarpExecuteOnLane0Op)), None)
 
 
+def workgroup_of(ops: Sequence[ir.Operation]) -> int:
+    """How many subgroups share the tiles of workgroup-level code; 0 for other code."""
+    count = 0 if levels.is_lane_level(ops) else levels.subgroups_named(ops)
+    if count and (op := levels.telling_subgroups_apart(ops)):
+        raise Unsupported(f"code with an sg_layout runs once for the whole workgroup, but it depends on '{op.name}'")
+    return count
+
+
 def counts_on_lockstep(ops: Sequence[ir.Operation]) -> bool:
     """XeGPU code and warp regions come from code for a whole subgroup, whose ops run one after another."""
     return any(op.name.startswith("xegpu.") or isinstance(op, gpu.WarpExecuteOnLane0Op) for op in ops)
@@ -203,9 +212,13 @@ def launch_choices(kernel: gpu.GPUFuncOp) -> list[simt.Launch]:
     blocks: list[simt.Triple | None] = [None]
     if not kernel.known_block_size:
         _, y, z = doubled(gpu.ThreadIdOp, gpu.GlobalIdOp)
-        code, subgroups = simt.Code.of(kernel, symbols), 1 + any(isinstance(op, gpu.SubgroupIdOp) for op in ops)
+        code = simt.Code.of(kernel, symbols)
+        kinds = gpu.SubgroupIdOp | levels.ThreadIndex if any(map(levels.is_on_tiles, ops)) else gpu.SubgroupIdOp
+        subgroups = 1 + any(isinstance(op, kinds) for op in ops)
         blocks = [(code.lanes * subgroups, y, z), (code.lanes, 1, 1)]
-        if code.is_lane_level and not any(map(_needs_every_lane, ops)):
+        if code.subgroups:
+            blocks = [(code.lanes * code.subgroups, 1, 1)]
+        elif code.is_lane_level and not any(map(_needs_every_lane, ops)):
             blocks += [(2, y, z), (1, 1, 1)]
     choices = [simt.Launch(size, block) for block in blocks for size in (_triple(grid), (1, 1, 1))]
     return list(dict.fromkeys(choices))

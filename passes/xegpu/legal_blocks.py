@@ -126,7 +126,7 @@ class BlockChooser:
                 yield maker, f"a pitch that is a multiple of {chip.pitch_alignment} bytes, but it is {pitch}"
             if (base := in_bytes(start)) and base % chip.base_alignment:
                 yield maker, f"a base aligned to {chip.base_alignment} bytes, but it is {base} bytes into its buffer"
-        parts = [op, maker] if isinstance(maker := op.descriptor.producer, xegpu.CreateNdDescOp) else []
+        parts = [op, made] if isinstance(made := op.descriptor.producer, xegpu.CreateNdDescOp) else []
         columns = [in_bytes(part.offsets[-1]) for part in parts if part.offsets]
         if None not in columns and (column := sum(filter(None, columns))) % chip.column_alignment:
             yield op, f"a column offset that is a multiple of {chip.column_alignment} bytes, but it is {column}"

@@ -60,7 +60,7 @@ class Buffer:
         span = slice(start, start + int(np.max(self.starts)) + count * size // own)
         data, gaps = self.data[span].reshape(-1).view(dtype), self.undefined[span].reshape(-1)
         if dtype.itemsize != self.data.itemsize:
-            gaps = gaps.view(f"u{dtype.itemsize}")
+            gaps = gaps.view(f"u{dtype.itemsize // self.data.itemsize}")
         view = Buffer(data.reshape(-1, *pieces), gaps.reshape(-1, *pieces), self.allocation)
         view.starts, view.length = self.starts * own // size, count
         return view

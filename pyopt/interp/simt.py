@@ -2,7 +2,7 @@
 
 Lane-level code runs once for each subgroup, with its lanes as the last axis of the batch. Subgroup-level code has
 no such axis.
-An op says which level it belongs to by an attribute `is_lane_level`, and the gpu dialect how wide a subgroup is.
+Workgroup-level code runs once for each block. The gpu dialect says which level code is at, and how wide a subgroup is.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ def reachable_ops(root: Operation, symbols: Symbols) -> Iterator[Operation]:
                 pending.append(function)
 
 
-def _is_lane_level(ops: Iterable[Operation]) -> bool:
+def _has_lane_ops(ops: Iterable[Operation]) -> bool:
     return any(getattr(op, "is_lane_level", False) for op in ops)
 
 
@@ -78,6 +78,8 @@ class Code(NamedTuple):
     is_lane_level: bool = False
     is_in_lockstep: bool = False
     """Whether it counts on the lanes of a subgroup running each op together, so that they cannot race."""
+    subgroups: int = 0
+    """For workgroup-level code, how many subgroups its layouts name."""
 
     @staticmethod
     def of(root: Operation, symbols: Symbols) -> Code:
@@ -87,7 +89,7 @@ class Code(NamedTuple):
         lanes = DEFAULT_LANES if required is None else required
         if not 1 <= lanes <= MAX_LANES:
             raise Unsupported(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
-        return Code(lanes, _is_lane_level(ops), gpu.counts_on_lockstep(ops))
+        return Code(lanes, gpu.levels.is_lane_level(ops), gpu.counts_on_lockstep(ops), gpu.workgroup_of(ops))
 
 
 class Subgroup(NamedTuple):
@@ -219,6 +221,7 @@ def run_grid(
     if min(*grid, *size) < 0:
         raise Trap(f"a launch size is negative: the grid is {list(grid)}, and a block {list(size)}")
     machine, count = host.machine, -(-prod(size) // code.lanes)
+    count = min(count, 1) if code.subgroups else count
     lane_axis = (min(code.lanes, prod(size)),) if code.is_lane_level else ()
 
     def run_subgroup(blocks: Frame, position: dict[object, Array], block: ThreadBlock, number: int) -> None:
@@ -369,7 +372,7 @@ def run_function(
 @launcher
 def start(function: FunctionLike, host: Frame, arguments: Sequence[object]) -> Sequence[object]:
     """Any function may hold lane-level code, not only a kernel."""
-    if not _is_lane_level(reachable_ops(function, host.machine.symbols)):
+    if not _has_lane_ops(reachable_ops(function, host.machine.symbols)):
         return host.call(function, arguments)
     launch = Launch(host.machine.settings.grid or (1, 1, 1), host.machine.settings.block)
     return run_function(function, host, launch, lambda frame: arguments)

@@ -11,6 +11,7 @@ from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
 from pyopt.ir import Value, VectorType
+from pyopt.passes.xegpu.costs import shuffles_between
 from pyopt.passes.xegpu.descriptors import BlockAccess
 from pyopt.passes.xegpu.emit import check_unrolled
 from pyopt.passes.xegpu.exchange import Fragment
@@ -98,11 +99,13 @@ def as_loaded(op: xegpu.LoadNdOp, lowering: Lowering, block: Spread, windows: di
 @rules.rule
 def _store(op: xegpu.StoreNdOp, lowering: Lowering) -> Lowered:
     builder, access = lowering.builder, Access(op, lowering)
-    cut = access.choose_cut(lowering.spread(op.value))
-    if layout := lowering.layouts.get(op):
-        spread_of(layout, op.value.type.shape)
+    spread = lowering.spread(op.value)
+    cut = access.choose_cut(spread)
+    own = spread_of(layout, spread.shape) if (layout := lowering.layouts.get(op)) else spread
     if cut is None:
-        return access.element_by_element(lowering.spread(op.value), lowering.value(op.value), 0)
+        # Lanes that hold the same elements share out the work.
+        spread = spread if shuffles_between(spread, own) else own
+        return access.element_by_element(spread, lowering.under(op.value, spread), 0)
     fragment = lowering.under(op.value, cut.spread)
     for corner in cut.corners():
         share = builder.flatten(builder.window(fragment, cut.spread.per_lane(corner), cut.share))
@@ -114,7 +117,7 @@ def _store(op: xegpu.StoreNdOp, lowering: Lowering) -> Lowered:
 def _prefetch(op: xegpu.PrefetchNdOp, lowering: Lowering) -> Lowered:
     access, cut = Access(op, lowering), lowering.cut(op.descriptor)
     if lowering.takes_apart(op.descriptor):
-        cut = lowering.chooser and lowering.chooser.for_prefetch(op, access.family)
+        cut = lowering.chooser.for_prefetch(op, access.family) if lowering.chooser else None
     elif cut is None:
         return lowering.copy(op)
     if cut is None:
@@ -151,7 +154,7 @@ class Access(Generic[AccessT]):
         packed = isinstance(op, xegpu.LoadNdOp) and is_packed(op)
         if not packed and tile.rank == 2 and (layout := lowering.layouts.get(holder)):
             packed = axes_of(layout)[-2].run > 1
-        cut = chooser and chooser.choose(op, self.family, wanted, packed=packed)
+        cut = chooser.choose(op, self.family, wanted, packed=packed) if chooser else None
         if cut is None:
             means = "scatters" if isinstance(op, xegpu.StoreNdOp) else "gathers"
             lowering.remark(op, f"no block of the hardware suits this {tile.rank}-D tile, so it becomes {means}")

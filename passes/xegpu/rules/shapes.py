@@ -24,8 +24,8 @@ def _shape_cast(op: vector.ShapeCastOp, lowering: Lowering) -> Lowered:
     if lanes.without_units(before) != lanes.without_units(after):
         if are_given and not _only_splits_or_merges(before, after):
             raise Decline(
-                f"between given layouts, only unit dimensions may be added or dropped, or dimensions be split or"
-                f" merged, but {op.source.type} becomes {op.result.type}"
+                f"only unit dimensions may be added or dropped, and others split or merged, between given layouts;"
+                f" but {op.source.type} becomes {op.result.type}"
             )
         return [_regroup(op, lowering)]
     if source and result and are_given:

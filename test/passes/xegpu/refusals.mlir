@@ -2,12 +2,13 @@
 // RUN: pyopt %s --split-input-file -o %t.before
 // RUN: diff %t.before %t.after
 
+#columns = #xegpu.layout<lane_layout = [1, 16], lane_data = [1, 1]>
 gpu.module @m {
   gpu.func @reshape(%in: memref<8x32xf32>, %out: memref<16x16xf32>) kernel {
     %in_block = xegpu.create_nd_tdesc %in : memref<8x32xf32> -> !xegpu.tensor_desc<8x32xf32>
-    %v = xegpu.load_nd %in_block[0, 0] : !xegpu.tensor_desc<8x32xf32> -> vector<8x32xf32>
+    %v = xegpu.load_nd %in_block[0, 0] <{layout = #columns}> : !xegpu.tensor_desc<8x32xf32> -> vector<8x32xf32>
     // expected-warning @+1 {{cannot distribute 'vector.shape_cast': only unit dimensions}}
-    %r = vector.shape_cast %v : vector<8x32xf32> to vector<16x16xf32>
+    %r = vector.shape_cast %v {layout_result_0 = #columns} : vector<8x32xf32> to vector<16x16xf32>
     %out_block = xegpu.create_nd_tdesc %out : memref<16x16xf32> -> !xegpu.tensor_desc<16x16xf32>
     xegpu.store_nd %r, %out_block[0, 0] : vector<16x16xf32>, !xegpu.tensor_desc<16x16xf32>
     gpu.return
@@ -164,10 +165,11 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @packed_load(%in: memref<16x16xf16>) kernel {
+  gpu.func @tile_and_lane(%in: memref<16x16xf16>) kernel {
+    // expected-warning @+1 {{it is lane-level code, but 'xegpu.load_nd' in this kernel works on a whole tile}}
+    %lane = gpu.lane_id
     %block = xegpu.create_nd_tdesc %in : memref<16x16xf16> -> !xegpu.tensor_desc<16x16xf16>
-    // expected-warning @+1 {{unsupported op: it loads the packed vector<8x16x2xf16>}}
-    %v = xegpu.load_nd %block[0, 0] <{packed}> : !xegpu.tensor_desc<16x16xf16> -> vector<8x16x2xf16>
+    %v = xegpu.load_nd %block[%lane, 0] : !xegpu.tensor_desc<16x16xf16> -> vector<16x16xf16>
     gpu.return
   }
 }
@@ -274,9 +276,9 @@ gpu.module @m {
 
 // Of several faults, the first is reported, whatever their kinds.
 gpu.module @m {
-  gpu.func @reshape_then_atomic(%v: vector<8x32xf32>, %count: memref<i32>, %one: i32) kernel {
-    // expected-warning @+1 {{only unit dimensions}}
-    %r = vector.shape_cast %v : vector<8x32xf32> to vector<16x16xf32>
+  gpu.func @short_store_then_atomic(%v: vector<8xf32>, %d: !xegpu.tensor_desc<8xf32>, %count: memref<i32>, %one: i32) kernel {
+    // expected-warning @+1 {{not divisible}}
+    xegpu.store_nd %v, %d[0] : vector<8xf32>, !xegpu.tensor_desc<8xf32>
     %old = memref.atomic_rmw addi %one, %count[] : (i32, memref<i32>) -> i32
     gpu.return
   }

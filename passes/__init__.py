@@ -1,7 +1,9 @@
 """What to do and when. A pass is imported when it is first named."""
 
 FAMILIES: dict[str, dict[str, str]] = {
-    "Pipelines": {},
+    "Pipelines": {
+        "linalg-to-cpu-pipeline": "pipelines.cpu",
+    },
     "Clean-up": {
         "canonicalize": "canonicalize",
         "cse": "cse",
@@ -14,12 +16,15 @@ FAMILIES: dict[str, dict[str, str]] = {
         "bubble-expand-shape": "bubble_expand_shape",
         "iree-dispatch-creation-bubble-up-expand-shapes": "bubble_expand_shape",
         "linalg-fuse-elementwise-ops": "fuse_elementwise",
+        "linalg-trim-operands": "trim_operands",
+        "linalg-collapse-products": "collapse_products",
     },
     "Tiling": {
         "tile": "tiling.tile",
         "tile-and-fuse": "tiling.tile_and_fuse",
         "tile-consumer-and-fuse-producers": "tiling.tile_and_fuse",
         "pad-tiles": "tiling.pad_tiles",
+        "tile-for-cpu": "cpu.tile_for_cpu",
     },
     "Data tiling": {
         "data-tiling-fusion": "data_tiling.fusion",
@@ -31,10 +36,12 @@ FAMILIES: dict[str, dict[str, str]] = {
         "propagate-data-layout": "data_tiling.propagate_data_layout",
         "combine-layout-ops": "data_tiling.combine_layout_ops",
         "lower-iree-ops": "data_tiling.lower_iree_ops",
+        "pack-constants": "data_tiling.pack_constants",
     },
     "Vectors": {
         "decompose": "decompose",
         "vectorize": "vectorize",
+        "lower-for-cpu": "cpu.lower_for_cpu",
         "math-approximate": "lowering.math_approximation",
     },
     "Loops": {

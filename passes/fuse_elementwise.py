@@ -9,14 +9,14 @@ from heapq import heappop, heappush
 
 from pyopt.decl import Effect, effects_of, is_dead
 from pyopt.diagnostics import Decline, Invalid
-from pyopt.dialects import linalg, tensor
+from pyopt.dialects import arith, linalg, tensor
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.linalg import GenericOp, build
-from pyopt.index.affine import AffineMap
+from pyopt.index.affine import AffineMap, Dim
 from pyopt.ir import Builder, Operation, Value
 from pyopt.ir.walks import blocks_inside_out, defines_before_use
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 
 Read = tuple[Value, AffineMap]
@@ -26,21 +26,25 @@ Read = tuple[Value, AffineMap]
 class FuseElementwise(Pass, name="linalg-fuse-elementwise-ops"):
     """Fuse each elementwise linalg.generic into the one generic that uses it."""
 
+    repeat_work: bool = option(
+        default=True, help="Also fuse a producer that computes, if its consumer reads each element several times."
+    )
+
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         for block in blocks_inside_out(root):
             consumers = {op for op in block.ops if isinstance(op, GenericOp)}
             if consumers and defines_before_use(block):
-                _fuse_block(consumers, rewriter)
+                _fuse_block(consumers, self.repeat_work, rewriter)
 
 
-def _fuse_block(consumers: set[GenericOp], rewriter: Rewriter) -> None:
+def _fuse_block(consumers: set[GenericOp], repeat_work: bool, rewriter: Rewriter) -> None:
     """Bottom up, the first round fuses nearly all. Later ones visit only the readers of tensors that it changed."""
     while consumers:
         changed: list[Value] = []
         for consumer in sorted(consumers, key=lambda op: -op.order):
             if consumer.results and consumer.parent is not None:
-                rewriter.attempt(consumer, partial(_fuse_producers, changed))
+                rewriter.attempt(consumer, partial(_fuse_producers, changed, repeat_work))
         consumers = {reader for value in set(changed) if (reader := _a_reader(value))}
 
 
@@ -53,8 +57,8 @@ def _a_reader(value: Value) -> GenericOp | None:
     return None
 
 
-def _fuse_producers(changed: list[Value], consumer: GenericOp, rewriter: Rewriter) -> None:
-    group = _Group(consumer)
+def _fuse_producers(changed: list[Value], repeat_work: bool, consumer: GenericOp, rewriter: Rewriter) -> None:
+    group = _Group(consumer, repeat_work)
     for producer in group.candidates():
         try:
             group.absorb(producer)
@@ -68,8 +72,8 @@ def _fuse_producers(changed: list[Value], consumer: GenericOp, rewriter: Rewrite
 class _Group:
     """A consumer and the producers that will join it. The fused op is built once, so a long chain costs linear time."""
 
-    def __init__(self, consumer: GenericOp) -> None:
-        self.consumer = consumer
+    def __init__(self, consumer: GenericOp, repeat_work: bool) -> None:
+        self.consumer, self.repeat_work = consumer, repeat_work
         self.members: dict[GenericOp, AffineMap] = {}
         """With the map from the consumer's loops to the member's. A producer comes after all its users."""
         self._first_init = len(consumer.inputs)
@@ -113,6 +117,11 @@ class _Group:
         read, *others = self._maps[result]
         if others:
             raise Decline("its consumer reads it through several indexing maps")
+        repeating = [
+            loop for loop, size in enumerate(self.consumer.loop_sizes) if size != 1 and Dim(loop) not in read.results
+        ]
+        if repeating and not self.repeat_work and not _is_free_to_repeat(producer):
+            raise Decline(f"each step of loop d{repeating[0]} of its consumer would repeat its work")
         inverse = producer.indexing_maps[-1].inverse()
         assert inverse is not None
         loops = inverse.compose(read)
@@ -207,3 +216,10 @@ def _check_elementwise(op: GenericOp) -> None:
         raise Decline("the indexing map of its result is not a permutation")
     if op.reads(len(op.inputs)):
         raise Decline("its body reads its init")
+
+
+def _is_free_to_repeat(op: GenericOp) -> bool:
+    """Whether it only transposes, broadcasts or widens. A product that does so itself is still a product."""
+    *computed, _ = op.body.ops
+    only_widens = len(computed) <= 1 and all(isinstance(inner, arith.ExtFOp | arith.ExtSIOp) for inner in computed)
+    return only_widens and all(map.is_projected_permutation(allow_zeros=True) for map in op.indexing_maps)

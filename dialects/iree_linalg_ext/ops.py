@@ -8,6 +8,8 @@ from pyopt import ir
 from pyopt.decl import (
     DestinationStyle,
     Effect,
+    Formula,
+    IndexBounds,
     Operand,
     Operands,
     OptionalResult,
@@ -65,6 +67,9 @@ class Gather(MappedCopy):
 
     def effects_on(self, position: int) -> Effect:
         return Effect.WRITE if position else Effect.READ
+
+    def bounds_of_index(self, value: Value) -> IndexBounds:
+        return IndexBounds([0], [Formula(lambda size: size - 1, (self.output, value.position))])
 
 
 class Scatter(MappedCopy):

@@ -8,6 +8,7 @@ from math import prod
 from pyopt import ir
 from pyopt.decl import Size, constant_int, constant_of
 from pyopt.dialects import arith, vector
+from pyopt.dialects.vector import forwarding
 from pyopt.dialects.vector.shapes import extents
 from pyopt.ir import DenseElementsAttr, Operation, Type, Value, VectorType
 from pyopt.ir.dense import ScalarAttr, element_size
@@ -271,4 +272,5 @@ PATTERNS = [
     undo_from_elements,
     make_mask_constant,
     fold_uniform_mask,
+    *forwarding.PATTERNS,
 ]

@@ -13,7 +13,7 @@ from pyopt.ir import Attribute, Operation, TensorType, Type
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.layout import Layout
 from pyopt.passes.data_tiling.resolved_layouts import is_resolved, resolved_layout
-from pyopt.passes.data_tiling.targets import Target
+from pyopt.passes.data_tiling.targets import Signature, Target
 
 
 class EncodedTypes:
@@ -58,7 +58,8 @@ class EncodedTypes:
         fixed = (size for size, loop in zip(type.shape, map.dim_positions, strict=False) if loop is None)
         if len(map.results) != type.rank or not map.is_projected_permutation(allow_zeros=True) or set(fixed) - {1}:
             raise Decline(f"its map {map} does not fit '{type.replaced(encoding=None)}'")
-        return self._target.layout(loops, encoding.element_types, encoding.operand).for_operand(map.dim_positions)
+        product = Signature(encoding.element_types, encoding.iteration_sizes or ())
+        return self._target.layout(loops, product, encoding.operand).for_operand(map.dim_positions)
 
     def converted(self, type: Type, *, tiled: bool = True) -> Type:
         if isinstance(type, ir.FunctionType):

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import reduce
 
 from pyopt import ir
-from pyopt.decl import Op, Symbols
+from pyopt.analysis.sizes import ValueBounds
+from pyopt.decl import Formula, Op, Symbols
 from pyopt.diagnostics import Error, error_at
 from pyopt.dialects import arith, bufferization, flow, func, linalg, memref, scf, tensor, util
 from pyopt.dialects.arith import build as scalars
@@ -168,19 +169,32 @@ def _read(builder: Builder, source: Value, indices: Sequence[Value]) -> Value:
 
 def _lower_gather(op: Gather, editor: Editor) -> Sequence[Value]:
     sizes, rank = _source_sizes(op, editor), op.output.type.rank
+    unsure = _may_leave_source(op)
 
     def guarded_read(builder: Builder, elements: Sequence[Value]) -> Sequence[Value]:
         position = [builder.insert(linalg.IndexOp(dim=dim)).result for dim in range(rank)]
         *indices, padding = copy_body(builder, op.body, position)
         # As an unsigned number, a negative index is too large.
-        pairs = zip(indices, sizes, strict=True)
-        tests = [builder.insert(arith.CmpIOp(predicate="ult", lhs=index, rhs=size)).result for index, size in pairs]
+        tests = [
+            builder.insert(arith.CmpIOp(predicate="ult", lhs=indices[dim], rhs=sizes[dim])).result for dim in unsure
+        ]
         if not tests:
             return [_read(builder, op.source, indices)]
         inside = reduce(lambda a, b: builder.insert(arith.AndIOp(lhs=a, rhs=b)).result, tests)
         return if_else(builder, inside, [padding.type], lambda: [_read(builder, op.source, indices)], lambda: [padding])
 
     return generic(editor, [], [op.output], [AffineMap.identity(rank)], None, guarded_read).results
+
+
+def _may_leave_source(op: Gather) -> list[int]:
+    """The dimensions whose index is not known to lie in bounds, as it does where the tiles divide evenly."""
+    bounds = ValueBounds()
+    return [
+        dim
+        for dim, index in enumerate(op.body.terminator.operands[:-1])
+        if not bounds.proves_at_most(0, index)
+        or not bounds.proves_at_most(Formula(lambda at: at + 1, index), (op.source, dim))
+    ]
 
 
 def _lower_scatter(op: Scatter, editor: Editor) -> Sequence[Value]:

@@ -23,7 +23,7 @@ from pyopt.passes.data_tiling.editor import Editor, real_users
 from pyopt.passes.data_tiling.encoded_types import EncodedTypes
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
 from pyopt.passes.data_tiling.resolved_layouts import is_resolved
-from pyopt.passes.data_tiling.targets import Target
+from pyopt.passes.data_tiling.targets import Signature, Target
 
 _CONTROL_FLOW = (
     FunctionLike,
@@ -46,6 +46,7 @@ class _Before(NamedTuple):
     """Whether it is an LHS or RHS that may be padded, so that its padding must hold zeros."""
     refusal: str = ""
     """Why its encoding gives no layout."""
+    encoding: Attribute | None = None
 
 
 class _Task(NamedTuple):
@@ -141,7 +142,8 @@ class _Materializer:
             return _Before(type.replaced(encoding=None), shape, None, refusal=self.types.refusal(type))
         # A resolved layout no longer says which operand it is for.
         is_factor = not isinstance(type.encoding, EncodingAttr) or type.encoding.operand != roles.ACC
-        return _Before(type.replaced(encoding=None), shape, layout, is_factor and layout.may_pad(type.shape))
+        needs_zeros = is_factor and layout.may_pad(type.shape)
+        return _Before(type.replaced(encoding=None), shape, layout, needs_zeros, encoding=type.encoding)
 
     def _convert_properties(self, op: Operation) -> None:
         """Signatures become tiled. Globals and constants become plain, and are tiled where they are read."""
@@ -236,9 +238,11 @@ class _Materializer:
             ).results
         loops = roles.contraction_loops(plain)
         assert self.target is not None
-        elements = [ir.element_type(operand.type) for operand in plain.operands]
+        encoding = results[0].encoding
+        sizes = encoding.iteration_sizes if isinstance(encoding, EncodingAttr) else None
+        product = Signature([ir.element_type(operand.type) for operand in plain.operands], sizes or ())
         maps = enumerate(plain.indexing_maps)
-        layouts = [self.target.layout(loops, elements, operand).for_operand(map.dim_positions) for operand, map in maps]
+        layouts = [self.target.layout(loops, product, operand).for_operand(map.dim_positions) for operand, map in maps]
         if not same_layout(layouts[roles.ACC], results[0].layout):
             raise Decline("the encoding of its result is that of another product")
         operands = [self._operand(task, at, layout, needs_zeros=at != roles.ACC) for at, layout in enumerate(layouts)]

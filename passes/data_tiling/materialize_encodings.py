@@ -10,12 +10,15 @@ from pyopt.passes.data_tiling.editor import editing
 from pyopt.passes.data_tiling.materialization import materialize
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.data_tiling.targets import Cpu, Gfx942, Target
+from pyopt.passes.transforms.processors import PROCESSORS
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report
 
 
 class TargetOptions(Pass):
-    target: Literal["gfx942", "cpu"] = option(default="gfx942", help="The hardware whose tiles are used.")
+    target: Literal["gfx942", "cpu", "avx2", "avx512", "neon"] = option(
+        default="gfx942", help="The hardware whose tiles are used."
+    )
     intrinsics_m: int = option(default=4, least=1, help="gfx942: instructions along M in each subgroup.")
     subgroups_m: int = option(default=2, least=1, help="gfx942: subgroups along M.")
     intrinsics_n: int = option(default=4, least=1, help="gfx942: instructions along N in each subgroup.")
@@ -40,7 +43,7 @@ class MaterializeEncodings(TargetOptions, LooksAround, name="materialize-encodin
             materialize(editor, self._target(root))
 
     def _target(self, root: Operation) -> Target:
-        if self.target == "cpu":
-            return Cpu(self.tile_sizes)
+        if self.target != "gfx942":
+            return Cpu(PROCESSORS.get(self.target, self.tile_sizes))
         counts = self.intrinsics_m, self.subgroups_m, self.intrinsics_n, self.subgroups_n, self.intrinsics_k
         return Gfx942(*counts, self.surroundings(root).uses_older_spelling)

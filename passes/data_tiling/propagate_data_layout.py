@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from pyopt.analysis.sizes import measured_by
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg
 from pyopt.dialects.tensor.build import ranked
@@ -12,28 +15,38 @@ from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, choose_product, fresh_destination, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
-from pyopt.pipeline import FunctionPass
+from pyopt.pipeline import FunctionPass, option
 from pyopt.rewrite import Report
 
 
 class PropagateDataLayout(FunctionPass, name="propagate-data-layout"):
     """Let the consumers of an unpacked tensor work on the tiled one."""
 
+    sole_users: bool = option(default=False, help="Leave a consumer plain if the unpacked tensor has other users.")
+
     def run(self, root: Operation, report: Report) -> None:
+        sink = partial(_sink_unpack, self.sole_users)
         with editing(root, report) as editor:
             for op in reachable_ops(root):
-                if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unpack):
+                if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, sink):
                     report.count("consumers tiled")
 
 
-def _sink_unpack(op: linalg.StructuredOp, editor: Editor) -> None:
+def _only_feeds(value: Value, op: Operation) -> bool:
+    return all(user is op or measured_by(user) for user, _ in value.uses)
+
+
+def _sink_unpack(sole_users: bool, op: linalg.StructuredOp, editor: Editor) -> None:
     read, maps, sizes = roles.read_tensors(op), op.indexing_maps, editor.sizes
     chains = {position: chain for position in read if (chain := read_chain(op.operands[position]))}
     if not chains:
         if any(isinstance(op.operands[position].producer, linalg.UnPackOp) for position in read):
             raise Decline("it stays plain, because the unpack before it has dynamic tile sizes or an encoding")
         return
-    product = choose_product(op, {position: chain.unpack for position, chain in chains.items()})
+    offered = {at: each.unpack for at, each in chains.items() if not sole_users or _only_feeds(op.operands[at], op)}
+    if not offered:
+        raise Decline("it stays plain, because the unpacked tensor has other users")
+    product = choose_product(op, offered)
     loops = chains[product].layout.for_operand(inverse_order(roles.loops_in(maps[product])))
     check_padding(op, loops)
     for position in chains:

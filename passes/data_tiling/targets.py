@@ -14,8 +14,16 @@ from pyopt.ir import Type, Value
 from pyopt.passes.data_tiling.editor import Editor
 from pyopt.passes.data_tiling.layout import Layout
 from pyopt.passes.data_tiling.roles import Loops
+from pyopt.passes.transforms.processors import Processor
 
 Pieces = tuple[int, ...]
+
+
+class Signature(NamedTuple):
+    """What is known of a product when its layouts are chosen."""
+
+    elements: Sequence[Type]
+    loop_sizes: ir.Shape
 
 
 def _loop_layout(loops: Loops, operand: int, rows: Pieces, columns: Pieces, tile_order: Sequence[int]) -> Layout:
@@ -27,11 +35,15 @@ def _loop_layout(loops: Loops, operand: int, rows: Pieces, columns: Pieces, tile
 
 
 class Cpu(NamedTuple):
-    tiles: tuple[int, ...]
-    """M, N and K."""
+    tiles: tuple[int, ...] | Processor
+    """M, N and K; or the processor for which they are chosen, product by product."""
 
-    def layout(self, loops: Loops, elements: Sequence[Type], operand: int) -> Layout:
-        tiles = dict(zip((loops.m, loops.n, loops.k), self.tiles, strict=True))
+    def layout(self, loops: Loops, product: Signature, operand: int) -> Layout:
+        sizes = self.tiles
+        if isinstance(sizes, Processor):
+            m, n = (product.loop_sizes[loop] if product.loop_sizes[loop:] else None for loop in (loops.m, loops.n))
+            sizes = (*sizes.register_tile(m, n, product.elements[-1] if product.elements else ir.f32), 1)
+        tiles = dict(zip((loops.m, loops.n, loops.k), sizes, strict=True))
         row, column = loops.of_operand(operand)
         return _loop_layout(loops, operand, (tiles[row],), (tiles[column],), (0, 1))
 
@@ -57,8 +69,8 @@ class Gfx942(NamedTuple):
                 return iree_gpu.DataTiledMmaLayoutAttr(name, *counts, () if self.is_older else (0, 1))
         raise Decline(f"gfx942 has no intrinsic for the element types {', '.join(map(str, elements))}")
 
-    def layout(self, loops: Loops, elements: Sequence[Type], operand: int) -> Layout:
-        kind = self._kind(elements)
+    def layout(self, loops: Loops, product: Signature, operand: int) -> Layout:
+        kind = self._kind(product.elements)
         rows, columns = kind.expanded_axes(operand, older=self.is_older)
         order = map((*rows, *columns).index, kind.stored_axes(operand, older=self.is_older))
         return _loop_layout(loops, operand, tuple(n for _, n in rows), tuple(n for _, n in columns), list(order))

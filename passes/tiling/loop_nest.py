@@ -174,7 +174,7 @@ class _NestBuilder:
                 if producer is None:
                     starts[output] = tensors.extract_slice(self.rewriter, iter_args[output], *window)
                 else:
-                    starts[output] = self.tiles[producer][0]
+                    starts[output] = self.part_of(producer, plan.outer_boxes[output], ())
         results = self.reduction_loops(starts, set(windows))
         return [_Update(result, windows.get(output)) for output, result in enumerate(results)]
 

@@ -28,6 +28,7 @@ KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distrib
 HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fold-tensor-subset-ops"]
 SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
 PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
+PRODUCTS = ["linalg-collapse-products", "set-encoding", "materialize-encodings", "pack-constants", "tile-for-cpu"]
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
     Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),
@@ -47,6 +48,10 @@ THEMES = [
     Theme(["scf-forall-to-parallel", "scf-forall-to-for", "lower-affine", *HOISTING], ("control", "buffers")),
     Theme(["tile", "canonicalize", "eliminate-empty-tensors", "one-shot-bufferize", *PLACEMENT]),
     Theme(["cse", "empty-tensor-to-alloc-tensor", "one-shot-bufferize", *SIGNATURES, *PLACEMENT], ("control",)),
+    Theme(["linalg-trim-operands", "linalg-generalize-named-ops", "linalg-fuse-elementwise-ops", *PRODUCTS]),
+    Theme(["linalg-to-cpu-pipeline"], ("products", "other linalg", "packs")),
+    Theme(["linalg-to-cpu-pipeline"]),
+    Theme(["tile", "vectorize", "lower-for-cpu"], ("other linalg", "buffers")),
     Theme([]),
     KERNELS,
 ]

@@ -37,6 +37,8 @@ def option_value(rng, name, kind):
         return rng.choice(get_args(kind))
     if get_origin(kind) is tuple and (words := get_args(get_args(kind)[0])):
         return tuple(rng.sample(words, rng.randint(1, len(words))))
+    if kind == tuple[str, ...]:
+        return tuple(rng.sample(OP_NAMES, 2))
     if get_origin(kind) is tuple:
         count = rng.choice([1, 2, 2, 3, 3, 3, 4])
         return tuple(rng.sample(range(count), count) if name == "interchange" else rng.choices(TILE_SIZES, k=count))

@@ -1,0 +1,1 @@
+"""The passes that choose tiles and instructions for a CPU."""

@@ -1,0 +1,159 @@
+"""Tiling any op but a product so that each tile is a few vectors that lie in a row in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyopt import ir
+from pyopt.analysis.sizes import ValueBounds
+from pyopt.decl import Elementwise, constant_int
+from pyopt.diagnostics import Decline
+from pyopt.dialects import affine, arith, linalg, scf
+from pyopt.dialects.arith.build import neutral_of
+from pyopt.index.affine import AffineExpr, Dim
+from pyopt.index.simplify import linear_form
+from pyopt.ir import Operation
+from pyopt.passes.loops.peeling import peel_partial_step
+from pyopt.passes.tiling import legality
+from pyopt.passes.tiling.kinds import as_tileable
+from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.partial_reductions import PartialReduction
+from pyopt.passes.tiling.plan import TilePlan
+from pyopt.passes.tiling.producers import Candidate, fuse_producers
+from pyopt.passes.tiling.tileable import Tileable
+from pyopt.passes.transforms.processors import Processor
+from pyopt.rewrite import Rewriter
+
+_VECTORS_IN_STEP = 2
+_VECTORS_IN_SUM = 4
+"""A step of a reduction waits for the one before, so it takes more."""
+
+
+def tile_to_vectors(processor: Processor, op: linalg.StructuredOp | linalg.PackingOp, rewriter: Rewriter) -> None:
+    elements = [ir.element_type(operand.type) for operand in op.operands if linalg.operand_shape(operand.type)]
+    if not elements:
+        return
+    for element in elements:
+        if not isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType) or element.width % 8:
+            raise Decline(f"it stays scalar: a row of '{element}' in memory is no vector")
+    lanes = min(map(processor.lanes, elements))
+    if isinstance(op, linalg.PackingOp):
+        _tile_packing(op, lanes, rewriter)
+        return
+    for inner in op.body.ops[:-1]:
+        if not isinstance(inner, Elementwise | arith.ConstantOp | linalg.IndexOp | affine.ApplyOp):
+            raise Decline(f"it stays scalar: its body has '{inner.name}'")
+    _tile_structured(op, lanes, rewriter)
+
+
+def _tile_packing(op: linalg.PackingOp, lanes: int, rewriter: Rewriter) -> None:
+    """The loops walk the plain tensor in order, with enough inner tiles in a step to fill a vector of it."""
+    rank, tiles = op.unpacked.type.rank, dict(zip(op.inner_dims_pos, map(constant_int, op.inner_tiles), strict=True))
+    if None in tiles.values():
+        raise Decline("it stays scalar: an inner tile size is dynamic")
+    counts = {dim: max(1, lanes // (tiles.get(dim) or 1)) if dim == rank - 1 else 1 for dim in range(rank)}
+    if isinstance(op, linalg.PackOp):
+        sizes = {op.outer_order.index(dim): count for dim, count in counts.items()}
+    else:
+        sizes = {dim: count * (tiles.get(dim) or 1) for dim, count in counts.items()}
+    _tile(as_tileable(op), sizes, rewriter, peeled=list(sizes)[-1])
+
+
+def _tile_structured(op: linalg.StructuredOp, lanes: int, rewriter: Rewriter) -> None:
+    reductions = legality.reduction_loops(op)
+    written = [loop for loop in op.indexing_maps[-1].dim_positions if loop is not None and loop not in reductions]
+    parallel = [loop for loop in written if op.loop_sizes[loop] != 1]
+    summed = [loop for loop in reductions if op.loop_sizes[loop] != 1]
+    rows = [_row_index(op, position) for position in range(len(op.operands))]
+    in_rows = [loop for loop in (*parallel[-1:], *reversed(summed)) if not _strided(op, rows, loop)]
+    sizes = dict.fromkeys([*written, *reductions], 1)
+    if in_rows:
+        loop = max(in_rows, key=lambda loop: min(op.loop_sizes[loop] or lanes, lanes))
+        width = _width(op.loop_sizes[loop], lanes, is_carried=bool(summed))
+        if loop in summed:
+            _tile_row_reduction(op, written, {**dict.fromkeys(reductions, 1), loop: width}, loop, rewriter)
+        else:
+            _tile(as_tileable(op), {**sizes, loop: width}, rewriter, peeled=loop)
+    elif parallel and not summed and (across := _transposed_loop(op, rows, parallel[-1])) is not None:
+        _tile(as_tileable(op), {**sizes, across: lanes, parallel[-1]: lanes}, rewriter, peeled=parallel[-1])
+    elif parallel or summed:
+        raise Decline("it stays scalar: no loop walks along the rows of all its operands")
+
+
+def _width(extent: int | None, lanes: int, *, is_carried: bool) -> int:
+    """A short row is taken whole, which leaves no remainder. What a loop carries must be a power of two long."""
+    most = _VECTORS_IN_SUM * lanes
+    if is_carried:
+        return 1 << min(extent or most, most).bit_length() - 1
+    return extent if extent and extent <= most else _VECTORS_IN_STEP * lanes
+
+
+def _row_index(op: linalg.StructuredOp, position: int) -> AffineExpr | None:
+    """The index of the operand's last dimension that is longer than 1."""
+    pairs = zip(op.indexing_maps[position].results, linalg.operand_shape(op.operands[position].type), strict=True)
+    return next((index for index, size in reversed(list(pairs)) if size != 1), None)
+
+
+def _strided(op: linalg.StructuredOp, rows: Sequence[AffineExpr | None], loop: int) -> list[int]:
+    """The operands in which a step of the loop goes neither to the next element nor to the same one."""
+
+    def is_in_row(position: int) -> bool:
+        row, uses = rows[position], [index for index in op.indexing_maps[position].results if loop in index.dims]
+        return not uses or (row is not None and uses == [row] and linear_form(row).terms.get(Dim(loop)) == 1)
+
+    return [position for position in range(len(rows)) if not is_in_row(position)]
+
+
+def _transposed_loop(op: linalg.StructuredOp, rows: Sequence[AffineExpr | None], loop: int) -> int | None:
+    """The one loop that walks the rows of the operands that `loop` walks across."""
+    others = {rows[position] for position in _strided(op, rows, loop)}
+    is_plain = all(map.is_projected_permutation(allow_zeros=True) for map in op.indexing_maps)
+    return other.position if is_plain and len(others) == 1 and isinstance(other := others.pop(), Dim) else None
+
+
+def _tile_row_reduction(
+    op: linalg.StructuredOp, parallel: Sequence[int], sizes: Mapping[int, int], along: int, rewriter: Rewriter
+) -> None:
+    """Each lane reduces its own elements of a row, and the lanes are combined once."""
+    if not op.is_on_tensors or any(neutral_of(each) is None for each in legality.reorderable_combiners(op, along)):
+        raise Decline("it stays scalar: it is on buffers, or no number is neutral to its reduction")
+    row = _tile(as_tileable(op), dict.fromkeys(parallel, 1), rewriter)
+    assert isinstance(row, linalg.StructuredOp)
+    if any(row.loop_sizes[loop] != size for loop, size in sizes.items()):
+        rewriter.set_before(row)
+        _tile(PartialReduction(row, _listed(sizes), rewriter), sizes, rewriter, peeled=along, every_loop=True)
+
+
+def _listed(sizes: Mapping[int, int]) -> list[int]:
+    return [sizes.get(loop, 0) for loop in range(max(sizes) + 1)]
+
+
+def _tile(
+    kind: Tileable[Any],
+    sizes: Mapping[int, int],
+    rewriter: Rewriter,
+    *,
+    peeled: int | None = None,
+    every_loop: bool = False,
+) -> Operation:
+    """Nest the loops in the order of `sizes`, and return the op on one tile. The loop `peeled` needs no masks."""
+    extents = kind.loop_sizes
+    sizes = {loop: size for loop, size in sizes.items() if every_loop or (extents[loop] or size + 1) > size}
+    if not sizes:
+        op: Operation = kind.op
+        return op
+    plan = TilePlan(kind, _listed(sizes), list(sizes))
+    if not every_loop:
+        fuse_producers(plan, _admit_init, among=(linalg.FillOp,))
+    nest = build_nest(plan, rewriter, reduce_in_tiles=not every_loop)
+    for loop, built in zip(plan.loops, nest.loops, strict=True):
+        if loop.tiled == peeled and loop.tile_extent is None and isinstance(built, scf.ForOp):
+            rewriter.set_before(built)
+            peel_partial_step(built, rewriter, ValueBounds())
+    return nest.copies[plan.root]
+
+
+def _admit_init(candidate: Candidate) -> None:
+    if any(need.iter_arg is None for need in candidate.needs):
+        raise Decline("it is an input")

@@ -1,0 +1,1 @@
+"""Lists of passes that take a model from linalg to code."""

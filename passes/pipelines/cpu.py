@@ -1,0 +1,73 @@
+"""`--linalg-to-cpu-pipeline`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.passes.bufferize.deallocation import BufferDeallocationPipeline
+from pyopt.passes.bufferize.empty_tensors import EliminateEmptyTensors
+from pyopt.passes.bufferize.one_shot import OneShotBufferize
+from pyopt.passes.bufferize.placement import BufferLoopHoisting
+from pyopt.passes.cpu.lower_for_cpu import LowerForCpu
+from pyopt.passes.cpu.tile_for_cpu import TileForCpu
+from pyopt.passes.data_tiling.materialize_encodings import MaterializeEncodings
+from pyopt.passes.data_tiling.pack_constants import PackConstants
+from pyopt.passes.data_tiling.propagate_data_layout import PropagateDataLayout
+from pyopt.passes.data_tiling.set_encoding import SetEncoding
+from pyopt.passes.decompose import Decompose
+from pyopt.passes.folding.memref_aliases import FoldMemRefAliasOps
+from pyopt.passes.folding.tensor_subsets import FoldTensorSubsetOps
+from pyopt.passes.loops.forall import ForallToFor
+from pyopt.passes.loops.invariants import LoopInvariantCodeMotion
+from pyopt.passes.loops.subsets import LoopInvariantSubsetHoisting
+from pyopt.passes.lowering.linalg_to_loops import LinalgToLoops
+from pyopt.passes.lowering.math_approximation import MathApproximate
+from pyopt.passes.pipelines.front import clean_up, fuse_graph
+from pyopt.passes.transforms.processors import PROCESSOR_HELP, ProcessorName
+from pyopt.passes.vectorize import Vectorize
+from pyopt.pipeline import Pass, PassGroup, option
+
+_MOST_LANES = 512
+"""Holds any register tile. What the tiler has left larger is better as loops."""
+
+
+class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
+    """Take linalg on tensors to loops over vectors and buffers, which LLVM compiles as they are."""
+
+    cpu: ProcessorName = option(default="avx2", help=PROCESSOR_HELP)
+
+    def passes(self) -> Sequence[Pass]:
+        return [
+            *fuse_graph(),
+            SetEncoding(),
+            MaterializeEncodings(target=self.cpu),
+            PropagateDataLayout(sole_users=True),
+            *clean_up(),
+            PackConstants(),
+            TileForCpu(cpu=self.cpu),
+            *clean_up(),
+            Vectorize(masks=False, max_elements=_MOST_LANES),
+            Decompose(only=("pack", "unpack")),
+            MathApproximate(),
+            FoldTensorSubsetOps(),
+            *clean_up(),
+            LoopInvariantCodeMotion(),
+            LoopInvariantSubsetHoisting(),
+            *clean_up(),
+            EliminateEmptyTensors(),
+            OneShotBufferize(
+                bufferize_function_boundaries=True,
+                function_boundary_type_conversion="identity-layout-map",
+                read_only_arguments=True,
+                allow_return_allocs_from_loops=True,
+            ),
+            ForallToFor(),
+            *clean_up(),
+            BufferLoopHoisting(),
+            BufferDeallocationPipeline(),
+            FoldMemRefAliasOps(),
+            LowerForCpu(),
+            LinalgToLoops(),
+            LoopInvariantCodeMotion(),
+            *clean_up(),
+        ]

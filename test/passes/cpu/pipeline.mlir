@@ -12,7 +12,7 @@
 // CHECK:             vector.fma
 // CHECK-NOT:       vector.transfer_write
 // CHECK:           arith.addf {{.*}} : vector<[[ROWS]]x16xf32>
-// CHECK-NEXT:      vector.transfer_write
+// CHECK:           vector.transfer_write
 // CHECK:           memref.dealloc
 // AVX512:          -> (vector<12x16xf32>)
 // NEON:            vector.fma

@@ -46,7 +46,7 @@ THEMES = [
     Theme(["convert-elementwise-to-linalg", "math-approximate", "tile", "scf-for-loop-peeling"], ("elementwise",)),
     Theme(["fold-memref-alias-ops", "convert-linalg-to-parallel-loops", "convert-linalg-to-loops"], ("buffers",)),
     Theme(["scf-forall-to-parallel", "scf-forall-to-for", "lower-affine", *HOISTING], ("control", "buffers")),
-    Theme(["tile", "canonicalize", "eliminate-empty-tensors", "one-shot-bufferize", *PLACEMENT]),
+    Theme(["eliminate-empty-tensors", "tile", "canonicalize", "one-shot-bufferize", *PLACEMENT], ("layouts",)),
     Theme(["cse", "empty-tensor-to-alloc-tensor", "one-shot-bufferize", *SIGNATURES, *PLACEMENT], ("control",)),
     Theme(["linalg-trim-operands", "linalg-generalize-named-ops", "linalg-fuse-elementwise-ops", *PRODUCTS]),
     Theme(["linalg-to-cpu-pipeline"], ("products", "other linalg", "packs")),

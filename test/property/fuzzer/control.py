@@ -174,7 +174,7 @@ def region(f, shape, element):
 
 def call(f, shape, element):
     callee = Function(f.program, f.program.symbol("callee"), f.depth)
-    result = callee.computed(shape, element)
+    result = callee.argument(f.some_type(shape, element)) if f.chance(0.25) else callee.computed(shape, element)
     f.program.definitions.append(callee.text("private", [result]))
     operands = [another(f, like) if like.number is None else index(f, like.number) for like in callee.arguments]
     signature = f"({types(operands)}) -> {result.type}"

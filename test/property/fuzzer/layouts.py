@@ -82,6 +82,17 @@ def insert_slice(f, shape, element):
     return result
 
 
+def insert_copy(f, shape, element):
+    """What is inserted begins as an empty tensor, after the destination."""
+    whole, part = f.tensor(shape, element), f.some_type([f.rng.randint(1, size) for size in shape], element)
+    if not all(part.static):
+        return None
+    source, empty = f.tensor_like(part), f.emit(part, f"tensor.empty() : {part.type}")
+    copy = f.emit(part, f"linalg.copy ins({source} : {part.type}) outs({empty} : {part.type}) -> {part.type}")
+    where = slice_of(f, part, [0] * len(shape), [1] * len(shape))
+    return f.emit(whole, f"tensor.insert_slice {copy} into {whole}{where} : {part.type} into {whole.type}")
+
+
 def positions_body(f, rank, element, outside):
     positions = [f.fresh("index") for _ in range(rank)]
     f.write(f"^bb0({declared(positions)}):")
@@ -236,6 +247,6 @@ RESHAPE_RECIPES = [
     chain(generic, collapse),
     chain(expand, generic, collapse),
 ]
-LAYOUT_RECIPES = [extract_slice, extract_slice, insert_slice, pad, concat, cast]
+LAYOUT_RECIPES = [extract_slice, extract_slice, insert_slice, insert_copy, pad, concat, cast]
 PACK_RECIPES = [pack, unpack, chain(generic, unpack), chain(pack, generic, unpack)]
 SOURCE_RECIPES = [constant, constant, constant, made, insert, arithmetic]

@@ -65,6 +65,8 @@ FAMILIES: dict[str, dict[str, str]] = {
         "buffer-deallocation-pipeline": "bufferize.deallocation",
     },
     "GPU": {
+        "xegpu-wg-to-sg-distribute": "xegpu.workgroup",
+        "xegpu-blocking": "xegpu.blocking",
         "xegpu-propagate-layout": "xegpu.propagate_layout",
         "xegpu-distribute": "xegpu.distribute",
         "xegpu-subgroup-distribute": "xegpu.distribute",

@@ -5,8 +5,9 @@ An op that only lanes can run has a true `is_lane_level`, and one that works on 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
+from typing import Any
 
 from pyopt.dialects.gpu.ops import GlobalIdOp, SubgroupIdOp, ThreadIdOp
 from pyopt.ir import Operation
@@ -30,15 +31,17 @@ def is_lane_level(ops: Sequence[Operation]) -> bool:
     return any(isinstance(op, ThreadIndex) for op in ops) and not (any(map(is_on_tiles, ops)) or subgroups_named(ops))
 
 
-def subgroups_named(ops: Iterable[Operation]) -> int:
-    """The most subgroups that an `sg_layout` deals a tile to; 0 if there is none."""
-    most = 0
+def layouts_in(ops: Iterable[Operation]) -> Iterator[Any]:
+    """The XeGPU layouts on these ops and in their results' types. They are told by their `root`, to spare an import."""
     for op in ops:
         in_types = (getattr(result.type, "layout", None) for result in op.results)
-        for attribute in (*in_types, *op.properties.entries.values(), *op.attributes.entries.values()):
-            if counts := getattr(getattr(attribute, "root", None), "sg_layout", None):
-                most = max(most, prod(counts), 1)
-    return most
+        attributes = (*in_types, *op.properties.entries.values(), *op.attributes.entries.values())
+        yield from (each for each in attributes if hasattr(getattr(each, "root", None), "sg_layout"))
+
+
+def subgroups_named(ops: Iterable[Operation]) -> int:
+    """The most subgroups that an `sg_layout` deals a tile to; 0 if there is none."""
+    return max((max(1, prod(each.root.sg_layout)) for each in layouts_in(ops) if each.root.sg_layout), default=0)
 
 
 def telling_subgroups_apart(ops: Iterable[Operation]) -> Operation | None:

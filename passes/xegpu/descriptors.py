@@ -9,11 +9,13 @@ from pyopt import ir
 from pyopt.analysis.flow import flows_of
 from pyopt.decl import Size, constant_int
 from pyopt.diagnostics import Decline
-from pyopt.dialects import scf, xegpu
+from pyopt.dialects import arith, memref, scf, xegpu
 from pyopt.ir import Operation, Value
 
 BlockAccess = xegpu.LoadNdOp | xegpu.StoreNdOp | xegpu.PrefetchNdOp
 _MAKERS = xegpu.CreateNdDescOp | xegpu.UpdateNdOffsetOp | scf.ForOp | scf.IfOp
+_SUMS_AND_CASTS = (arith.AddIOp, arith.IndexCastOp, arith.IndexCastUIOp, memref.ExtractAlignedPointerAsIndexOp)
+_MOST_TERMS = 32
 
 
 class Family:
@@ -46,6 +48,17 @@ def geometry_of(op: xegpu.CreateNdDescOp) -> Geometry:
     if type.strided is None:
         raise Decline(f"unsupported op: {type} has no strides")
     return Geometry(sizes or type.shape, strides or type.strided.strides, type.strided.offset)
+
+
+def parts_of_address(address: Value) -> list[Value]:
+    """The terms of the sum that gives an address. A memref stands for its pointer."""
+    terms, parts = [address], []
+    for term in terms:
+        if isinstance(term.producer, _SUMS_AND_CASTS) and len(terms) < _MOST_TERMS:
+            terms += term.producer.operands
+        else:
+            parts.append(term)
+    return parts
 
 
 def folded(size: Size) -> Size:

@@ -34,10 +34,7 @@ class Distribute(Pass, name="xegpu-distribute", aliases=["xegpu-subgroup-distrib
     _launches: Launches | None = None
 
     def run(self, root: Operation, report: Report) -> None:
-        # A nested pipeline comes here once for each `gpu.module`, so the file is searched only the first time.
-        top = [root, *root.ancestors()][-1]
-        if self._launches is None or self._launches.top is not top:
-            self._launches = Launches(top)
+        self._launches = Launches.around(root, self._launches)
         rewriter, launches = Rewriter(report), self._launches
         for function in functions_in(root):
             units = units_of(function)

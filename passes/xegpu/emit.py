@@ -35,6 +35,9 @@ class LaneBuilder(Builder):
         super().__init__(Block())
         self.lanes = lanes
         self.prologue = Block()
+        self.forwards_windows = False
+        """Whether a window that was joined into a vector is used again, instead of being cut out of it."""
+        self._joined: dict[Value, dict[Shape, Value]] = {}
         self._lane_id = lane_id
         self._per_lane: dict[tuple[Table, Type], Value] = {}
         self._built: list[Operation] = []
@@ -61,8 +64,11 @@ class LaneBuilder(Builder):
     def lane_id(self) -> Value:
         if self._lane_id is None:
             with self.at_end(self.prologue):
-                self._lane_id = self.make(gpu.LaneIdOp())
+                self._lane_id = self.make(self._id_op())
         return self._lane_id
+
+    def _id_op(self) -> Operation:
+        return gpu.LaneIdOp()
 
     def constant(self, number: int, type: ir.IntegerType | ir.IndexType = ir.index) -> Value:
         return self.per_lane((number,) * self.lanes, type)
@@ -104,10 +110,14 @@ class LaneBuilder(Builder):
         if weight != 1:
             digit = self.per_lane(tuple(lane // stride % count for lane in range(self.lanes)))
             return self.make(arith.MulIOp(lhs=digit, rhs=self.constant(weight)))
+        return self.digit(stride, count)
+
+    def digit(self, stride: int, count: int, *, wraps: bool = False) -> Value:
+        """`lane // stride % count`. With `wraps`, ids may go beyond the number of lanes."""
         value = self.lane_id()
         if stride > 1:
             value = self.make(arith.DivUIOp(lhs=value, rhs=self.constant(stride)))
-        if stride * count < self.lanes:
+        if wraps or stride * count < self.lanes:
             value = self.make(arith.RemUIOp(lhs=value, rhs=self.constant(count)))
         return value
 
@@ -277,6 +287,8 @@ class LaneBuilder(Builder):
     def window(self, value: Value, offsets: Shape, shape: Shape) -> Value:
         if shape == shape_of(value):
             return value
+        if (part := self._joined.get(value, {}).get(offsets)) and shape_of(part) == shape:
+            return part
         type, strides = VectorType(shape, scalar_of(value.type)), (1,) * len(shape)
         return self.make(
             vector.ExtractStridedSliceOp(source=value, offsets=offsets, sizes=shape, strides=strides, result=type)
@@ -295,6 +307,8 @@ class LaneBuilder(Builder):
         for offsets, part in windows.items():
             strides = (1,) * len(shape_of(part))
             whole = self.make(vector.InsertStridedSliceOp(value=part, dest=whole, offsets=offsets, strides=strides))
+        if self.forwards_windows:
+            self._joined[whole] = windows
         return whole
 
 

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import partial
 from heapq import heappop, heappush
 from itertools import chain
+from typing import TypeVar
 
 from pyopt.analysis.flow import Handover, handovers
 from pyopt.dialects import gpu, scf, vector, xegpu
@@ -20,6 +21,7 @@ from pyopt.passes.xegpu.layouts import Holder, Layouts, Sink, is_recomputable, m
 from pyopt.passes.xegpu.units import blaming, shape_of
 from pyopt.passes.xegpu.written import is_packed
 
+LayoutsT = TypeVar("LayoutsT", bound=Layouts)
 Load = xegpu.LoadNdOp | xegpu.LoadGatherOp | xegpu.LoadMatrixOp
 
 
@@ -31,10 +33,10 @@ class _Order(Enum):
     LOADS = auto()
 
 
-def infer_layouts(given: Layouts) -> Layouts:
+def infer_layouts(given: LayoutsT) -> LayoutsT:
     """Where the usual order wastes work, each connected part of the unit takes the order that costs it least."""
 
-    def solved(order: _Order) -> Layouts:
+    def solved(order: _Order) -> LayoutsT:
         _Solver(layouts := given.fork(), order).solve()
         return layouts
 

@@ -10,10 +10,10 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects.xegpu.attributes import DistributeLayout, LayoutAttr, SliceAttr, kept_entries
 from pyopt.dialects.xegpu.types import TensorDescType
 from pyopt.passes.xegpu.lanes import lane_count, owners
+from pyopt.passes.xegpu.written import shape_described_by
 from pyopt.review.page import LaneGrid
 
 _MOST_CELLS = 2048
-_OPERAND_OF = {"layout_a": 0, "layout_b": 1}
 
 
 def lane_grids(root: ir.Operation) -> Iterator[LaneGrid]:
@@ -28,17 +28,7 @@ def _layouts_on(op: ir.Operation) -> Iterator[tuple[DistributeLayout, ir.Shape |
             yield type.layout, type.shape
     for name, attribute in op.properties.items + op.attributes.items:
         if isinstance(attribute, LayoutAttr | SliceAttr):
-            stem, _, number = name.rpartition("_")
-            values = [*op.results, *op.operands]
-            if name in _OPERAND_OF:
-                values = op.operands[_OPERAND_OF[name] :]
-            elif number.isdecimal() and len(number) < 10:
-                values = [*(op.operands if stem == "layout_operand" else op.results)][int(number) :][:1]
-            types = ir.types_of(values)
-            yield (
-                attribute,
-                next((type.shape for type in types if isinstance(type, ir.VectorType | TensorDescType)), None),
-            )
+            yield attribute, shape_described_by(op, name)
 
 
 def _grid(layout: DistributeLayout, shape: ir.Shape | None) -> LaneGrid:

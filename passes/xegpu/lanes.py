@@ -126,6 +126,11 @@ class Spread(NamedTuple):
     def fragment_shape(self) -> Shape:
         return self.per_lane(self.shape)
 
+    @property
+    def runs(self) -> Shape:
+        """The shape of the largest windows of the vector that lie whole in a fragment."""
+        return tuple(size if axis == WHOLE else axis.run for size, axis in zip(self.shape, self.axes, strict=True))
+
     def per_lane(self, sizes: Shape) -> Shape:
         """What sizes or offsets in the vector come to in a fragment, if they are whole rounds of the deal."""
         return tuple(size // axis.lanes for size, axis in zip(sizes, self.axes, strict=True))

@@ -13,7 +13,7 @@ from pyopt.decl import Elementwise
 from pyopt.decl.dispatch import RuleTable
 from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.vector.shapes import bit_width
-from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
+from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.defaults import chunked_layout
@@ -66,7 +66,7 @@ def _before_dropping(op: vector.MultiDimReductionOp | vector.ExtractOp, layouts:
         return lanes.with_ones(result, dropped_by(op))
     shape, wide = shape_of(op.source), lanes.widened(result, dropped_by(op))
     wide = wide if lanes.fits(wide, shape) else lanes.with_ones(result, dropped_by(op))
-    return lanes.with_idle_lanes_on(wide, dropped_by(op), shape)
+    return layouts.sharing_work(wide, dropped_by(op), shape)
 
 
 def dropped_by(op: vector.MultiDimReductionOp | vector.ExtractOp) -> set[int]:
@@ -219,7 +219,7 @@ def _block_of_sink(op: xegpu.StoreNdOp | xegpu.PrefetchNdOp, layouts: Layouts) -
 @forward.rule
 def _loaded_block(op: xegpu.LoadNdOp, layouts: Layouts) -> None:
     layouts.offer_block(op, layouts.get(op.result))
-    if isinstance(block := layouts.of_block(op), LayoutAttr):
+    if block := layouts.of_block(op):
         layouts.offer(op.result, loaded_layout(op, block))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from typing import Self
 
@@ -108,6 +108,10 @@ class Layouts:
             self.stated(op.layout_b, shape_of(op.rhs)) or rhs,
             result,
         )
+
+    def sharing_work(self, layout: DistributeLayout, dims: Collection[int], shape: lanes.Shape) -> DistributeLayout:
+        """For the source of a reduction over `dims`, which would have this layout."""
+        return lanes.with_idle_lanes_on(layout, dims, shape)
 
     def cost_to_convert(self, source: lanes.Spread, target: lanes.Spread) -> int:
         return costs.shuffles_between(source, target)

@@ -8,17 +8,14 @@ from math import prod
 from pyopt import ir
 from pyopt.analysis.sizes import ValueBounds
 from pyopt.decl import Formula, Size, constant_int
-from pyopt.dialects import arith, memref, xegpu
+from pyopt.dialects import xegpu
 from pyopt.ir import Value
 from pyopt.passes.xegpu.costs import GATHER, shuffles_between
-from pyopt.passes.xegpu.descriptors import BlockAccess, Family, geometry_of
+from pyopt.passes.xegpu.descriptors import BlockAccess, Family, geometry_of, parts_of_address
 from pyopt.passes.xegpu.hardware import BlockForm, Chip
 from pyopt.passes.xegpu.lanes import WHOLE, Axis, Shape, Spread
 from pyopt.passes.xegpu.pieces import Cut
 from pyopt.passes.xegpu.written import inst_data_of
-
-_MOST_TERMS = 32
-_SUMS_AND_CASTS = (arith.AddIOp, arith.IndexCastOp, arith.IndexCastUIOp)
 
 
 class BlockChooser:
@@ -100,15 +97,11 @@ class BlockChooser:
 
     def _is_aligned(self, source: Value) -> bool:
         """Whether a memref's pointer, or an address, is that of a word."""
-        terms = [] if isinstance(source.type, ir.MemRefType) else [source]
-        for term in terms:
-            if isinstance(term.producer, memref.ExtractAlignedPointerAsIndexOp):
-                continue
-            if isinstance(term.producer, _SUMS_AND_CASTS) and len(terms) < _MOST_TERMS:
-                terms += term.producer.operands
-            elif term.type is not ir.index or not self._bounds.proves_multiple(term, xegpu.PACKED_BITS // 8):
-                return False
-        return True
+        return all(
+            isinstance(part.type, ir.MemRefType)
+            or (part.type is ir.index and self._bounds.proves_multiple(part, xegpu.PACKED_BITS // 8))
+            for part in parts_of_address(source)
+        )
 
     def broken_limits(self, op: BlockAccess, family: Family) -> Iterator[tuple[ir.Operation, str]]:
         """The limits on the memory under a 2-D block that are sure to be broken, each with the op to blame."""

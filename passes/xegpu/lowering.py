@@ -10,7 +10,6 @@ from pyopt.decl import Effect, Op, Size
 from pyopt.decl.dispatch import RuleTable
 from pyopt.diagnostics import Decline
 from pyopt.dialects import affine, cf, gpu, memref, xegpu
-from pyopt.dialects.gpu.levels import ThreadIndex
 from pyopt.dialects.xegpu import DistributeLayout
 from pyopt.ir import Block, Operation, Region, Type, Value, VectorType
 from pyopt.ir.core import OpT
@@ -53,12 +52,17 @@ def has_vectors(op: Operation) -> bool:
     return any(map(shape_of, (*op.operands, *op.results, *arguments)))
 
 
-def check_supported(op: Operation) -> None:
+def check_known(op: Operation) -> None:
     if not isinstance(op, Op) or op.is_isolated:
         raise Decline("unsupported op: what it does in each lane is not known")
     if any(isinstance(value.type, VectorType) and value.type.scalable for value in (*op.operands, *op.results)):
         raise Decline("unsupported op: a scalable vector has no fixed share for each lane")
-    _check_private_buffers(op)
+
+
+def check_supported(op: Operation) -> None:
+    check_known(op)
+    assert isinstance(op, Op)
+    check_private_buffers(op)
     if has_vectors(op):
         if not (rules.find(op) or recipes.find(op) or (op.is_terminator and not op.successors)):
             raise Decline("unsupported op: there is no rule to distribute its vectors")
@@ -70,7 +74,7 @@ def has_side_effect(op: Op) -> bool:
     return op.own_effects() not in (Effect.NONE, Effect.READ)
 
 
-def _check_private_buffers(op: Operation) -> None:
+def check_private_buffers(op: Operation) -> None:
     """Each lane gets a buffer of its own, and only scalar accesses keep those alike."""
     if not isinstance(op, memref.LoadOp | memref.StoreOp):
         for operand in filter(is_private, op.operands):
@@ -90,7 +94,9 @@ def layouts_of(unit: Unit) -> Layouts:
 
 
 class Lowering:
-    rules = rules
+    rules, recipes = rules, recipes
+    scalar_ops: tuple[type[Operation], ...] = (gpu.ThreadIdOp, gpu.GlobalIdOp)
+    """Those whose rule applies even without vectors."""
 
     def __init__(self, layouts: Layouts, builder: LaneBuilder, from_outside: Callable[[Value], Value]) -> None:
         """`from_outside` gives what every lane is to use for a value that the unit does not define."""
@@ -98,6 +104,7 @@ class Lowering:
         self.spread = layouts.spread
         self.surfaces = Surfaces(builder, self.value)
         chip = self.unit.chip
+        builder.forwards_windows |= chip is not None
         self.chooser = BlockChooser(chip) if chip and chip.lanes == builder.lanes else None
         self._from_outside = from_outside
         self._values: dict[Value, Value] = {}
@@ -181,7 +188,7 @@ class Lowering:
             return self.value(old)
         key = old, spread, self.builder.block
         if key not in self._converted:
-            if old.producer is not None and is_recomputable(old) and (recipe := recipes.find(old.producer)):
+            if old.producer is not None and is_recomputable(old) and (recipe := self.recipes.find(old.producer)):
                 self._converted[key] = recipe(old.producer, (self, spread))
             else:
                 self._converted[key] = self.convert(self.fragment(old), spread)
@@ -254,11 +261,11 @@ class Lowering:
             self.warn(op, f"XeVM cannot lower '{op.name}'")
 
     def _lower(self, op: Operation) -> Lowered:
-        if op.results and shape_of(op.results[0]) and (recipe := recipes.find(op)):
+        if op.results and shape_of(op.results[0]) and (recipe := self.recipes.find(op)):
             return [recipe(op, (self, self.spread(op.results[0])))]
         rule = self.rules.find(op)
         has_descriptors = any(value in self.layouts.families for value in (*op.operands, *op.results))
-        applies = has_vectors(op) or has_descriptors or isinstance(op, ThreadIndex)
+        applies = has_vectors(op) or has_descriptors or isinstance(op, self.scalar_ops)
         return rule(op, self) if rule and applies else self.copy(op)
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LoadNdOp
-from pyopt.ir import Value, VectorType
+from pyopt.ir import Operation, Value, VectorType, types_of
 from pyopt.passes.xegpu.descriptors import BlockAccess
 from pyopt.passes.xegpu.lanes import Shape, permuted, with_ones
 
 Reader = Callable[[object, Shape], DistributeLayout | None]
 """What an attribute, if it is a layout, says at one level about a tile of that shape."""
+_OPERAND_OF = {"layout_a": 0, "layout_b": 1}
 
 
 def swaps_dimensions(load: LoadNdOp) -> bool:
@@ -55,6 +56,20 @@ def written_layout(value: Value, read: Reader) -> DistributeLayout | None:
     elif isinstance(op, xegpu.ConvertLayoutOp):
         own = op.target_layout
     return read(own, shape) or read(op.attributes.get(result_layout_name(value.position)), shape)
+
+
+def shape_described_by(op: Operation, name: str) -> Shape | None:
+    """That of the vector or block which the layout in the op's attribute `name` is for."""
+    stem, _, number = name.rpartition("_")
+    values = [*op.results, *op.operands]
+    if name in _OPERAND_OF:
+        values = op.operands[_OPERAND_OF[name] :]
+    elif number.isdecimal() and len(number) < 10:
+        values = [*(op.operands if stem == "layout_operand" else op.results)][int(number) :][:1]
+    for type in types_of(values):
+        if isinstance(type, VectorType | xegpu.TensorDescType):
+            return type.static_shape
+    return None
 
 
 def inst_data_of(op: BlockAccess) -> Shape | None:

@@ -44,3 +44,9 @@ class RuleTable(OpTable[Callable[[Any, Context], Outcome]]):
     def rule(self, function: Callable[[Any, Context], Outcome]) -> Callable[[Any, Context], Outcome]:
         self.add(function, function)
         return function
+
+    def extended(self) -> RuleTable[Any, Outcome]:
+        """A table that starts with these rules, for an algorithm that differs in some."""
+        table: RuleTable[Any, Outcome] = RuleTable()
+        table.entries.update(self.entries)
+        return table

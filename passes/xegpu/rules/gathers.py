@@ -13,52 +13,61 @@ from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.emit import LaneBuilder, check_unrolled
 from pyopt.passes.xegpu.exchange import Fragment
 from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread
-from pyopt.passes.xegpu.layouts import Scattered, moved_vector
+from pyopt.passes.xegpu.layouts import Scattered, moved_shape, moved_vector
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
 
 
+def spreads_of(op: Scattered, wanted: Spread) -> tuple[Spread, Spread]:
+    """Those of the data and of the offsets. A chunk cannot be split, so its lane takes all of it."""
+    if op.offsets is None:
+        raise Decline("unsupported op: it takes its offsets from a scattered descriptor")
+    shape, places, chunk = wanted.shape, shape_of(op.offsets), _chunk_size(op)
+    if prod(places) == prod(shape_of(op.operands[-1])) == 1:
+        return Spread.replicated(shape), Spread.replicated(places)
+    if shape != places + (chunk,) * (chunk > 1) or shape_of(op.operands[-1]) != places:
+        raise Decline("unsupported op: its offsets, its mask and its data do not have matching shapes")
+    each = wanted.select(range(len(places)))
+    return Spread(shape, each.axes + (WHOLE,) * (chunk > 1)), each
+
+
+def _chunk_size(op: Scattered) -> int:
+    return 1 if isinstance(op, xegpu.PrefetchOp) else op.chunk_size or 1
+
+
 @rules.rule
 def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
-    builder, moved = lowering.builder, moved_vector(op)
-    if op.offsets is None or moved is None:
-        raise Decline("unsupported op: it takes its offsets from a scattered descriptor")
-    layout = lowering.layouts.get(moved if isinstance(op, xegpu.LoadGatherOp) else op)
-    shape, places = shape_of(moved), shape_of(op.offsets)
-    wanted = Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape)
+    builder, shape, chunk = lowering.builder, moved_shape(op), _chunk_size(op)
+    layout = lowering.layouts.get(op.result if isinstance(op, xegpu.LoadGatherOp) else op)
+    spread, each = spreads_of(op, Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape))
+    moved = moved_vector(op)
+    assert moved is not None and op.offsets is not None
+    element = ir.element_type(moved.type)
     addresses = [op.offsets] if isinstance(op, xegpu.PrefetchOp) else [op.offsets, op.mask]
     memory = lowering.value(op.dest if isinstance(op, xegpu.StoreScatterOp) else op.source)
-
     if lowering.unit.chip:
-        _check_addressable(memory.type, ir.element_type(moved.type))
+        _check_addressable(memory.type, element)
 
     def emit(data: Value | None, share: ir.Type, addresses: Sequence[Value]) -> Sequence[Value]:
         operands = [memory, *addresses] if data is None else [data, memory, *addresses]
         return builder.insert(lowering.like(op, operands, [share] * len(op.results))).results
 
     stored = op.value if isinstance(op, xegpu.StoreScatterOp) else None
-    if all(prod(shape_of(address)) == 1 for address in addresses):
+    is_to_flatten = lowering.unit.chip and len(each.shape) > 1 and shape_of(addresses[-1]) == each.shape
+    if prod(each.shape) == 1 and not is_to_flatten:
         results = emit(stored and lowering.whole(stored), moved.type, list(map(lowering.whole, addresses)))
-        return [Fragment(result, Spread.replicated(shape)) for result in results]
-    chunk = 1 if isinstance(op, xegpu.PrefetchOp) else op.chunk_size or 1
-    if shape != places + (chunk,) * (chunk > 1) or shape_of(addresses[-1]) != places:
-        raise Decline("unsupported op: its offsets, its mask and its data do not have matching shapes")
-
-    # A chunk cannot be split, so its lane takes all of it.
-    each = wanted.select(range(len(places)))
-    spread = Spread(shape, each.axes + (WHOLE,) * (chunk > 1))
+        return [Fragment(result, spread) for result in results]
     if lowering.unit.chip and chunk == 1:
-        element = ir.element_type(moved.type)
         data, held = stored and lowering.under(stored, spread), [lowering.under(address, each) for address in addresses]
         loaded = one_by_one(builder, lambda data, *address: emit(data, element, address), data, *held)
-        return [Fragment(value, spread) for value in loaded]
+        return [Fragment(builder.reshape(value, spread.fragment_shape), spread) for value in loaded]
     count = prod(each.fragment_shape)
     flat = [builder.flatten(lowering.under(address, each)) for address in addresses]
     data = stored and builder.flatten(lowering.under(stored, spread))
     # A lane-level op takes any number of elements, but only one chunk.
     at_once = count if chunk == 1 else 1
     check_unrolled(count // at_once)
-    share = VectorType((at_once * chunk,), ir.element_type(moved.type))
+    share = VectorType((at_once * chunk,), element)
     windows: dict[Shape, Value] = {}
     for at in range(0, count, at_once):
         part = data and builder.window(data, (at * chunk,), share.shape)

@@ -7,9 +7,9 @@ from math import prod
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
+from pyopt.ir import Value
 from pyopt.passes.xegpu.emit import check_unrolled
 from pyopt.passes.xegpu.exchange import Fragment
-from pyopt.passes.xegpu.lanes import Spread
 from pyopt.passes.xegpu.layouts import moved_vector
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
@@ -17,17 +17,18 @@ from pyopt.passes.xegpu.units import shape_of
 MatrixAccess = xegpu.LoadMatrixOp | xegpu.StoreMatrixOp
 
 
-def spread_of_window(op: MatrixAccess, lowering: Lowering) -> Spread:
+def check_window(op: MatrixAccess) -> Value:
+    """Gives the data."""
     moved = moved_vector(op)
     assert moved is not None
     if not len(shape_of(moved)) == len(op.offsets) == len(op.mem_desc.type.shape):
         raise Decline(f"unsupported op: {moved.type} is not a window of {op.mem_desc.type}")
-    return lowering.spread(moved)
+    return moved
 
 
 @rules.rule
 def _matrix(op: MatrixAccess, lowering: Lowering) -> Lowered:
-    builder, spread, matrix = lowering.builder, spread_of_window(op, lowering), lowering.value(op.mem_desc)
+    builder, spread, matrix = lowering.builder, lowering.spread(check_window(op)), lowering.value(op.mem_desc)
     check_unrolled(prod(spread.fragment_shape))
     places = []
     for offset, axis, size in zip(lowering.sizes(op.offsets), spread.axes, spread.fragment_shape, strict=True):

@@ -11,15 +11,20 @@ from pyopt.dialects.arith.build import combiner_named
 from pyopt.ir import VectorType
 from pyopt.passes.xegpu.emit import check_unrolled, signless
 from pyopt.passes.xegpu.exchange import Fragment
+from pyopt.passes.xegpu.lanes import Shape
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
+
+
+def reduced_and_kept(op: vector.MultiDimReductionOp | vector.ReductionOp) -> tuple[Shape, Shape]:
+    dims = range(op.source.type.rank)
+    reduced = set(op.reduction_dims if isinstance(op, vector.MultiDimReductionOp) else dims)
+    return tuple(sorted(reduced)), tuple(dim for dim in dims if dim not in reduced)
 
 
 @rules.rule
 def _reduce(op: vector.MultiDimReductionOp | vector.ReductionOp, lowering: Lowering) -> Lowered:
     builder, (source, spread) = lowering.builder, lowering.fragment(op.source)
-    dims = range(len(spread.shape))
-    reduced = sorted(set(op.reduction_dims)) if isinstance(op, vector.MultiDimReductionOp) else list(dims)
-    kept = [dim for dim in dims if dim not in reduced]
+    reduced, kept = reduced_and_kept(op)
     result = spread.select(kept)
     acc = [] if op.acc is None else [lowering.under(op.acc, result)]
     distances = sorted(

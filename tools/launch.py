@@ -62,8 +62,19 @@ def checks() -> None:
 
 
 def reduce() -> None:
+    _unwind_when_terminated()
     _launch("reduce", _OFTEN)
 
 
 def blame() -> None:
+    _unwind_when_terminated()
     _launch("blame", _OFTEN)
+
+
+def _unwind_when_terminated() -> None:
+    """For a command that starts other programs, which must end with it."""
+    import signal
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))

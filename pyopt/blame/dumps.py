@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pyopt.diagnostics import NOWHERE, error_at
-from pyopt.text.source import open_text
+from pyopt.text.source import clean_source, open_text
 
 _BANNER = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.*?) (?://-----|\*\*\*)")
 _TITLE = re.compile(
@@ -20,7 +20,7 @@ _TITLE = re.compile(
 )
 _ALIAS = re.compile(r"[#!][\w$.-]+ = ")
 _OP = re.compile(r'module\b|"?[a-z]\w*\.[\w.]+(?:"\(| )')
-_OPENS_REGION = re.compile(r"\{(?: +//.*)?$")
+_OPENS_REGION = re.compile(r"\{\s*(?://.*)?$")
 _LONGEST_BANNER = 100_000
 
 
@@ -55,6 +55,8 @@ def read_stream(name: str, stream: io.BufferedReader, on_other: Callable[[str], 
     body: _Body | None = None
     for number, line in enumerate(open_text(stream, stream.peek(4)), 1):
         line = line.rstrip("\n")
+        if "\u00a0" in line:  # as pasted from a web page
+            line = clean_source(name, line).text if '"' in line else line.replace("\u00a0", " ")
         if found := len(line) < _LONGEST_BANNER and "IR Dump " in line and _BANNER.search(line):
             if body is not None:
                 yield body.dump("another starts inside it; if threads mixed them, dump with --mlir-disable-threading")

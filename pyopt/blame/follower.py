@@ -92,7 +92,7 @@ class Follower:
         """Start to follow the functions that now can be. Say of each that was tried why it cannot, or None."""
         outcomes: dict[str, Unchecked | None] = {}
         covered: set[Operation] = set()
-        for name in self._candidates(functions):
+        for name in self._candidates(functions, is_whole=bool(stage.snapshot.module.lines)):
             function = functions.by_name[name]
             # A pass may fit a private function to its callers, so it is judged through them if it can be.
             if (name in self.waiting or (also_new and name not in self._met)) and (
@@ -105,13 +105,18 @@ class Follower:
                 covered.update(functions.reached_from(name))
         return outcomes
 
-    def _candidates(self, functions: Functions) -> list[str]:
+    def _candidates(self, functions: Functions, *, is_whole: bool) -> list[str]:
         """The public ones first."""
         if self.request.entry is None and self.request.given is None:
             return sorted(functions.by_name, key=lambda name: symbol_visibility(functions.by_name[name]) != "public")
         if self._met:
             return [name for name in self._met if name in functions.by_name]
-        return [find_entry(functions.root, self.request.entry)[0]]
+        try:
+            return [find_entry(functions.root, self.request.entry)[0]]
+        except Error:
+            if is_whole and functions.by_name:
+                raise
+            return []  # It may yet come.
 
     def start(self, name: str, stage: Stage, functions: Functions) -> Unchecked | None:
         """Take what the function computes here as the truth, or say why that cannot be done."""

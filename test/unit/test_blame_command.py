@@ -139,13 +139,14 @@ def test_a_range_of_passes_is_saved_but_not_reduced():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_an_interrupt_ends_the_compiler():
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_compiler(number):
     program = [sys.executable, "-c", "from pyopt.tools.launch import blame; blame()"]
     with subprocess.Popen([*program, "--", *MOCK, "in.mlir", "--hang=pid"]) as process:
         while process.poll() is None and not (os.path.exists("pid") and Path("pid").read_text()):
             time.sleep(0.05)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        process.send_signal(number)
+    assert process.returncode == 128 + number
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)
 

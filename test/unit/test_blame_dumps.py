@@ -52,13 +52,15 @@ def test_each_form_of_dump_leads_to_the_guilty_pass(name, flags):
     "content",
     [
         FUNCTIONS.replace("\n", "\r\n").encode("utf-16"),
+        FUNCTIONS.replace(" ", "\u00a0").encode(),
+        FUNCTIONS.replace("\n", " \t\n").encode(),
         re.sub(r"(?m)^", "    ", FUNCTIONS).encode(),
         "".join(f"[12:00:{n % 60:02}] {line}\n" for n, line in enumerate(FUNCTIONS.splitlines())).encode(),
         f"It fails:\n```\n{FUNCTIONS}```\nWhy?".encode(),
         FUNCTIONS.replace("// -----//", "a.mlir:1:1: remark: module {\n// -----//").encode(),
         re.sub(r"After (\w+) \((.*?)\)", r"After \1Pass: \2{a=(1) b={2}}", FUNCTIONS).encode(),
     ],
-    ids=["utf-16", "indented", "log", "pasted", "remarks", "newer banner"],
+    ids=["utf-16", "no-break spaces", "trailing spaces", "indented", "log", "pasted", "remarks", "newer banner"],
 )
 def test_dumps_as_they_are_saved_and_pasted(content):
     assert main.run(["-", *SOURCE], content)[:2] == main.run(["-", *SOURCE], FUNCTIONS.encode())[:2]
@@ -82,6 +84,11 @@ def test_only_passes_that_change_a_followed_function_get_a_row():
     unused = function("arith.mulf %x, %y", "g")
     outcome = blame(module(ADD), "--entry=f", idle=module(ADD), other=module(ADD, unused), commute=module(COMMUTED))
     assert (outcome.status, rows(outcome)) == (0, ["commute same"])
+
+
+def test_the_entry_may_be_dumped_after_another_function():
+    text = dump("a", ADD.replace("@f", "@g"), "Before") + dump("a", ADD, "Before") + dump("a", WRONG)
+    assert main.run(["-", "--entry=f"], text.encode()).status == 1
 
 
 def test_the_innermost_pass_is_named():

@@ -7,12 +7,17 @@ FAMILIES: dict[str, dict[str, str]] = {
     "Clean-up": {
         "canonicalize": "canonicalize",
         "cse": "cse",
+        "inline": "symbols.inline",
+        "symbol-dce": "symbols.symbol_dce",
+        "resolve-shaped-type-result-dims": "folding.result_dims",
         "fold-tensor-subset-ops": "folding.tensor_subsets",
         "fold-memref-alias-ops": "folding.memref_aliases",
     },
     "Linalg": {
         "convert-elementwise-to-linalg": "lowering.elementwise_to_linalg",
         "linalg-generalize-named-ops": "generalize_named_ops",
+        "linalg-specialize-generic-ops": "specialize_generic_ops",
+        "linalg-fold-unit-extent-dims": "folding.unit_dims",
         "bubble-expand-shape": "bubble_expand_shape",
         "iree-dispatch-creation-bubble-up-expand-shapes": "bubble_expand_shape",
         "linalg-fuse-elementwise-ops": "fuse_elementwise",

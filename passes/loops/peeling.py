@@ -17,11 +17,11 @@ from pyopt.dialects.arith.build import index_value
 from pyopt.index.affine import AffineMap, Dim, Symbol
 from pyopt.index.simplify import constant_difference
 from pyopt.ir import Operation, Value
-from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import known_ops
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
+from pyopt.rewrite.regions import require_no_opaque_ops
 
 _MOST_PARTIAL_LEVELS = 4
 """Without `skip-partial`, each level of a nest doubles the code."""
@@ -57,7 +57,7 @@ def peel_partial_step(loop: scf.ForOp, rewriter: Rewriter, bounds: ValueBounds) 
     extent = Formula(lambda first, end: end - first, lower, upper)
     if step is not None and (step <= 1 or (not loop.unsigned and bounds.proves_multiple(extent, step))):
         raise Decline("not peeled: its step divides its range")
-    _check_can_copy(loop)
+    require_no_opaque_ops(loop)
     if step is None or loop.unsigned or lower.type is not ir.index:
         end = _binary(rewriter, arith.MaxUIOp if loop.unsigned else arith.MaxSIOp, lower, upper)
         rest = _binary(rewriter, arith.RemUIOp, _binary(rewriter, arith.SubIOp, end, lower), loop.step)
@@ -79,7 +79,7 @@ def peel_first_step(loop: scf.ForOp, rewriter: Rewriter) -> scf.ForOp:
     """Leave the other steps to `loop`, and give the new loop before it, which has one step or none."""
     if (trips := trip_count(loop)) is not None and trips < 2:
         raise Decline("not peeled: it has no second step")
-    _check_can_copy(loop)
+    require_no_opaque_ops(loop)
     lower, upper = loop.lower_bound, loop.upper_bound
     if lower.type is ir.index and not loop.unsigned:
         split = index_value(rewriter, indices.minimum(rewriter, [Dim(0) + Dim(1), Dim(2)], [lower, loop.step, upper]))
@@ -90,11 +90,6 @@ def peel_first_step(loop: scf.ForOp, rewriter: Rewriter) -> scf.ForOp:
     first = rewriter.clone(loop)
     _run_in_turn(first, loop, split, rewriter)
     return first
-
-
-def _check_can_copy(loop: scf.ForOp) -> None:
-    if opaque := next(iter(loop.walk(OpaqueOp)), None):
-        raise Decline(f"not peeled: it holds the unknown op '{opaque.name}', which is never copied")
 
 
 def _binary(rewriter: Rewriter, kind: type[arith.IntegerBinaryOp], lhs: Value, rhs: Value) -> Value:

@@ -15,11 +15,11 @@ from pyopt.dialects.arith.build import index_value, index_values
 from pyopt.dialects.linalg.build import copy_body
 from pyopt.dialects.memref import build as buffers
 from pyopt.ir import Block, Builder, MemRefType, Operation, Value
-from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import is_known
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
+from pyopt.rewrite.regions import require_no_opaque_ops
 
 
 class LinalgToLoops(Pass, name="convert-linalg-to-loops"):
@@ -65,7 +65,8 @@ def _independent_loops(op: linalg.StructuredOp) -> list[bool]:
 def _lower(op: linalg.StructuredOp, are_parallel: Sequence[bool], rewriter: Rewriter) -> None:
     if any(isinstance(operand.type, ir.TensorType) for operand in op.operands):
         raise Decline("it works on tensors; bufferize it first")
-    if unknown := next(iter(op.walk(OpaqueOp) if op.regions else filterfalse(is_known, op.body.ops)), None):
+    require_no_opaque_ops(op)
+    if not op.regions and (unknown := next(filterfalse(is_known, op.body.ops), None)):
         raise Decline(f"its body needs '{unknown.name}', an op that pyopt does not know")
     zero, one = index_values(rewriter, [0, 1])
     sizes = [

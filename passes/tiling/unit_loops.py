@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
-from pyopt.diagnostics import Invalid
 from pyopt.dialects import linalg
 from pyopt.dialects.linalg import build
 from pyopt.index.affine import AffineMap, Constant, Dim
-from pyopt.ir import Block, Builder, Value
+from pyopt.ir import Builder, Value
 from pyopt.passes.tiling.kinds import Structured
 from pyopt.passes.tiling.spans import Box, NestSpace, Span
-
-_LONGEST_NAMED_BODY = 8
+from pyopt.passes.transforms.named_forms import has_body, has_loops
 
 
 def _is_one(span: Span | None, whole: int | None) -> bool:
@@ -76,7 +74,7 @@ def without_loops(
     inputs, inits = operands[: len(op.inputs)], operands[len(op.inputs) :]
     result: linalg.StructuredOp | None = None
     for named, positions in _named_forms(op, inputs, inits, maps):
-        if _has_loops(named, [maps[at] for at in positions], iterators) and _has_body(named, op.body, positions):
+        if has_loops(named, [maps[at] for at in positions], iterators) and has_body(named, op.body, positions):
             result = builder.insert(named)
             break
         named.erase()
@@ -102,39 +100,3 @@ def _named_forms(
         for order, cast in product([(0, 1), (1, 0)], [None, linalg.TypeFnAttr("cast_unsigned")]):
             factors = [inputs[position] for position in order]
             yield kind(inputs=factors, inits=inits, result_tensors=results, cast=cast), (*order, 2)
-
-
-def _has_loops(named: linalg.StructuredOp, maps: Sequence[AffineMap], iterators: Sequence[str]) -> bool:
-    """Whether the named op has these maps and iterator types, with its loops in any order."""
-    if [len(map.results) for map in maps] != [len(map.results) for map in named.indexing_maps]:
-        return False
-    pairs = {
-        pair
-        for own, other in zip(named.indexing_maps, maps, strict=True)
-        for pair in zip(own.dim_positions, other.dim_positions, strict=True)
-    }
-    is_renaming = len(pairs) == named.loop_count == len(iterators) == len({other for _, other in pairs})
-    return is_renaming and all(
-        own is not None and other is not None and named.iterator_types[own] == iterators[other] for own, other in pairs
-    )
-
-
-def _has_body(named: linalg.StructuredOp, body: Block, positions: Sequence[int]) -> bool:
-    try:
-        named.verify_signature()
-    except Invalid:
-        return False
-    own = named.body
-    if own is body and list(positions) == sorted(positions):
-        return True
-    is_comparable = len(own.ops) == len(body.ops) <= _LONGEST_NAMED_BODY
-    return is_comparable and _formula(own, positions) == _formula(body, range(len(positions)))
-
-
-def _formula(body: Block, positions: Sequence[int]) -> Hashable:
-    """What a body yields, up to the order of operands. That is enough for sums, products and casts."""
-    terms: dict[Value, Hashable] = dict(zip(body.arguments, positions, strict=True))
-    for op in body.ops[:-1]:
-        operands = frozenset(terms.get(operand, operand) for operand in op.operands)
-        terms.update({result: (op.name, op.properties, result.type, operands) for result in op.results})
-    return terms.get(body.terminator.operands[0])

@@ -7,13 +7,27 @@ from collections.abc import Sequence
 from pyopt.decl import Commutative, ConstantLike, Op
 from pyopt.dialects import arith
 from pyopt.ir import Attribute, Block, DictionaryAttr, Operation, Type, Value
+from pyopt.loader import dialect_of, dialect_part
 from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
 
 
-def rewrite_and_fold(root: Operation, patterns: Sequence[Pattern], report: Report) -> bool:
-    """Like `rewrite_greedily`, but it also folds, as MLIR's driver does."""
+def canonical_patterns(kind: type[Operation]) -> Sequence[Pattern]:
+    """Those of the op's dialect. The driver picks the ones that select the op."""
+    canonical = dialect_part(dialect_of(getattr(kind, "declared_as", "")), "canonical")
+    return canonical.PATTERNS if canonical else ()
+
+
+def rewrite_and_fold(
+    root: Operation, patterns: Sequence[Pattern], report: Report, canonicalized: tuple[type[Operation], ...] = ()
+) -> bool:
+    """Like `rewrite_greedily`, but it also folds, as MLIR's driver does, and canonicalizes some kinds of op."""
     folder = Folder(root)
-    return rewrite_greedily(root, lambda kind: [*folder.patterns_for(kind), *patterns], report)
+
+    def patterns_for(kind: type[Operation]) -> list[Pattern]:
+        canonical = canonical_patterns(kind) if issubclass(kind, canonicalized) else ()
+        return [*folder.patterns_for(kind), *patterns, *canonical]
+
+    return rewrite_greedily(root, patterns_for, report)
 
 
 class Folder:

@@ -8,6 +8,7 @@ from pyopt.decl import LoopLike, Op
 from pyopt.diagnostics import Decline
 from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.ir.core import OpT
+from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import first_unknown
 from pyopt.rewrite.rewriter import Rewriter
 
@@ -16,6 +17,12 @@ def require_known_ops(op: Operation) -> None:
     """Call before moving or erasing what is inside `op`."""
     if unknown := first_unknown(op):
         raise Decline(f"not simplified: it holds the unknown op '{unknown.name}', which is never moved or erased")
+
+
+def require_no_opaque_ops(op: Operation) -> None:
+    """Call before copying what is inside `op` to where it runs as often as before. An op in generic form may be."""
+    for opaque in op.walk(OpaqueOp):
+        raise Decline(f"the unknown op '{opaque.name}' would have to be copied")
 
 
 def replace_by_block(op: Operation, block: Block | None, rewriter: Rewriter, arguments: Sequence[Value] = ()) -> None:

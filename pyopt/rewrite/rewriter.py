@@ -251,9 +251,14 @@ class Rewriter(Builder):
     def replace_region(self, region: Region, new: Region) -> None:
         """Erase the blocks of `region`, and move those of `new` there."""
         self.erase_blocks(region, region.blocks)
+        self.insert_blocks(region, 0, new.take_blocks())
+
+    def insert_blocks(self, region: Region, position: int, blocks: Sequence[Block]) -> None:
+        """They must be in no region."""
         self._changing_inside(region)
-        for block in new.take_blocks():
-            region.append(block)
+        region.blocks[position:position] = blocks
+        for block in blocks:
+            block.parent = region
             for op in block.ops:
                 for inner in op.walk():
                     self.touched(inner)

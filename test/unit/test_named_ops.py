@@ -127,6 +127,19 @@ def test_generalizing_gives_what_the_golden_file_says():
     assert summary(text) == GOLDEN.read_text().splitlines()
 
 
+def test_specializing_undoes_generalizing():
+    """Up to ops that do the same, such as the signed and the plain maximum of floats."""
+    open_ended = ("linalg.contract", "linalg.map", "linalg.reduce", "linalg.elementwise")
+    text = "".join(each for each in EXAMPLES if not any(name in each for name in open_ended))
+    module = pyopt.parse(generalized(text))
+    remarks = module.apply("linalg-specialize-generic-ops")
+    assert [str(remark) for remark in remarks] == []
+    module.apply("linalg-generalize-named-ops,canonicalize")
+    expected = pyopt.parse(generalized(text))
+    expected.apply("canonicalize")
+    assert str(module) == str(expected)
+
+
 def generalized_by_mlir_opt(text):
     command = ["mlir-opt", "--linalg-generalize-named-ops"]
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout.splitlines()

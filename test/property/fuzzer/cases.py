@@ -52,6 +52,8 @@ THEMES = [
     Theme(["linalg-to-cpu-pipeline"], ("products", "other linalg", "packs")),
     Theme(["linalg-to-cpu-pipeline"]),
     Theme(["tile", "vectorize", "lower-for-cpu"], ("other linalg", "buffers")),
+    Theme(["tile", "linalg-generalize-named-ops", "linalg-fold-unit-extent-dims", "linalg-specialize-generic-ops"]),
+    Theme(["inline", "symbol-dce", "resolve-shaped-type-result-dims"], ("control", "layouts")),
     Theme([]),
     KERNELS,
 ]

@@ -13,6 +13,9 @@ from pyopt.pipeline.parse import find_pass
 OP_NAMES = ["linalg.matmul", "linalg.generic", "linalg.fill"]
 TILE_SIZES = [0, 0, 1, 2, 2, 2, 3, 3, 4, 4, 5]
 SHARE_GIVEN = {
+    "default_pipeline": 0,
+    "op_pipelines": 0,
+    "inlining_threshold": 0.1,
     "op": 0.15,
     "interchange": 0.3,
     "max_depth": 0.2,

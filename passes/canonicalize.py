@@ -7,9 +7,8 @@ from typing import Literal
 
 from pyopt.diagnostics import error_at
 from pyopt.ir import Operation
-from pyopt.loader import dialect_of, dialect_part
 from pyopt.passes.transforms.blocks import simplify_blocks
-from pyopt.passes.transforms.fold import Folder
+from pyopt.passes.transforms.fold import Folder, canonical_patterns
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
 
@@ -28,8 +27,7 @@ class Canonicalizer(Pass, name="canonicalize"):
         folder = Folder(root)
 
         def patterns_for(kind: type[Operation]) -> list[Pattern]:
-            canonical = dialect_part(dialect_of(getattr(kind, "declared_as", "")), "canonical")
-            return [*folder.patterns_for(kind), *(canonical.PATTERNS if canonical else ())]
+            return [*folder.patterns_for(kind), *canonical_patterns(kind)]
 
         # Joining blocks can decide further branches. Each round walks all the IR, so their number is bounded.
         for round in count() if self.max_iterations < 0 else range(self.max_iterations):

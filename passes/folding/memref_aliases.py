@@ -12,7 +12,7 @@ from pyopt.dialects import affine, memref, vector
 from pyopt.dialects.memref import build as buffers
 from pyopt.index.affine import AffineMap, Constant, Dim
 from pyopt.ir import Builder, Operation, Value, VectorType
-from pyopt.passes.folding.slices import indices_in_whole, scaled, transfer_on_whole
+from pyopt.passes.folding.slices import check_depth, indices_in_whole, scaled, transfer_on_whole
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.passes.transforms.transfers import access_at, dims_past_the_end, holder_of
 from pyopt.pipeline import Pass
@@ -33,6 +33,7 @@ class FoldMemRefAliasOps(Pass, name="fold-memref-alias-ops"):
         def skip_view(op: Access, rewriter: Rewriter) -> None:
             view = (op.memref if isinstance(op, ElementAccess) else op.base).producer
             if isinstance(view, View):
+                check_depth(view)
                 rewriter.set_before(holder := holder_of(op))
                 rewriter.replace_with(holder, access_past_view(rewriter, op, view, bounds))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyopt.analysis.aliases import is_in_bounds
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Formula, IndexBounds, Op, Size, Term, constant_int
+from pyopt.decl import Formula, IndexBounds, Op, Size, Term, ViewLike, constant_int
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, vector
 from pyopt.dialects.affine import build as affine
@@ -20,6 +20,18 @@ if TYPE_CHECKING:
     from pyopt.dialects import memref, tensor
 
     Slice = tensor.SliceOp | memref.SubViewOp
+
+
+_MOST_VIEWS = 16
+"""An access skips views one at a time, so a longer chain that is used at each link would take quadratic time."""
+
+
+def check_depth(view: ViewLike) -> None:
+    for _ in range(_MOST_VIEWS):
+        if not isinstance(earlier := view.viewed.producer, ViewLike):
+            return
+        view = earlier
+    raise Decline(f"not folded: it is more than {_MOST_VIEWS} views away from the whole")
 
 
 def scaled(builder: Builder, index: Size, stride: Size) -> Size:

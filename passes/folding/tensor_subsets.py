@@ -9,7 +9,7 @@ from pyopt.decl.slices import out_of_bounds
 from pyopt.diagnostics import Decline
 from pyopt.dialects import tensor, vector
 from pyopt.ir import Operation
-from pyopt.passes.folding.slices import transfer_on_whole
+from pyopt.passes.folding.slices import check_depth, transfer_on_whole
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.passes.transforms.transfers import holder_of, masks_of, unmasked
 from pyopt.pipeline import Pass
@@ -29,6 +29,7 @@ def transfer_patterns() -> list[Pattern]:
 
     def read_from_whole(op: vector.TransferReadOp, rewriter: Rewriter) -> None:
         if isinstance(slice := op.base.producer, tensor.ExtractSliceOp):
+            check_depth(slice)
             rewriter.set_before(holder := holder_of(op))
             rewriter.replace_with(holder, transfer_on_whole(rewriter, op, slice, bounds))
 

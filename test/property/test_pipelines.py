@@ -14,7 +14,7 @@ from pyopt.pipeline.parse import find_pass
 SEEDS = range(3 * len(THEMES))
 MOST_ROUNDS = 40
 SINGLE_PASSES = [name for name in PASS_NAMES if not issubclass(find_pass(name, Catalog()), PassGroup)]
-NEVER_SEEN_TO_CHANGE_IR = {"view-op-graph"}
+NEVER_SEEN_TO_CHANGE_IR = {"symbol-dce", "view-op-graph"}
 
 
 @cache

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt import ir
+from pyopt.decl import constant_int
 from pyopt.diagnostics import Decline
 from pyopt.dialects import scf
 from pyopt.dialects.arith.build import index_values
@@ -54,6 +55,8 @@ def forall_to_parallel(op: scf.ForallOp, rewriter: Rewriter) -> scf.ParallelOp:
         raise Decline("it has shared tensors, which scf.parallel cannot update; bufferize it first")
     if not op.rank:
         raise Decline("it has no induction variable, and scf.parallel needs one")
+    if any(step is not None and step <= 0 for step in map(constant_int, op.steps)):
+        raise Decline("it has a step that is not positive")
     lower, upper, steps = (index_values(rewriter, each) for each in (op.lower_bounds, op.upper_bounds, op.steps))
     with rewriter.before(op.in_parallel):
         rewriter.replace_with(op.in_parallel, scf.ReduceOp())

@@ -130,7 +130,9 @@ def merge_subviews(op: memref.SubViewOp, rewriter: Rewriter) -> None:
         raise Decline(f"not folded: {fault}")
     dropped = {*outer.dropped_dims, *(kept[dim] for dim in op.dropped_dims)}
     merged = buffers.subview(rewriter, outer.source, offsets, sizes, strides, dropped)
-    if not memref.is_cast_compatible(merged.type, op.result.type):
+    if merged.type.replaced(layout=merged.type.strided) is op.result.type.replaced(layout=op.result.type.strided):
+        rewriter.set_type(merged, op.result.type)  # another spelling of the same layout needs no cast
+    elif not memref.is_cast_compatible(merged.type, op.result.type):
         raise Decline(f"not folded: one subview would have the type '{merged.type}'")
     rewriter.replace(op, [buffers.cast(rewriter, merged, op.result.type)])
 

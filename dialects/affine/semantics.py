@@ -28,6 +28,7 @@ from pyopt.interp import (
     semantics,
     sums,
 )
+from pyopt.interp.accumulators import Carries, role
 from pyopt.interp.in_place import Use, in_place, through_loop
 from pyopt.interp.scalars import fitter, shortcut
 from pyopt.ir import Value
@@ -183,6 +184,11 @@ def for_loop(op: affine.ForOp, frame: Frame) -> list[object]:
     lower = reduce(np.maximum, _indices(op.lower_map, op.lower_operands, frame, "a bound"))
     upper = reduce(np.minimum, _indices(op.upper_map, op.upper_operands, frame, "a bound"))
     return loops.count(frame, op.body, lower, upper, np.asarray(op.step), frame.all(op.inits))
+
+
+@role
+def for_role(op: affine.ForOp) -> Carries:
+    return Carries(op.body, op.inits)
 
 
 @in_place

@@ -10,7 +10,8 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects.math import ops
-from pyopt.interp import Action, Data, dtypes, elementwise, elementwise_rule, prepared, rounding
+from pyopt.interp import Action, Data, dtypes, elementwise, elementwise_rule, prepared
+from pyopt.interp.pointwise import fused_rule
 
 
 def _in_double(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -87,7 +88,11 @@ for _op, _function in _APPROXIMATE.items():
 for _op, _function in _EXACT.items():
     elementwise(_op, _function, exact=True)
 elementwise(ops.FPowIOp, _integer_power)
-elementwise(ops.FmaOp, rounding.fused_multiply_add)
+
+
+@prepared(lanes="batched")
+def multiply_add(op: ops.FmaOp) -> Action:
+    return fused_rule(op)
 
 
 @prepared(lanes="batched")

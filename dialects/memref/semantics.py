@@ -69,7 +69,8 @@ def scope_ties(op: memref.AllocaScopeOp, sizes: Ties) -> None:
 
 @semantics(lanes="batched")
 def copy(op: memref.CopyOp, frame: Frame) -> None:
-    frame.memref(op.target).write(frame.memref(op.source).read(frame.active), frame.active)
+    source, target = frame.memref(op.source), frame.memref(op.target)
+    target.write(source.read(frame.active, copy=source.buffer.allocation is target.buffer.allocation), frame.active)
 
 
 @ties

@@ -7,6 +7,7 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import scf
 from pyopt.interp import Array, Frame, MemRef, Trap, control, dtypes, loops, scalars, semantics
+from pyopt.interp.accumulators import Carries, role
 from pyopt.interp.in_place import Use, in_place, is_only_read, through_branches, through_loop
 from pyopt.validate.sizes import Ties, ties
 
@@ -17,6 +18,11 @@ def for_loop(op: scf.ForOp, frame: Frame) -> list[object]:
     bounds = (op.lower_bound, op.upper_bound, op.step)
     lower, upper, step = (read(frame.defined(bound, "a bound"), bound.type) for bound in bounds)
     return loops.count(frame, op.body, lower, upper, step, frame.all(op.inits))
+
+
+@role
+def for_role(op: scf.ForOp) -> Carries:
+    return Carries(op.body, op.inits)
 
 
 @in_place

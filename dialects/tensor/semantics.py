@@ -22,6 +22,7 @@ from pyopt.interp import (
     semantics,
     shapes,
 )
+from pyopt.interp.accumulators import Puts, Takes, role
 from pyopt.interp.array import (
     Ints,
     batch_of_index,
@@ -257,6 +258,12 @@ def insert_slice(op: tensor.InsertingSliceOp) -> Action:
         return frame.update(dest, (part.batch, *map(batch_of_index, starts)), write)
 
     return run
+
+
+@role
+def slice_role(op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> Takes | Puts:
+    box = op.offsets, op.sizes, op.strides, op.part.type
+    return Takes(op.whole, box) if isinstance(op, tensor.ExtractSliceOp) else Puts(op.part, op.whole, box)
 
 
 @ties

@@ -34,6 +34,8 @@ class _Current(threading.local):
     attempt: Attempt | None = None
     watch: Watch | None = None
     lanes: LaneWatch | None = None
+    summed: Ints = ()
+    """The axes whose steps the running op takes as one, since it adds for all of them."""
 
 
 current = _Current()
@@ -62,6 +64,15 @@ def alone(*, is_pure: bool) -> Iterator[None]:
         finally:
             if lanes is not None:
                 lanes.is_paused = was_paused
+
+
+@contextmanager
+def summing(axes: Ints) -> Iterator[None]:
+    before, current.summed = current.summed, axes
+    try:
+        yield
+    finally:
+        current.summed = before
 
 
 class Retry(Exception):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.interp.array import Array, Data, Diverged, Index, Ints, Trap, has_any
+from pyopt.interp.array import Array, Data, Diverged, Index, Ints, Trap, has_any, lifted
 from pyopt.interp.attempts import clock, current, refuse
 from pyopt.interp.places import Place
 
@@ -20,6 +20,8 @@ class Buffer:
     """
 
     is_freed = is_written = is_constant = is_of_tensor = False
+    is_scratch = False
+    """If so, an undefined element is one that an earlier step may have written."""
     starts: Index = 0
     """One that a batch of steps has allocated holds `length` elements for each of them, from here."""
     made_by: Data | None = None
@@ -43,10 +45,17 @@ class Buffer:
     @property
     def undefined(self) -> Data:
         """`gaps`, as an array that stays, so that views of it may be kept."""
+        if self.is_scratch:
+            refuse()
         self._keeps_gaps = True
         if self.gaps is None:
             self.gaps = np.zeros(self.data.shape, bool)
         return self.gaps
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a live run of scalars whose arrays no other buffer shares."""
+        return self.data.ndim == 1 and not (self._keeps_gaps or self.is_freed)
 
     @cached_property
     def everywhere(self) -> Place:
@@ -97,17 +106,24 @@ class Buffer:
                     refuse()
                     return
                 place = place.moved(self.byte_offset // unit, own // unit)
-            watch.see(self.allocation, place, is_write=is_write)
+            watch.see(self.allocation, place, current.summed, is_write=is_write)
 
     def read(self, place: Place, *, copy: bool = True, atomic: bool = False) -> Array:
         """Unless `copy`, the next write may change it. `atomic` accesses never race."""
         if not atomic:
             self.show(place, is_write=False)
-        return self.get(place, copy=copy)
+        found = self.get(place, copy=copy)
+        if self.is_scratch and found.undefined is not None:
+            counts = True if place.active is None else lifted(place.active, len(place.shape))
+            if (found.undefined & counts).any():
+                refuse()
+        return found
 
     def write(self, place: Place, values: Array, *, atomic: bool = False) -> None:
         if not atomic:
             self.show(place, is_write=True)
+        if self.is_scratch and values.undefined is not None:
+            refuse()
         if current.attempt is not None:
             current.attempt.save(self, place)
         self.put(place, values)

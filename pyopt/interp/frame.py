@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from pyopt.interp.machine import Global, Machine
 
 MAX_CALL_DEPTH = 500
+_NO_SUMS: Mapping[Operation | Value, Ints] = {}
 _MOST_CALL_NOTES = 5
 
 
@@ -82,7 +83,7 @@ class Frame:
     is looped over lanes each sees its own part of any `Array` in it.
     """
 
-    __slots__ = ("active", "batch", "context", "cost", "depth", "machine", "values")
+    __slots__ = ("active", "batch", "context", "cost", "depth", "machine", "sums", "values")
 
     def __init__(self, machine: Machine, batch: Ints = (), context: dict[object, Any] | None = None) -> None:
         self.machine = machine
@@ -91,6 +92,8 @@ class Frame:
         self.active: Data | None = None
         self.values: dict[Value, Any] = {}
         self.depth = 0
+        self.sums: Mapping[Operation | Value, Ints] = _NO_SUMS
+        """For what lies on the way of an accumulator, the axes of the batch whose steps all add to it."""
         self.cost = 1
         """The steps that one op counts for."""
 
@@ -173,7 +176,7 @@ class Frame:
         allocation, attempt = memref.buffer.allocation, attempts.current.attempt
         if self.batch and (attempt is None or allocation.born < attempt.born or allocation.made_by is not self.active):
             raise Diverged("each lane frees the buffer")
-        if self.batch and np.shape(allocation.starts) != self.batch:
+        if self.batch and (np.shape(allocation.starts) != self.batch or allocation.is_scratch):
             raise Diverged("several lanes free one buffer")
         if allocation.is_freed:
             raise Trap("the memory is freed twice")
@@ -194,6 +197,19 @@ class Frame:
         write(memory := MemRef.holding(held, batch))
         return memory.released() if isinstance(tensor.type, ir.TensorType) else memory.released().share()
 
+    def summed(self, op: Operation, acc: Array | MemRef) -> Ints:
+        """The axes of the batch, counted from its end, over which the op must sum as well."""
+        axes = self.sums.get(op, ())
+        for batch in (acc.batch, () if self.active is None else self.active.shape) if axes else ():
+            if any(axis <= len(batch) and batch[-axis] > 1 for axis in axes):
+                attempts.refuse()
+        return axes
+
+    def batch_without(self, axes: Iterable[builtins.int]) -> Ints:
+        """The batch, with a size of 1 along those axes."""
+        dropped = set(axes)
+        return tuple([1 if len(self.batch) - at in dropped else size for at, size in enumerate(self.batch)])
+
     def any(self, flags: Data, rank: builtins.int = 0) -> bool:
         """Whether an active lane has a flag set. The last `rank` axes are not lanes."""
         active = self.active_for(rank)
@@ -206,6 +222,7 @@ class Frame:
     def _fork(self, batch: Ints, active: Data | None, values: dict[Value, Any]) -> Frame:
         frame = Frame(self.machine, batch, self.context)
         frame.active, frame.values, frame.depth, frame.cost = active, values, self.depth, self.cost
+        frame.sums = self.sums
         return frame
 
     def where(self, flags: Data) -> Frame:
@@ -216,6 +233,7 @@ class Frame:
     def with_batch(self, batch: Ints, context: dict[Any, Any] | None = None, active: Data | None = None) -> Frame:
         """The same values for another set of lanes. `context` is added to this frame's."""
         frame = self._fork(batch, active, self.values)
+        frame.sums = _NO_SUMS
         if context:
             frame.context = {**self.context, **context}
         return frame
@@ -238,7 +256,7 @@ class Frame:
             if active[lane]:
                 frame = self._fork((), None, _LaneValues(self, lane))
                 frame.context = {key: pick(value, self.batch, lane) for key, value in self.context.items()}
-                frame.cost = 1
+                frame.cost, frame.sums = 1, _NO_SUMS
                 self.machine.steps += 1
                 yield lane, frame
 

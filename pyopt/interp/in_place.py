@@ -1,7 +1,6 @@
-"""Finds the loops whose steps are worth running as a batch.
+"""Finds the tensors that a loop only updates in place: each version is read in parts, and then updated once.
 
-A step may hand the next nothing but memory. A tensor counts as memory if each version of it is only read in parts
-and then updated once: a batch holds it in a `MemRef`, which the rules of those ops accept, and watches it like any.
+A batch holds such a tensor in a `MemRef`, which the rules of those ops accept, and watches it like any memory.
 """
 
 from __future__ import annotations
@@ -9,8 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from pyopt import ir
-from pyopt.decl import Effect, Op
 from pyopt.interp.rules import Table
 from pyopt.ir import Block, Operation, Value
 
@@ -75,40 +72,3 @@ def through_loop(op: Operation, body: Block, inits: Sequence[Value], tensor: Val
     chain = versions(body, body.arguments[1 + position])
     is_once = sum(op.contains(user) for user, _ in tensor.uses) == 1
     return Use(op.results[position]) if is_once and chain and chain[1] == position else None
-
-
-def updated_tensors(body: Block) -> list[int] | None:
-    """Of the values that a counted loop carries, those to hold in memory. None if its steps must run in order."""
-    held, updates = [], set()
-    for position, (argument, yielded) in enumerate(zip(body.arguments[1:], body.terminator.operands, strict=True)):
-        if argument is not yielded:
-            is_tensor = isinstance(argument.type, ir.TensorType) and not isinstance(
-                argument.type.element, ir.VectorType
-            )
-            chain = versions(body, argument) if is_tensor else None
-            if chain is None or chain[1] != position:
-                return None
-            held.append(position)
-            updates.update(chain[0][1:])
-    return None if _writes_one_place(body, updates) else held
-
-
-def _writes_one_place(body: Block, updates: set[Value]) -> bool:
-    """Whether some write plainly ignores the counter, as in a reduction. This only saves an attempt that would fail."""
-    varying: set[Value] = {body.arguments[0]}
-    for op in (op for outer in body.ops for op in outer.walk() if isinstance(op, Op)):
-        moves = any(value in varying for value in op.operands if ir.element_type(value.type) is ir.index)
-        if not moves and (_writes_fixed_memory(op, varying) or (not op.regions and updates.intersection(op.results))):
-            return True
-        if op.regions or Effect.ALLOCATE in op.own_effects() or varying.intersection(op.operands):
-            varying.update(op.results)
-        if varying.intersection(op.operands):
-            varying.update(value for region in op.regions for block in region.blocks for value in block.arguments)
-    return False
-
-
-def _writes_fixed_memory(op: Op, varying: set[Value]) -> bool:
-    memrefs = (
-        at for at, value in enumerate(op.operands) if isinstance(value.type, ir.MemRefType) and value not in varying
-    )
-    return op.own_effects() is not Effect.ANY and any(Effect.WRITE in op.effects_on(at) for at in memrefs)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp import dtypes, in_place, scalars
+from pyopt.interp import attempts, dtypes, scalars, scratch
 from pyopt.interp.array import Array, Data, Ints, Trap, Varying, of_active
 from pyopt.interp.attempts import current, within
+from pyopt.interp.batching import Plan, plan_of
 from pyopt.interp.control import grid, merge_all
 from pyopt.interp.frame import Frame
 from pyopt.interp.memory import MemRef
@@ -26,6 +27,8 @@ T = TypeVar("T")
 
 FEWEST_SCALAR_STEPS = 64
 """Fewer steps of scalar code are quicker on Python numbers than as a batch."""
+FEWEST_SUMMED_STEPS = 32
+"""Fewer, over all lanes, keep the order of their sums, since little could be saved."""
 
 
 def limits_of(frame: Frame, body: Block, rank: int) -> Limits:
@@ -37,11 +40,11 @@ def count(frame: Frame, body: Block, lower: Data, upper: Data, step: Data, carri
     if frame.any(step <= 0):
         raise Trap(f"the step must be positive, but it is {step.min()}")
     loop = _CountedLoop(frame, body, lower, upper, step)
-    held = loop.tensors_to_hold(carried)
-    schedule = Schedule(frame, (loop.most,), None if held is None else limits_of(frame, body, 1))
+    plan = loop.plan(carried)
+    schedule = Schedule(frame, (loop.most,), plan and limits_of(frame, body, 1), sums=bool(plan and plan.members))
     for box, is_batch in schedule:
-        if held is not None and is_batch:
-            carried = loop.at_once(schedule, box, carried, held)
+        if plan is not None and is_batch:
+            carried = loop.at_once(schedule, box, carried, plan)
         else:
             carried = loop.in_order(range(box.starts[0], box.starts[0] + box.sizes[0]), carried)
     return carried
@@ -66,7 +69,7 @@ class _CountedLoop:
         counted = self.trips if frame.active is None else of_active(self.trips, frame.active)
         self.fewest, self.most = max(int(counted.min()), 0), max(int(counted.max()), 0)
 
-    def tensors_to_hold(self, carried: Sequence[object]) -> list[int] | None:
+    def plan(self, carried: Sequence[object]) -> Plan | None:
         """None if a batch is not worth a try."""
         frame = self.frame
         if self.most < 2 or any(isinstance(value, Varying) for value in carried):
@@ -74,7 +77,8 @@ class _CountedLoop:
         is_short = self.most < FEWEST_SCALAR_STEPS and current.watch is None
         if is_short and (code := scalars.code_for(frame, self.body)) and code.is_complete:
             return None
-        return frame.machine.planned(self.body, in_place, partial(in_place.updated_tensors, self.body))
+        plan = frame.machine.planned(self.body, Plan, partial(plan_of, self.body))
+        return None if plan and plan.members and self.most * prod(frame.batch) < FEWEST_SUMMED_STEPS else plan
 
     def _counter(self, numbers: Any) -> Array:
         if not isinstance(numbers, int) and not (
@@ -104,25 +108,44 @@ class _CountedLoop:
                 carried = merge_all(running, routine.run(frame.where(running), [counter, *carried]), carried)
         return carried
 
-    def at_once(self, schedule: Schedule, box: Box, carried: list[Any], held: list[int]) -> list[object]:
-        frame, memories = self.frame, {}
-        for position, value in enumerate(carried):
-            if position not in held:
-                share(value)
-            elif isinstance(value, Array):
-                if not value.is_writable(frame.batch):
-                    frame.reserve(value.shape, ir.element_type(self.body.arguments[1 + position].type), frame.batch)
-                memories[position] = MemRef.holding(value, frame.batch)
+    def at_once(self, schedule: Schedule, box: Box, carried: list[Any], plan: Plan) -> list[object]:
+        frame, memories = self.frame, self._hold(carried, plan)
         (numbers,) = box.counters(len(frame.batch))
+        given, totals = [memories.get(position, value) for position, value in enumerate(carried)], {}
         with schedule.attempt(box) as lanes:
-            assert current.attempt is not None
-            watch = current.watch = OrderWatch(current.attempt, numbers - box.starts[0] + 1)
             if box.starts[0] + box.sizes[0] > self.fewest:
                 lanes = lanes.where(self._running(numbers))
-            given = [memories.get(position, value) for position, value in enumerate(carried)]
-            lanes.run(self.body, [self._counter(numbers), *given])
-            watch.finish()
-        return [memories[at].released() if at in memories else value for at, value in enumerate(carried)]
+            own = {member: (*frame.sums.get(member, ()), len(lanes.batch)) for member in plan.members}
+            lanes.sums = {**frame.sums, **own}
+            with scratch.private(frame.all(plan.scratch), lanes, frame.batch):
+                assert current.attempt is not None
+                watch = OrderWatch(current.attempt, numbers - box.starts[0] + 1)
+                with within(current.attempt, watch, current.lanes):
+                    yielded = lanes.run(self.body, [self._counter(numbers), *given])
+                watch.finish()
+            totals = {position: _for_all_steps(yielded[position], len(frame.batch)) for position in plan.summed}
+        return [memories[at].released() if at in memories else totals.get(at, old) for at, old in enumerate(carried)]
+
+    def _hold(self, carried: list[Any], plan: Plan) -> dict[int, MemRef]:
+        """The memory of each tensor that the steps update. Nothing else may change, since the attempt may fail."""
+        frame, memories = self.frame, {}
+        for position, (value, argument) in enumerate(zip(carried, self.body.arguments[1:], strict=True)):
+            if position not in plan.held:
+                share(value)
+            elif isinstance(value, Array):
+                if not value.is_writable(batch := frame.batch_without(frame.sums.get(argument, ()))):
+                    frame.reserve(value.shape, ir.element_type(argument.type), batch)
+                memories[position] = MemRef.holding(value, batch)
+        return memories
+
+
+def _for_all_steps(total: Array | MemRef, behind: int) -> Array | MemRef:
+    """Without the axis of the steps, which have all added to it."""
+    if isinstance(total, MemRef) or len(total.batch) <= behind:
+        return total
+    if total.batch[0] > 1:
+        attempts.refuse()
+    return total.move(lambda data: data[0, ...], total.rank)
 
 
 class Names(NamedTuple):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp import dtypes, promises
+from pyopt.interp import dtypes, promises, rounding
 from pyopt.interp.array import Array, Data, Trap, Unsupported, broadcast, check_same_shape, either
 from pyopt.interp.frame import Frame
 from pyopt.interp.rules import RULES, Rule
@@ -19,6 +20,13 @@ Function = Callable[..., Any]
 def elementwise(kind: type[ir.Operation], function: Function, *, unsigned: bool = False, exact: bool = False) -> None:
     """Make a NumPy function of the operands the meaning of an op. See `elementwise_rule`."""
     RULES.entries[kind] = Rule(lambda op: elementwise_rule(op, function, unsigned=unsigned, exact=exact), "batched")
+
+
+def fused_rule(op: ir.Operation) -> Callable[[Frame], Array | list[Array]]:
+    """`a * b + c`, rounded once."""
+    element = ir.element_type(op.results[0].type)
+    assert isinstance(element, ir.FloatType)
+    return elementwise_rule(op, partial(rounding.fused_multiply_add, element))
 
 
 def elementwise_rule(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pyopt.interp.array import Array, Data, Trap
+from pyopt.interp.array import Array, Data, Ints, Trap
 from pyopt.interp.attempts import Attempt, Retry, clock, current
 from pyopt.interp.places import Place
 
@@ -24,6 +24,7 @@ class _Access(NamedTuple):
     place: Place
     is_write: bool
     steps: Data
+    summed: Ints
 
 
 class _Log:
@@ -48,20 +49,20 @@ class Watch:
     def forget(self) -> None:
         """All that has happened so far comes before all that follows, as at a barrier."""
         self._logs: dict[Buffer, _Log] = {}
-        self._seen: dict[tuple[Buffer, object], bool] = {}
+        self._seen: dict[tuple[Buffer, object, Ints], bool] = {}
         self._weight = 0
 
     def enter(self, steps: Data | int) -> None:
         """The step that runs from now on, or that of each lane."""
         self.steps, self._seen = np.asarray(steps), {}
 
-    def see(self, buffer: Buffer, place: Place, *, is_write: bool) -> None:
-        """Call before each access."""
+    def see(self, buffer: Buffer, place: Place, summed: Ints, *, is_write: bool) -> None:
+        """Call before each access. It is one for all the steps along the axes in `summed`."""
         if buffer.born > self.born or not place.size:
             return
-        if (seen := self._seen.get(key := (buffer, place.key))) or seen == is_write:
+        if (seen := self._seen.get(key := (buffer, place.key, summed))) or seen == is_write:
             return
-        access = _Access(buffer, place, is_write, self.steps)
+        access = _Access(buffer, place, is_write, self.steps, summed)
         self._note(access)
         self._pass_on(access)
         self._seen[key] = is_write
@@ -72,7 +73,7 @@ class Watch:
 
     def _pass_on(self, access: _Access) -> None:
         if self.parent is not None:
-            self.parent.see(access.buffer, access.place, is_write=access.is_write)
+            self.parent.see(access.buffer, access.place, access.summed, is_write=access.is_write)
 
     def _lighten(self) -> None:
         for log in self._logs.values():
@@ -93,7 +94,7 @@ class Watch:
         log.waiting = []
 
     def _mark(self, log: _Log, access: _Access) -> None:
-        buffer, place, is_write, steps = access
+        buffer, place, is_write, steps, _ = access
         if place.active is None and not _covers(place, steps):
             if is_write:
                 raise self._race(buffer, place.bounds()[0], [1, _SEVERAL + 1])
@@ -162,6 +163,7 @@ class OrderWatch(Watch):
         super().__init__(str)
         self.attempt, self.steps = attempt, steps
         self._held: list[_Access] = []
+        self._all_steps = np.asarray(steps.size + 1)
 
     def finish(self) -> None:
         for access in self._held:
@@ -175,7 +177,8 @@ class OrderWatch(Watch):
     def _note(self, access: _Access) -> None:
         if access.is_write and (log := self._logs.get(access.buffer)) and log.is_incomplete:
             raise Retry(self.attempt)
-        super()._note(access)
+        is_for_all = self.attempt.behind + 1 in access.summed
+        super()._note(access._replace(steps=self._all_steps) if is_for_all else access)
 
     def _lighten(self) -> None:
         self.finish()

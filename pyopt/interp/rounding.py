@@ -11,10 +11,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from pyopt.interp.array import Data
+from pyopt import ir
+from pyopt.interp.array import Data, broadcast, compact
 
-_BELOW_A_SINGLES_TIE = (1 << 28) - 1
-"""The bits of a double that are zero wherever it is a tie for a narrower type."""
+_HALF = np.uint64(1 << 63)
+_TINY = 2.0**-120
+"""With a larger product, a sum below the normal range of a narrower type is exact as a double."""
 _SAFE = 2.0**480
 """Between this and its inverse, products of doubles and their errors neither overflow nor underflow."""
 
@@ -58,16 +60,25 @@ def _halves(data: Data) -> tuple[Data, Data]:
     return high, data - high
 
 
-def fused_multiply_add(a: Data, b: Data, c: Data) -> Data:
+def fused_multiply_add(element: ir.FloatType, a: Data, b: Data, c: Data) -> Data:
     """`a * b + c` as doubles that round to the type of the operands as the exact result would."""
-    if a.dtype == np.float64:
+    if element is ir.f64:
         return _fused_doubles(*np.broadcast_arrays(a, b, c))
+    shape, a, b = broadcast(a.shape, b.shape, c.shape), compact(a), compact(b)
     product = a.astype(np.float64) * b.astype(np.float64)  # exact
     total = np.asarray(product + c)
-    if (may_tie := total.view(np.int64) & _BELOW_A_SINGLES_TIE == 0).any():
+    beyond = total.view(np.uint64) << np.uint64(12 + element.encoding.fraction_bits)
+    may_tie = np.asarray(beyond == _HALF)
+    if _least(a) * _least(b) < _TINY:  # Among the subnormal numbers, ties lie elsewhere.
+        may_tie |= beyond == 0
+    if may_tie.any():
         product, c = (np.broadcast_to(data, total.shape)[may_tie] for data in (product, c))
         total[may_tie] = to_odd(*_sum_and_error(product, c))
-    return total
+    return total if total.shape == shape else np.broadcast_to(total, shape)
+
+
+def _least(data: Data) -> float:
+    return float(np.abs(data).min(initial=1, where=(data != 0) & (data == data)))
 
 
 def _fused_doubles(a: Data, b: Data, c: Data) -> Data:

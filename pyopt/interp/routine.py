@@ -11,7 +11,7 @@ from pyopt import ir
 from pyopt.decl import Effect, effects_of
 from pyopt.diagnostics import Error, Invalid, error_at
 from pyopt.interp import attempts, dtypes
-from pyopt.interp.array import Array, Diverged, Laned, Trap, Unsupported, Varying, batch_of, check_rank
+from pyopt.interp.array import Array, Diverged, Laned, Trap, Unsupported, Varying, batch_of, broadcast, check_rank
 from pyopt.interp.rules import RULES, Action, Rule
 from pyopt.ir import Block, Operation, Value
 
@@ -33,6 +33,11 @@ def located(op: Operation, fault: BaseException) -> Error:
 
 def rule_of(op: Operation) -> Rule:
     return RULES.find(op) or Rule(_refuse, "together")
+
+
+def unwrapped(op: Operation) -> Operation:
+    """The op whose rule does the work."""
+    return op.regions[0].blocks[0].ops[0] if op.regions and rule_of(op).tensors == "wrapped" else op
 
 
 def _refuse(op: Operation) -> Action:
@@ -91,12 +96,23 @@ class Step:
             fits = self.is_uniform and not any(batch_of(values[operand]) for operand in self.op.operands)
         if fits:
             try:
-                return self.action(frame)
+                return self._run_amid_sums(frame) if frame.sums else self.action(frame)
             except Diverged as divergence:
                 if divergence.values is not None:
                     attempts.cut_where_it_changes(divergence.values)
-        is_pure = self.is_pure and not any(isinstance(values[operand], Laned) for operand in self.op.operands)
+        is_pure = self.is_pure and self.op not in frame.sums
+        is_pure = is_pure and not any(isinstance(values[operand], Laned) for operand in self.op.operands)
         return frame.each_lane(lambda lane: self.results(self.action(lane), lane), is_pure=is_pure)
+
+    def _run_amid_sums(self, frame: Frame) -> object:
+        """Such a batch is too large for a value that differs along all its axes, so each is measured."""
+        if self.op in frame.sums:
+            with attempts.summing(frame.sums[self.op]):
+                return self.action(frame)
+        batch = broadcast(*[batch_of(frame.values[operand]) for operand in unwrapped(self.op).operands])
+        for result in self.op.results:
+            attempts.check_size(batch, result.type.shape if isinstance(result.type, ir.VectorType) else ())
+        return self.action(frame)
 
     def results(self, outcome: Any, frame: Frame) -> Sequence[object]:
         """What a rule has returned, as one value for each result."""
@@ -147,8 +163,7 @@ class Routine:
             return [value for value in tensors if not (moves and last_users.get(value) is op)]
 
         for op, step in steps.items():
-            user = op.regions[0].blocks[0].ops[0] if step.rule.tensors == "wrapped" else op
-            if (tensors := rule_of(user).tensors) != "read":
+            if (tensors := rule_of(user := unwrapped(op)).tensors) != "read":
                 step.shared = kept(op, user.operands, moves=tensors == "moved")
         self.shared = kept(terminator, self.outputs, moves=terminator is not None)
 

@@ -53,15 +53,16 @@ class Limits:
         ]
         # Straight-line code may keep many values alive.
         self.lanes = MOST_LANE_ELEMENTS // max(*sizes, (sum(sizes) + len(types)) // 64, 1)
-        self.steps = [self.lanes] * rank
+        self.steps = [MOST_LANE_ELEMENTS] * rank
         """The most steps of each loop that are worth a try."""
 
 
 class Schedule:
     """Gives boxes, each with whether to `attempt` it or to run its steps in order. Those that fail come again, cut."""
 
-    def __init__(self, frame: Frame, counts: Ints, limits: Limits | None) -> None:
-        self.frame, self.limits = frame, limits
+    def __init__(self, frame: Frame, counts: Ints, limits: Limits | None, *, sums: bool = False) -> None:
+        """Steps that are `sums` add no lanes to the largest values."""
+        self.frame, self.limits, self._sums = frame, limits, sums
         self._pending = [Box((0,) * len(counts), counts)] if all(counts) else []
         may_batch = frame.machine.settings.shortcuts and len(frame.batch) + len(counts) <= _MOST_AXES
         self._failures = 0 if may_batch else _MOST_FAILURES
@@ -82,7 +83,8 @@ class Schedule:
         # A loop that must pass the limit on steps should do so at the step where it would.
         if self.limits is None or self._failures >= _MOST_FAILURES or prod(sizes) > machine.settings.max_steps:
             return (1,) * len(sizes)
-        room, fitted = self.limits.lanes // prod(self.frame.batch), []
+        lanes = prod(self.frame.batch_without(axis for axes in self.frame.sums.values() for axis in axes))
+        room, fitted = sizes[0] if self._sums else self.limits.lanes // lanes, []
         for size, most in zip(sizes[::-1], self.limits.steps[::-1], strict=True):
             fitted.append(max(min(size, most, room), 1))
             room //= fitted[-1]

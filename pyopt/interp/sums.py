@@ -15,7 +15,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.interp import dtypes, rounding
-from pyopt.interp.array import Array, Data, Ints, either
+from pyopt.interp.array import Array, Data, Ints, broadcast, either
 from pyopt.interp.frame import Frame
 
 UFUNCS: dict[str, np.ufunc] = {
@@ -66,7 +66,7 @@ def combine(kind: str, first: Array, second: Array, element: ir.Type) -> Array:
 
 def multiply_add(frame: Frame, lhs: Array, rhs: Array, acc: Array, element: ir.FloatType) -> Array:
     """`lhs * rhs + acc`, rounded once."""
-    total = rounding.fused_multiply_add(*[dtypes.signed(array.data, element) for array in (lhs, rhs, acc)])
+    total = rounding.fused_multiply_add(element, *[dtypes.signed(array.data, element) for array in (lhs, rhs, acc)])
     if noise := frame.machine.noise:
         total = noise.rounded(total, element)
     return Array(dtypes.cast(total, element), either(lhs.undefined, rhs.undefined, acc.undefined), acc.rank)
@@ -99,6 +99,20 @@ def reduce(frame: Frame, kind: str, terms: Array, axes: Sequence[int], acc: Arra
     if acc is None:
         return Array(dtypes.cast(total, element), undefined, terms.rank - len(over))
     return Array(dtypes.cast(total, element), either(undefined, acc.undefined), acc.rank)
+
+
+def contract_steps(
+    frame: Frame, lhs: Array, rhs: Array, axes: Sequence[int], acc: Array, element: ir.Type, lanes: Ints
+) -> Array:
+    """Like `contract`, with negative `axes`, but also over those axes of the batch, counted from its end."""
+    if not lanes:
+        return contract(frame, lhs, rhs, axes, acc, element)
+    depth, behind = len(frame.batch), [-lhs.rank - axis for axis in lanes]
+    steps = tuple(size if depth - at in lanes else 1 for at, size in enumerate(frame.batch))
+    where = tuple(depth - axis for axis in lanes)
+    start = acc.spread(broadcast(acc.batch, (1,) * depth)).move(lambda data: data.squeeze(where), acc.rank)
+    total = contract(frame, lhs.spread(broadcast(lhs.batch, steps)), rhs, [*behind, *axes], start, element)
+    return total.move(lambda data: np.expand_dims(data, where), acc.rank)
 
 
 def contract(frame: Frame, lhs: Array, rhs: Array, axes: Sequence[int], acc: Array, element: ir.Type) -> Array:

@@ -10,6 +10,9 @@ BINARY = ("addi", "subi", "muli", "xori", "maxsi", "minui", "andi")
 RARE = ("shli %s overflow<nsw>", "addi %s overflow<nuw>", "muli %s overflow<nsw>", "shrui %s", "remsi %s")
 DOUBLE = """{indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
   iterator_types = ["parallel", "parallel"]}"""
+SQUARE = "tensor<3x3xi32>"
+PRODUCT = """{indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>,
+  affine_map<(i, j, k) -> (i, j)>], iterator_types = ["parallel", "parallel", "reduction"]}"""
 
 
 class Program:
@@ -19,6 +22,7 @@ class Program:
         self.random = random.Random(seed)
         self.lines = [f"%c{n} = arith.constant {n} : index" for n in range(SIZE + 1)]
         self.lines.append("%one = arith.constant 1 : i32")
+        self.lines.append("%spare = memref.alloc() : memref<3xi32>")
         self.counters, self.numbers, self.memrefs = [], ["%one"], ["%a", "%b"]
         self.count = 0
         tensor = self.loop("%t", self.random.randint(1, 3))
@@ -77,6 +81,7 @@ class Program:
     def statements(self, tensor, depth, *, updates=True):
         kinds = [self.arithmetic, self.load, self.load, self.store, self.extract, self.copy_tile, self.copy_vector]
         kinds += [self.scratch, self.insert, self.insert_tile, self.insert_vector, self.branch]
+        kinds += [self.add_tile, self.add_vector, self.add_in_memory, self.reuse] * 2
         parts = [self.random.choice(kinds) for _ in range(self.random.randint(depth == 0, 1 if depth else 3))]
         if depth:
             parts.insert(self.random.randint(0, len(parts)), lambda tensor: self.loop(tensor, depth))
@@ -208,3 +213,54 @@ class Program:
 
     def insert_vector(self, tensor):
         return self.emit(self.transfer(self.random.choice([tensor, "%u"]), TENSOR, tensor, TENSOR, f"-> {TENSOR}"))
+
+    def reuse(self, tensor):
+        """A buffer from outside the loops, which a step mostly writes before it reads."""
+        places = [self.random.choice(["%c0", "%c0", "%c0", "%c1"]) for _ in range(2)]
+        self.arithmetic(tensor)
+        self.lines.append(f"memref.store {self.number()}, %spare[{places[0]}] : memref<3xi32>")
+        self.numbers.append(self.emit(f"memref.load %spare[{places[1]}] : memref<3xi32>"))
+        self.store(tensor)
+
+    def squares(self):
+        """The boxes of the operands of a product. That of the result ignores a counter or two."""
+        rows, columns, depth = (
+            [*self.counters, "%c1", "%c2"][position] for position in self.random.sample(range(3), 3)
+        )
+        rows, columns, depth = (self.emit(f"arith.muli {at}, %c3 : index") for at in (rows, columns, depth))
+        return f"[{rows}, {depth}]", f"[{depth}, {columns}]", f"[{rows}, {columns}]"
+
+    def add_tile(self, tensor):
+        *_, box = boxes = [f"{point} [3, 3] [1, 1]" for point in self.squares()]
+        sources = zip(("%u", "%u", tensor), boxes, strict=True)
+        a, b, c = (self.emit(f"tensor.extract_slice {whole}{at} : {TENSOR} to {SQUARE}") for whole, at in sources)
+        total = self.emit(f"linalg.matmul ins({a}, {b} : {SQUARE}, {SQUARE}) outs({c} : {SQUARE}) -> {SQUARE}")
+        return self.emit(f"tensor.insert_slice {total} into {tensor}{box} : {SQUARE} into {TENSOR}")
+
+    def add_in_memory(self, tensor):
+        if self.chance(0.5):
+            self.lines.append(self.product(self.memref(), MEMREF))
+            return
+        boxes = zip((self.memref(), "%a", "%b"), self.squares(), strict=True)
+        a, b, c = (
+            self.emit(f"memref.subview {whole}{at} [%c3, %c3] [%c1, 1] : {MEMREF} to {VIEW}") for whole, at in boxes
+        )
+        self.lines.append(f"linalg.matmul ins({a}, {b} : {VIEW}, {VIEW}) outs({c} : {VIEW})")
+
+    def product(self, target, type):
+        points, square = self.squares(), "vector<3x3xi32>"
+        sources = zip((("%u", TENSOR), ("%u", TENSOR), (target, type)), points, strict=True)
+        a, b, c = (self.emit(f"vector.transfer_read {whole}{at}, %one : {of}, {square}") for (whole, of), at in sources)
+        if self.chance(0.3):
+            row, column = (self.emit(f"vector.extract {one}[1] : vector<3xi32> from {square}") for one in (a, b))
+            text = f"vector.outerproduct {row}, {column}, {c} : vector<3xi32>, vector<3xi32>"
+        else:
+            text = f"vector.contract {PRODUCT} {a}, {b}, {c} : {square}, {square} into {square}"
+            if self.chance(0.4):
+                bounds = ", ".join(self.random.choice(["%c2", "%c3", *self.counters]) for _ in range(3))
+                mask = self.emit(f"vector.create_mask {bounds} : vector<3x3x3xi1>")
+                text = f"vector.mask {mask} {{ {text} }} : vector<3x3x3xi1> -> {square}"
+        return f"vector.transfer_write {self.emit(text)}, {target}{points[2]} : {square}, {type}"
+
+    def add_vector(self, tensor):
+        return self.emit(self.product(tensor, TENSOR))

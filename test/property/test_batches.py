@@ -44,6 +44,7 @@ def test_batches_agree_with_the_plain_run(is_cramped, monkeypatch):
     kept, keep = [], attempts.Attempt.keep
     monkeypatch.setattr(attempts.Attempt, "keep", lambda attempt: kept.append(keep(attempt)))
     monkeypatch.setattr(loops, "FEWEST_SCALAR_STEPS", 0)
+    monkeypatch.setattr(loops, "FEWEST_SUMMED_STEPS", 0)
     if is_cramped:
         monkeypatch.setattr(attempts, "MOST_ELEMENTS", 300)
         monkeypatch.setattr(schedule, "MOST_LANE_ELEMENTS", 40)

@@ -56,6 +56,40 @@ def test_a_lowered_matmul_runs_fewer_ops_than_it_has_tiles(pipeline, ops_run):
     assert len(ops_run) < 31 * 16
 
 
+@pytest.mark.parametrize("lowering", ["cse", "vectorize", "one-shot-bufferize", "vectorize,one-shot-bufferize"])
+@pytest.mark.parametrize("order", ["0,1,2", "2,0,1"])
+def test_a_reduction_loop_of_products_is_one_contraction(order, lowering, ops_run):
+    module = pyopt.parse(MATMUL)
+    module.apply(f"tile{{tile-sizes=2,2,2 interchange={order}}},{lowering}")
+    np.testing.assert_array_equal(module.call("f", A, B)[0], A + A @ B)
+    assert len(ops_run) < 31
+
+
+def test_each_step_of_a_narrow_sum_still_rounds():
+    module = pyopt.parse(MATMUL.replace("f32", "f16"))
+    module.apply("tile{tile-sizes=2,2,1}")
+    start = np.full((62, 62), 2048, np.float16)
+    assert (module.call("f", start, start * 0 + 2.0**-12)[0] == 2048).all()
+
+
+@pytest.mark.parametrize(("read", "is_batched"), [("%c0", True), ("%c1", False)])
+def test_steps_that_reuse_a_buffer_get_one_each(read, is_batched, ops_run):
+    text = f"""func.func @f(%m: memref<64xi32>) {{ {CONSTANTS}
+      %spare = memref.alloc() : memref<2xi32>
+      scf.for %i = %c0 to %c64 step %c1 {{
+        %x = vector.load %m[%i] : memref<64xi32>, vector<1xi32>
+        vector.store %x, %spare[%c0] : memref<2xi32>, vector<1xi32>
+        %y = vector.load %spare[{read}] : memref<2xi32>, vector<1xi32>
+        vector.store %x, %spare[%c1] : memref<2xi32>, vector<1xi32>
+        vector.store %y, %m[%i] : memref<64xi32>, vector<1xi32>
+      }}
+      return
+    }}"""
+    (found,) = run(text, np.arange(64, dtype=np.int32))
+    assert found.tolist() == (list(range(64)) if is_batched else [None, *range(63)])
+    assert (len(ops_run) < 64) == is_batched
+
+
 def test_steps_that_must_go_in_order_do_not_copy_the_tensor():
     text = f"""func.func @f(%t: T) -> T {{ {CONSTANTS}
       %r = scf.for %i = %c1 to %c64 step %c1 iter_args(%x = %t) -> T {{

@@ -33,6 +33,7 @@ from pyopt.interp import (
     Trap,
     Unsupported,
     Varying,
+    attempts,
     control,
     dtypes,
     prepared,
@@ -40,6 +41,7 @@ from pyopt.interp import (
     semantics,
     sums,
 )
+from pyopt.interp.accumulators import Adds, may_regroup, role
 from pyopt.interp.array import Ints, batch_of, broadcast
 from pyopt.interp.schedule import Box
 from pyopt.validate.sizes import Ties, ties
@@ -263,17 +265,23 @@ def structured(op: linalg.StructuredOp) -> Action:
         if is_unread[position]:
             operand.check_access()
             return Array.poison(operand.shape + operand.buffer.data.shape[1:], operand.buffer.data.dtype)
-        return operand.read(frame.active, copy=len(inits) > 1 or bool(op.results))
+        with attempts.summing(frame.sums.get(op, ()) if position >= first_init else ()):
+            return operand.read(frame.active, copy=len(inits) > 1 or bool(op.results))
 
     def run(frame: Frame) -> list[Array]:
         given = frame.all(values)
         batch = _common_batch(body, given, frame) if frame.batch else ()
         operands = [contents(position, operand, frame) for position, operand in enumerate(given)]
         shapes = [operand.shape if shaped else () for operand, shaped in zip(operands, is_shaped, strict=True)]
+        outputs = batch
+        if op in frame.sums:
+            distinct = frame.batch_without(frame.summed(op, given[-1]))
+            steps = tuple(size if kept == 1 else 1 for size, kept in zip(frame.batch, distinct, strict=True))
+            outputs = tuple(map(min, batch := broadcast(batch, steps), distinct))
         for element, shape in zip(elements, shapes[first_init:], strict=True):
-            frame.reserve(shape, element, batch)
+            frame.reserve(shape, element, outputs)
         if batch:
-            operands[first_init:] = [init.spread(batch) for init in operands[first_init:]]
+            operands[first_init:] = [init.spread(outputs) for init in operands[first_init:]]
             operands = [
                 Array(one.data, one.undefined) if shaped else one
                 for one, shaped in zip(operands, is_shaped, strict=True)
@@ -297,6 +305,13 @@ def structured(op: linalg.StructuredOp) -> Action:
         return results if op.results else []
 
     return run
+
+
+@role
+def structured_role(op: linalg.StructuredOp) -> Adds | None:
+    body = Body(op.body, len(op.inputs))
+    adds = [output.kind for output in body.outputs] == ["add"] and body.only_computes
+    return Adds(op.inits[0]) if adds and may_regroup(ir.element_type(op.inits[0].type)) else None
 
 
 @semantics(lanes="batched")

@@ -9,10 +9,22 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import vector
-from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, either, elementwise, rounding, semantics
+from pyopt.interp import (
+    Action,
+    Array,
+    Data,
+    Frame,
+    Unsupported,
+    dtypes,
+    either,
+    prepared,
+    semantics,
+)
+from pyopt.interp.accumulators import Reshapes, role
 from pyopt.interp.array import Ints, check_same_shape, checked_indices, lifted
 from pyopt.interp.bits import repacked
 from pyopt.interp.places import elements
+from pyopt.interp.pointwise import fused_rule
 from pyopt.interp.runner import format_number
 
 _PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
@@ -30,6 +42,11 @@ def broadcast(op: vector.BroadcastOp, frame: Frame) -> Array:
 @semantics(lanes="batched")
 def shape_cast(op: vector.ShapeCastOp, frame: Frame) -> Array:
     return frame[op.source].reshaped(op.result.type.shape)
+
+
+@role
+def shape_cast_role(op: vector.ShapeCastOp) -> Reshapes:
+    return Reshapes(op.source)
 
 
 @semantics(lanes="batched")
@@ -146,7 +163,9 @@ def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
     raise Unsupported("scalable vectors cannot be run")
 
 
-elementwise(vector.FMAOp, rounding.fused_multiply_add)
+@prepared(lanes="batched")
+def multiply_add(op: vector.FMAOp) -> Action:
+    return fused_rule(op)
 
 
 def _text(data: Data, undefined: Data, *, unsigned: bool) -> str:

@@ -12,7 +12,8 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.dialects.arith.build import combiner_named
 from pyopt.dialects.vector.semantics.masks import maskable, select
-from pyopt.interp import Array, Data, Frame, Unsupported, dtypes, promises, semantics, sums
+from pyopt.interp import Array, Data, Frame, Unsupported, attempts, dtypes, promises, semantics, sums
+from pyopt.interp.accumulators import Adds, may_regroup, role
 from pyopt.interp.array import Ints, broadcast
 
 
@@ -67,7 +68,13 @@ def outer_product(op: vector.OuterProductOp, frame: Frame, mask: Data | None = N
     lhs, rhs, element = frame[op.lhs], frame[op.rhs], op.result.type.element
     lhs, rhs = lhs.reshaped(lhs.shape + (1,) * rhs.rank), rhs.with_rank(1 + rhs.rank)
     acc = dtypes.poison(op.result.type) if op.acc is None else frame[op.acc]
-    if op.acc is not None and op.kind.value == "add" and isinstance(element, ir.FloatType):
+    if lanes := frame.summed(op, acc):
+        result = sums.contract_steps(frame, lhs, rhs, [], acc, element, lanes)
+        if mask is not None and any(
+            axis + acc.rank <= mask.ndim and mask.shape[-axis - acc.rank] > 1 for axis in lanes
+        ):
+            attempts.refuse()
+    elif op.acc is not None and op.kind.value == "add" and isinstance(element, ir.FloatType):
         result = sums.multiply_add(frame, lhs, rhs, acc, element)
     else:
         result = sums.combine("mul", lhs, rhs, element)
@@ -104,15 +111,26 @@ def contract(op: vector.ContractionOp, frame: Frame, mask: Data | None = None) -
         factor = factor.reshaped(tuple(size if loop in loops else 1 for loop, size in enumerate(sizes)))
         factors.append(dtypes.converted(factor, source, target))
     acc, summed = _in_loop_order(frame[op.acc], kept), [loop for loop in range(len(sizes)) if loop not in kept]
-    rank = len(sizes)
+    rank, lanes = len(sizes), frame.summed(op, acc)
     shadows = [_shadow(mask, loops, rank) for loops in op.operand_loops]
     if op.kind.value == "add" and (mask is None or _is_box(mask, rank)):
         zero = Array(np.zeros((), dtypes.dtype_of(target)))
         lhs, rhs = (select(shadow, factor, zero) for shadow, factor in zip(shadows, factors, strict=False))
         axes = [loop - rank for loop in summed]
-        total = sums.contract(frame, lhs, rhs, axes, acc, target)
-        result = select(None if shadows[2] is None else shadows[2].squeeze(tuple(axes)), total, acc)
+        total = sums.contract_steps(frame, lhs, rhs, axes, acc, target, lanes)
+        if (used := shadows[2]) is not None:
+            steps = tuple(-rank - axis for axis in lanes if rank + axis <= used.ndim)
+            used = np.asarray(used.any(steps, keepdims=True)).squeeze(tuple(axes))
+        result = select(used, total, acc)
     else:
+        if lanes:
+            attempts.refuse()
         frame.reserve(sizes, target, broadcast(factors[0].batch, factors[1].batch))
         result = _reduce(op, sums.combine("mul", factors[0], factors[1], target), summed, acc, mask, frame)
     return result.permuted([sorted(kept).index(loop) for loop in kept])
+
+
+@role
+def product_role(op: vector.ContractionOp | vector.OuterProductOp) -> Adds | None:
+    adds = op.kind.value == "add" and may_regroup(ir.element_type(op.result.type))
+    return Adds(op.acc) if adds and op.acc is not None else None

@@ -36,7 +36,7 @@ class Noise:
     """Runs `2n` and `2n + 1` err in opposite directions, so a value at a threshold is seen on both sides of it."""
 
     def __init__(self, run: int, *, drops_overflows: bool = False, is_literal: bool = False) -> None:
-        """With `drops_overflows`, what overflows or nearly does is undefined.
+        """With `drops_overflows`, what overflows or nearly does is undefined. A sum that may overflow always is.
 
         Noise that `is_literal` has the errors of the program as it is written, and not also those of its rewrites.
         """
@@ -130,19 +130,20 @@ class Noise:
         error = (magnitude + sqrt(count) * size) / 2
         if (unit := dtypes.epsilon(element)) * count > 2:
             error = error + np.nan_to_num(size / magnitude * size * (1 - 2 / (unit * count))) / (2 * unit)
-        if not self._is_literal and (is_whole := (total == np.rint(total)) & (magnitude == np.rint(magnitude))).any():
+        if not self._is_literal and ((total == np.rint(total)) & (magnitude == np.rint(magnitude))).any():
             # Whole numbers add exactly up to a limit, which a random walk to the total is sure to stay below.
             limit = 2 / unit
             stays_below = (magnitude <= limit) | (limit * (limit - size) > 10 * sum_of(np.square))
+            is_whole = sum_of(lambda terms: (terms == np.rint(terms)).astype(terms.dtype)) == sum_of(np.ones_like)
             error = error * ~(is_whole & stays_below)
         is_finite = np.isfinite(error)
         roughness = float(np.sum(error, where=is_finite)) / (float(np.sum(size, where=is_finite)) or np.inf)
         self._roughness[element] = max(self._roughness.get(element, 1), min(roughness, count))
         self.roundings[element] += count * total.size
-        undefined = None
-        if self._drops_overflows:
+        undefined, most = None, dtypes.largest(element) / (_HEADROOM if self._drops_overflows else 1)
+        if not magnitude.max(initial=0) <= most:
             finite_part = sum_of(lambda terms: np.where(np.isfinite(terms), np.abs(terms), 0))
-            undefined = self._overflows(np.asarray(~(finite_part <= dtypes.largest(element) / _HEADROOM)))
+            undefined = self._overflows(np.asarray(~(finite_part <= most)))
         return self._moved(total, np.asarray(error), element), undefined
 
     def multiplied(self, total: Data, sum_of: SumOf, count: int, element: ir.FloatType) -> tuple[Data, Data | None]:

@@ -133,7 +133,7 @@ class Baseline:
         """Whether `new` computes what `old` does. Either may be the original."""
         try:
             for version in (old, new):
-                self.subject.interface.call_of(version.function)
+                self.subject.interface.call_of(version)
         except Unchecked as reason:
             return reason
         judge = _Judge(self.subject, old, new, self.options.settings.max_memory)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.interp import Array, dtypes
 from pyopt.interp.calling import Outputs, arguments_of, array_shape, scalar_of
 from pyopt.validate.verdicts import Unchecked
+from pyopt.validate.version import Version
 
 _BUFFER_VIEW = ir.OpaqueType("!hal.buffer_view")
 _MEMREFS = ir.MemRefType | ir.UnrankedMemRefType
@@ -40,11 +42,21 @@ def _stands_for(new: ir.Type, old: ir.Type, *, is_result: bool) -> bool:
     )
 
 
+def _returned_argument(function: FunctionLike, position: int) -> int | None:
+    """The memref argument that a result is, if the function has one block."""
+    (entry, *others), value = function.region.blocks, None
+    if not others and entry.last is not None and position < len(entry.last.operands):
+        value = entry.last.operands[position]
+    while value is not None and value.producer is not None and value.producer.name == "memref.cast":
+        value = value.producer.operands[0]
+    return value.position if value is not None and value.producer is None and isinstance(value.type, _MEMREFS) else None
+
+
 class Call(NamedTuple):
     """How one version takes the arguments of the first, and gives its outputs."""
 
-    labels: dict[str, str | None]
-    """What the first version calls an output of this one; None for a buffer that was a tensor argument."""
+    sources: dict[str, str]
+    """For each result and memref argument of the first version, the output of this one that holds it."""
     filled: list[tuple[str, ir.Type]]
     """The results that this version writes into further arguments, of these types."""
 
@@ -58,8 +70,8 @@ class Call(NamedTuple):
         return [*arrays, *buffers]
 
     def outputs(self, own: Outputs) -> Outputs:
-        renamed = ((self.labels.get(label, label), output) for label, output in own.items())
-        return {label: output for label, output in renamed if label is not None}
+        renamed = {label: own[source] for label, source in self.sources.items() if source in own}
+        return renamed | {label: one for label, one in own.items() if not label.startswith(("result", "argument"))}
 
 
 class Interface:
@@ -68,29 +80,46 @@ class Interface:
     def __init__(self, function: FunctionLike) -> None:
         self.inputs = [value.type for value in arguments_of(function)]
         self.results = _result_types(function)
+        self._calls: WeakKeyDictionary[Version, Call] = WeakKeyDictionary()
+        self._returned_arguments: dict[int, int] = {}
+        """The results that some version has taken from an argument, so that a later one may leave them there."""
 
-    def call_of(self, function: FunctionLike) -> Call:
+    def call_of(self, version: Version) -> Call:
         """Raises `Unchecked` if the signature has changed in another way than bufferization or an ABI changes it."""
+        if version not in self._calls:
+            call = self._fit(version.function, {}) or self._fit(version.function, self._returned_arguments)
+            if call is None:
+                raise ChangedType(f"its type has changed to {version.function.signature}")
+            self._calls[version] = call
+        return self._calls[version]
+
+    def _fit(self, function: FunctionLike, dropped: dict[int, int]) -> Call | None:
         inputs, results = [value.type for value in arguments_of(function)], _result_types(function)
-        count = len(self.inputs)
-        buffers, returned = list(enumerate(inputs))[count:], list(enumerate(results))
-        labels: dict[str, str | None] = {}
-        filled = []
-        fits = len(inputs) >= count and len(buffers) + len(returned) == len(self.results)
-        for position, (new, old) in enumerate(zip(inputs, self.inputs, strict=False)):
-            fits &= _stands_for(new, old, is_result=False)
-            labels[f"argument {position}"] = f"argument {position}" if isinstance(old, _MEMREFS) else None
-        for position, old in enumerate(self.results if fits else ()):
+        buffers, returned = list(enumerate(inputs))[len(self.inputs) :], list(enumerate(results))
+        if len(inputs) < len(self.inputs) or len(buffers) + len(returned) + len(dropped) != len(self.results):
+            return None
+        if not all(_stands_for(new, old, is_result=False) for new, old in zip(inputs, self.inputs, strict=False)):
+            return None
+        call = Call({}, [])
+        for position, old in enumerate(self.results):
             label = f"result {position}"
-            if buffers and isinstance(buffers[0][1], _MEMREFS) and _stands_for(buffers[0][1], old, is_result=True):
+            if position in dropped and isinstance(inputs[dropped[position]], _MEMREFS):
+                call.sources[label] = f"argument {dropped[position]}"
+            elif buffers and isinstance(buffers[0][1], _MEMREFS) and _stands_for(buffers[0][1], old, is_result=True):
                 at, type = buffers.pop(0)
-                labels[f"argument {at}"] = label
-                filled.append((label, type))
+                call.sources[label] = f"argument {at}"
+                call.filled.append((label, type))
             elif returned and _stands_for(returned[0][1], old, is_result=True):
-                labels[f"result {returned.pop(0)[0]}"] = label
-        if not fits or buffers or returned:
-            raise ChangedType(f"its type has changed to {function.signature}")
-        return Call(labels, filled)
+                at, _ = returned.pop(0)
+                call.sources[label] = f"result {at}"
+                if (argument := _returned_argument(function, at)) is not None and argument < len(self.inputs):
+                    self._returned_arguments[position] = argument
+            else:
+                return None
+        # What is written into a buffer that was a tensor is nobody's concern.
+        memrefs = (f"argument {at}" for at, type in enumerate(self.inputs) if isinstance(type, _MEMREFS))
+        call.sources.update((label, label) for label in memrefs)
+        return call
 
 
 class ChangedType(Unchecked):

@@ -71,7 +71,7 @@ class Trial:
         return not all(np.isfinite(data).all() for data in floats)
 
     def arguments(self, version: Version) -> list[Array]:
-        call = self.subject.interface.call_of(version.function)
+        call = self.subject.interface.call_of(version)
         return call.arguments(self.arrays, lambda: self.run(self.subject.original).outputs)
 
     def run(self, version: Version, noise: Noise | None = None, max_steps: int | None = None) -> Run:
@@ -84,7 +84,7 @@ class Trial:
             run = version.run(arguments, settings, noise)
         finally:
             self.subject.work.add(version, 1 if noise is None else 2)
-        run = run._replace(outputs=self.subject.interface.call_of(version.function).outputs(run.outputs))
+        run = run._replace(outputs=self.subject.interface.call_of(version).outputs(run.outputs))
         if noise is None:
             version.runs[self.key] = run
         return run
@@ -118,7 +118,7 @@ class Comparison:
         has_curves = self.old.survey.has_curves or self.new.survey.has_curves
         if inputs.kind.is_extreme or (inputs.kind is values.CONSTANTS and has_curves):
             return Slack(_GROSS_SLACK, is_gross=True, forgives_nan=inputs.kind is not values.NANS)
-        return Slack(_ROUND_SLACK * inputs.kind.is_round)
+        return Slack(_ROUND_SLACK * inputs.kind.is_round, is_gross=inputs.kind is values.CONSTANTS)
 
     def mismatch(self) -> Mismatch | None:
         if self.got.overrun is not None and self.want.overrun is None:
@@ -151,7 +151,7 @@ class Comparison:
                 yield found
 
     def _cause_of_undefined(self, label: str, at: Ints) -> ir.Operation | None:
-        call = self.trial.subject.interface.call_of(self.new.function)
+        call = self.trial.subject.interface.call_of(self.new)
 
         def is_undefined(outputs: Outputs) -> bool:
             return bool(call.outputs(outputs)[label].array.mask[at])

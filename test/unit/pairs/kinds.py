@@ -305,6 +305,15 @@ RIGHT["factor moved into a product"] = tuple(
     )
 )
 
+RETURNED = """func.func @f(%m: memref<4xf32>, %x: f32) -> (memref<?xf32>, f32) {
+  linalg.fill ins(%x : f32) outs(%m : memref<4xf32>)
+  %r = memref.cast %m : memref<4xf32> to memref<?xf32>
+  return %r, %x : memref<?xf32>, f32
+}"""
+DROPPED = "(memref<?xf32>, f32)", "f32", "%r, %x : memref<?xf32>,", "%x :"
+edited(RIGHT, "returned argument dropped", RETURNED, *DROPPED)
+edited(WRONG, "returned argument dropped with its fill", RETURNED, *DROPPED, "linalg.fill", "//")
+
 PRINTS = """func.func private @printF32(f32)  func.func private @printNewline()  func.func private @rtclock() -> f64
 func.func @main() {
   %a = arith.constant 0.1 : f32  %b = arith.constant 0.7 : f32  %n = arith.constant 5 : i8

@@ -30,8 +30,8 @@ class CallGraph:
         self.recursive: set[Function] = set()
         """The functions that some function before them in `functions`, or they themselves, call."""
         self.functions = self._callees_first([op for op in inside if isinstance(op, Function)])
-        table = root if isinstance(root, SymbolTable) else root.enclosing(SymbolTable) or root
-        self._pinned = {name for op in table.walk() if op not in self.callee for name in _mentioned_symbols(op)}
+        self._table = root if isinstance(root, SymbolTable) else root.enclosing(SymbolTable) or root
+        self._pinned: set[str] | None = None
 
     def _callees_first(self, functions: Sequence[Function]) -> list[Function]:
         wanted, done, entered = set(functions), dict[Function, None](), set()
@@ -48,7 +48,10 @@ class CallGraph:
         return list(done)
 
     def is_pinned(self, function: Function) -> bool:
-        """Whether something other than these calls refers to it, so that its signature has to stay."""
+        """Whether something but these calls refers to it, so that its signature has to stay. Ask before any edit."""
+        if self._pinned is None:
+            others = (op for op in self._table.walk() if op not in self.callee)
+            self._pinned = {name for op in others for name in _mentioned_symbols(op)}
         return function.symbol in self._pinned
 
 

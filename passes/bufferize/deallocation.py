@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pyopt import ir
 from pyopt.analysis.aliases import base_buffer
-from pyopt.analysis.flow import flows_of
+from pyopt.analysis.flow import flows_of, owner_of
 from pyopt.decl import Branch, FunctionLike, Op
 from pyopt.dialects import bufferization, cf, func, memref
 from pyopt.dialects.func.base import Call, Return
@@ -16,13 +16,12 @@ from pyopt.ir import Block, Operation, Region, Value, types_of
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.walks import is_known, known_ops, ops_inside
 from pyopt.passes.bufferize import layouts
-from pyopt.passes.bufferize.calls import CallGraph
-from pyopt.passes.bufferize.lifetimes import Group, Groups, is_buffer
+from pyopt.passes.bufferize.lifetimes import Functions, Group, Groups, is_buffer
 from pyopt.passes.bufferize.ownership import Owners, Ownership, as_value
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 
-_ALLOCATING = (memref.AllocOp, bufferization.CloneOp, Call, func.CallIndirectOp)
+_ALLOCATING = (memref.AllocOp, memref.ReallocOp, bufferization.CloneOp, Call, func.CallIndirectOp)
 
 
 class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
@@ -33,19 +32,10 @@ class BufferDeallocationPipeline(Pass, name="buffer-deallocation-pipeline"):
     )
 
     def run(self, root: Operation, report: Report) -> None:
-        graph, rewriter = CallGraph(root), Rewriter(report)
-        arguments: dict[Operation | None, list[Group]] = {}
-
-        def callee_group(call: Call, position: int) -> Group | None:
-            known = arguments.get(graph.callee.get(call))
-            return known[position] if known else None
-
-        others = [op for op in (root, *known_ops(root)) if isinstance(op, FunctionLike)]
-        for function in dict.fromkeys([*graph.functions, *others]):
-            if function.entry is not None and _prepare(function, rewriter):
-                groups = Groups(function, callee_group)
-                arguments[function] = list(map(groups.of, function.entry.arguments))
-                _Deallocator(groups, rewriter).region(function.region)
+        functions, rewriter = Functions(root, calls_allocate=True), Rewriter(report)
+        for function in functions.in_order:
+            if _prepare(function, rewriter):
+                _Deallocator(functions.groups(function), rewriter).region(function.region)
 
 
 def _prepare(function: FunctionLike, rewriter: Rewriter) -> bool:
@@ -139,11 +129,17 @@ class _Deallocator:
         for position, operand in enumerate(last.operands) if not last.successors else ():
             if is_buffer(operand):
                 ownership = self.given[last, position] = owners.hand_over(operand, rewriter)
-                if isinstance(last, Return) and not self.groups.of(operand).frees:
+                if isinstance(last, Return) and not self.is_managed_by_hand(operand):
                     self.return_own_buffer(last, position, ownership)
         for group in list(owners.by_group):
             owners.free(group, rewriter)
         return set(last_use), handed
+
+    def is_managed_by_hand(self, buffer: Value) -> bool:
+        """Whether the input frees the buffers that this one may be, and so decides what the function returns."""
+        base = base_buffer(buffer)
+        is_foreign = isinstance(owner_of(base), FunctionLike | memref.GetGlobalOp | memref.AllocaOp)
+        return bool(self.groups.of(buffer).frees) and not is_foreign
 
     def return_own_buffer(self, op: Return, position: int, ownership: Ownership) -> None:
         buffer, rewriter = op.operands[position], self.rewriter

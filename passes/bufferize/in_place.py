@@ -63,6 +63,8 @@ class Plan:
         self.moved: dict[Use, str | None] = {}
         """Operands that get a new buffer: with the reason for the copy, or None if the elements are not needed."""
         self.carried: dict[Use, Carry] = {}
+        self.idle: set[Operation] = set()
+        """Insertions that put back what was there. Their buffer may be read-only."""
         self.snapshots: dict[Operation, str] = {}
         """The ops that must copy the buffer that they turn into a tensor, and why."""
         self._root, self._behaviour, self._flows, self._bounds = root, behaviour, Flows(), ValueBounds()
@@ -107,9 +109,9 @@ class Plan:
             self._not_taken.append((self.reads.end[region], self.reads.end[op] if is_exclusive else 0))
             outer = self._barrier, self._barrier_reason
             for block in blocks_in_order(region):
-                if block is not region.blocks[0] and block.first is not None:
+                if block is not region.blocks[0] and block.first is not None and region in self.reads.cyclic:
                     self._barrier = self.reads.start[block.first] - 1
-                    self._barrier_reason = "it comes from another block"
+                    self._barrier_reason = "it comes from another block, and the blocks form a loop"
                 self._block(block)
             self._barrier, self._barrier_reason = outer
             self._not_taken.pop()
@@ -185,6 +187,7 @@ class Plan:
         if isinstance(op, Subset) and op.whole is value:
             place = place.of_box(op, op.part if isinstance(op, SubsetInsertion) else value)
             if isinstance(op, SubsetInsertion) and self.home(op.part).place is place:
+                self.idle.update(() if home.storage.find().is_written or self._copies_before_writes else (op,))
                 return home
         reason = self._obstacle(op, position, home._replace(place=place))
         if not reason and any(self._may_overlap(home, other) for other in written):

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 
 from pyopt import ir
 from pyopt.analysis.flow import Flows, branch_targets, flows_of
-from pyopt.decl import AnyMemRef, Branch, Effect, Measurement, Op, SymbolUser, ViewLike
+from pyopt.decl import AnyMemRef, Branch, Effect, FunctionLike, Measurement, Op, SymbolUser, ViewLike
 from pyopt.dialects.func.base import Call, Return
 from pyopt.ir import Operation, Value
-from pyopt.ir.walks import blocks_of, ops_inside
+from pyopt.ir.walks import blocks_of, known_ops, ops_inside
 from pyopt.passes.bufferize.behaviour import is_tensor
+from pyopt.passes.bufferize.calls import CallGraph
 from pyopt.passes.bufferize.storage import describe
 
 _PLAIN_DATA = (ir.IntegerType, ir.IndexType, ir.FloatType, ir.ComplexType, ir.VectorType)
@@ -25,8 +26,8 @@ class Group:
 
     def __init__(self) -> None:
         self.frees: list[Operation] = []
-        self.exits: list[Operation] = []
-        """The terminators that take one of them."""
+        self.leaves: set[Operation | None] = set()
+        """The ops whose regions yield or return one of them."""
         self.escape = ""
         """Why their uses cannot all be seen, if so."""
         self.address_is_taken = False
@@ -37,12 +38,14 @@ class Group:
 class Groups:
     """It is good while the uses of buffers stay as they are."""
 
-    def __init__(self, function: Operation, kept_by_callee: Callable[[Call, int], Group | None] | None = None) -> None:
-        """With `kept_by_callee`, which gives the group of a callee's argument, calls return only new buffers."""
+    def __init__(
+        self, function: Operation, in_callee: Callable[[Call, int], Group | None], *, calls_allocate: bool
+    ) -> None:
+        """`in_callee` gives the group of a callee's argument. With `calls_allocate`, calls return only new buffers."""
         self._parents: dict[Value, Value] = {}
         self._groups: dict[Value, Group] = {}
         self._merges: list[Value] = []
-        self._callee_group, self._flows = kept_by_callee, Flows()
+        self._in_callee, self._calls_allocate, self._flows = in_callee, calls_allocate, Flows()
         self.ops = ops_inside(function, lambda op: not op.is_isolated)
         for op in self.ops:
             self._join_results(op)
@@ -87,7 +90,7 @@ class Groups:
             if is_buffer(target):
                 self._join([op.operands[position], target])
         taken = [operand for operand in op.operands if self.follows(operand)]
-        if not taken or (isinstance(op, Call) and self._callee_group):
+        if not taken or (isinstance(op, Call) and self._calls_allocate):
             return
         arguments = [argument for block in blocks_of(op) for argument in block.arguments]
         for value in (*op.results, *arguments):
@@ -105,11 +108,11 @@ class Groups:
         elif not is_buffer(operand) and (op.is_terminator or flows_of(op) or _crosses_blocks(operand, op)):
             group.escape = f"{describe(op)} takes a handle on it to another block"
         elif op.is_terminator:
-            group.exits.append(op)
+            group.leaves.update(() if op.successors else (parent,))
             if not isinstance(op, Return | Branch) and not self._flows.out_of(op, position):
                 group.escape = f"it leaves {describe(parent or op)}"
         elif isinstance(op, Call):
-            theirs = self._callee_group(op, position) if self._callee_group else None
+            theirs = self._in_callee(op, position)
             group.frees += [op] if theirs and theirs.frees else []
             group.escape = group.escape or (theirs.escape if theirs else "")
         elif op.own_effects() is not Effect.ANY and Effect.FREE in op.effects_on(position):
@@ -118,6 +121,32 @@ class Groups:
             group.escape = f"{describe(op)} keeps it"
         elif op.own_effects() is Effect.NONE and not isinstance(op, Measurement | ViewLike):
             group.address_is_taken |= any(result.type is ir.index for result in op.results)
+
+
+class Functions:
+    """The functions in `root` that have a body, callees first. What a callee frees or keeps counts in its callers."""
+
+    def __init__(self, root: Operation, *, calls_allocate: bool = False) -> None:
+        self._graph, self._calls_allocate = CallGraph(root), calls_allocate
+        self._arguments: dict[Operation, list[Group]] = {}
+        others = [op for op in (root, *known_ops(root)) if isinstance(op, FunctionLike)]
+        self.in_order = [each for each in dict.fromkeys([*self._graph.functions, *others]) if each.entry]
+
+    def groups(self, function: FunctionLike) -> Groups:
+        return self._learn(function, self._in_callee)
+
+    def _learn(self, function: FunctionLike, in_callee: Callable[[Call, int], Group | None]) -> Groups:
+        groups = Groups(function, in_callee, calls_allocate=self._calls_allocate)
+        self._arguments[function] = list(map(groups.of, function.entry.arguments if function.entry else ()))
+        return groups
+
+    def _in_callee(self, call: Call, position: int) -> Group | None:
+        callee = self._graph.callee.get(call)
+        if callee is None or callee.entry is None:
+            return None
+        if callee not in self._arguments:  # it is recursive, or outside the root
+            self._learn(callee, lambda call, position: None)
+        return self._arguments[callee][position]
 
 
 def _crosses_blocks(value: Value, user: Operation) -> bool:

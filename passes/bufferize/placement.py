@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from math import prod
 
 from pyopt import ir
 from pyopt.analysis.flow import is_inside
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import LoopLike, RegionBranch, Size
+from pyopt.decl import FunctionLike, LoopLike, RegionBranch, Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import memref
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value
-from pyopt.dialects.func.base import Return
 from pyopt.dialects.memref import build as buffers
 from pyopt.ir import Operation, Type
 from pyopt.ir.walks import known_ops
-from pyopt.passes.bufferize.lifetimes import Group, Groups
+from pyopt.passes.bufferize.lifetimes import Functions, Group
 from pyopt.passes.bufferize.storage import describe
-from pyopt.pipeline import FunctionPass, option
+from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
+
+
+def _allocations(root: Operation) -> Iterator[tuple[memref.AllocLike, Group]]:
+    functions = Functions(root)
+    for function in functions.in_order:
+        groups = functions.groups(function)
+        yield from ((op, groups.of(op.memref)) for op in known_ops(function) if isinstance(op, memref.AllocLike))
 
 
 def _is_sequential_loop(op: Operation | None) -> bool:
@@ -37,22 +45,20 @@ def _own_free(op: memref.AllocLike, group: Group) -> Operation | None:
     return frees[0] if frees else None
 
 
-class BufferLoopHoisting(FunctionPass, name="buffer-loop-hoisting"):
+class BufferLoopHoisting(Pass, name="buffer-loop-hoisting"):
     """Allocate once, before a sequential loop, the buffers that each step allocates and does not hand on."""
 
     def run(self, root: Operation, report: Report) -> None:
-        allocations = [op for op in known_ops(root) if isinstance(op, memref.AllocLike)]
-        if not (allocations := [op for op in allocations if _is_sequential_loop(op.parent_op)]):
-            return
-        groups, bounds, rewriter = Groups(root), ValueBounds(), Rewriter(report)
-        for op in allocations:
-            rewriter.attempt(op, lambda op, rewriter: _hoist(op, groups.of(op.memref), bounds, rewriter))
+        bounds, rewriter = ValueBounds(), Rewriter(report)
+        for op, group in _allocations(root):
+            if _is_sequential_loop(op.parent_op):
+                rewriter.attempt(op, partial(_hoist, group=group, bounds=bounds))
 
 
-def _hoist(op: memref.AllocLike, group: Group, bounds: ValueBounds, rewriter: Rewriter) -> None:
+def _hoist(op: memref.AllocLike, rewriter: Rewriter, group: Group, bounds: ValueBounds) -> None:
     free, loops = _own_free(op, group), list[Operation]()
     for outer in op.ancestors():
-        if not _is_sequential_loop(outer) or any(last.parent_op is outer for last in group.exits):
+        if not _is_sequential_loop(outer) or outer in group.leaves:
             break
         loops.append(outer)
     if not loops:
@@ -101,7 +107,7 @@ def _allocate_largest(op: memref.AllocLike, count: int, loop: Operation, rewrite
     return flat
 
 
-class PromoteBuffersToStack(FunctionPass, name="promote-buffers-to-stack"):
+class PromoteBuffersToStack(Pass, name="promote-buffers-to-stack"):
     """Put small buffers that do not outlive their function on the stack, outside any sequential loop."""
 
     max_alloc_size_in_bytes: int = option(default=1024, least=0, help="The largest buffer to promote.")
@@ -110,22 +116,22 @@ class PromoteBuffersToStack(FunctionPass, name="promote-buffers-to-stack"):
     )
 
     def run(self, root: Operation, report: Report) -> None:
-        if allocations := [op for op in known_ops(root) if isinstance(op, memref.AllocOp)]:
-            groups, rewriter = Groups(root), Rewriter(report)
-            for op in allocations:
-                rewriter.attempt(op, lambda op, rewriter: self.promote(op, groups.of(op.memref), rewriter))
+        rewriter = Rewriter(report)
+        for op, group in _allocations(root):
+            if isinstance(op, memref.AllocOp):
+                rewriter.attempt(op, partial(self.promote, group=group))
 
-    def promote(self, op: memref.AllocOp, group: Group, rewriter: Rewriter) -> None:
+    def promote(self, op: memref.AllocOp, rewriter: Rewriter, group: Group) -> None:
         self.check_size(op)
         free = _own_free(op, group)
-        if any(isinstance(last, Return) for last in group.exits):
+        if op.enclosing(FunctionLike) in group.leaves:
             raise Decline("the function may return it")
         # Lowered to branches, a loop gives no stack back, and the region of an op may end the buffer's life.
         place: Operation = op
         while isinstance(outer := place.parent_op, RegionBranch) and not (
             isinstance(outer, LoopLike) and outer.is_parallel
         ):
-            if outer.repeats and any(last.parent_op is outer for last in group.exits):
+            if outer.repeats and outer in group.leaves:
                 raise Decline(f"{describe(outer)} hands it on")
             if any(is_inside(operand, outer) for operand in op.operands):
                 raise Decline(f"its size is not known outside {describe(outer)}")

@@ -10,7 +10,7 @@ from pyopt.analysis.flow import Flows, branch_targets, may_repeat
 from pyopt.analysis.sizes import ValueBounds
 from pyopt.decl import Effect, LoopLike, ParallelUpdate, RegionBranch, Subset, SubsetInsertion
 from pyopt.ir import Block, Operation, Region, Value
-from pyopt.ir.dominance import reverse_postorder
+from pyopt.ir.dominance import reverse_postorder, successors
 from pyopt.passes.bufferize.behaviour import Behaviour, is_tensor, tensor_operands
 
 Use = tuple[Operation, int]
@@ -33,6 +33,11 @@ def blocks_in_order(region: Region) -> Sequence[Block]:
     return region.blocks if len(region.blocks) < 2 else reverse_postorder(region)
 
 
+def has_cycle(region: Region) -> bool:
+    order = {block: number for number, block in enumerate(blocks_in_order(region))}
+    return any(order[each] <= number for block, number in order.items() for each in successors(block))
+
+
 def parallel_updates(terminator: Operation) -> list[ParallelUpdate]:
     return terminator.walk(ParallelUpdate) if terminator.regions else []
 
@@ -44,6 +49,7 @@ class Reads:
         self._root, self._behaviour, self._flows, self._bounds = root, behaviour, flows, bounds
         self.start: dict[Operation, int] = {}
         self.end: dict[Operation | Region, int] = {}
+        self.cyclic: set[Region | None] = set()
         self._clock = 0
         self._uses: list[Use] = []
         self._reads: defaultdict[Value, list[Read]] = defaultdict(list)
@@ -74,6 +80,7 @@ class Reads:
             for block in region.blocks if op.is_terminator else blocks_in_order(region):
                 for inner in block.ops:
                     self._number(inner)
+            self.cyclic.update([region] if len(region.blocks) > 1 and has_cycle(region) else ())
             self.end[region] = self._clock = self._clock + 1
         if isinstance(op, LoopLike) and op.is_parallel and op.iter_args and op is not self._root:
             self._keep_shared_tensors(op)
@@ -129,7 +136,7 @@ class Reads:
         if op.successors:
             return Effect.NONE, [target for at, target in branch_targets(op) if at == position]
         effects = behaviour.effects_on(op, position)
-        if Effect.WRITE in effects and behaviour.summary_of(op) is None:
+        if Effect.WRITE in effects:
             return effects, ()
         return effects, [result for result in op.results if position in behaviour.aliased_operands(op, result)]
 
@@ -156,7 +163,7 @@ class Reads:
         home, found, op = value.block, None, user
         while op.parent is not home and op is not self._root and (outer := op.parent_op) is not None:
             if op.block.parent is home.parent:
-                return outer
+                return outer if home.parent in self.cyclic else found
             if (may_repeat(outer) or outer is self._root) and not outer.is_terminator:
                 found = outer
             op = outer

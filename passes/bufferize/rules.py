@@ -177,7 +177,8 @@ def copy_into_slice(op: tensor.InsertingSliceOp, source: Value, dest: Value, rew
 @rule
 def insert_slice(op: tensor.InsertSliceOp, rewriter: BufferRewriter) -> Sequence[Value]:
     dest = rewriter.operand(op, 1)
-    copy_into_slice(op, rewriter.buffer(op.source), dest, rewriter)
+    if op not in rewriter.plan.idle:
+        copy_into_slice(op, rewriter.buffer(op.source), dest, rewriter)
     return [dest]
 
 

@@ -42,12 +42,13 @@ class _SignaturePass(Pass):
 
     def run(self, root: Operation, report: Report) -> None:
         graph, rewriter = CallGraph(root), Rewriter(report)
+        pinned = set(filter(graph.is_pinned, graph.functions))
         for function in graph.functions:
             if function.entry and any(is_buffer(each) for last in returns_of(function) for each in last.operands):
                 try:
                     if symbol_visibility(function) == "public" and not self.modify_public_functions:
                         raise Decline("it is public; see modify-public-functions")
-                    if graph.is_pinned(function):
+                    if function in pinned:
                         raise Decline("something other than a call refers to it")
                     rewriter.location = function.location
                     self.change(function, graph.callers[function], rewriter)

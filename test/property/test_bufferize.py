@@ -161,7 +161,7 @@ class Writer:
         self.pool = outer | {WHOLE: [*outer[WHOLE], name]}
 
     def branches(self, depth):
-        """A loop of blocks, with a side path."""
+        """Blocks with a side path, and maybe a loop."""
         index, first, second, third, fourth = (self.name() for _ in range(5))
         outer = {type: list(values) for type, values in self.pool.items()}
         results = self.results(f"scf.execute_region -> ({PAIR}) {{")
@@ -174,7 +174,8 @@ class Writer:
         condition = self.emit(f"arith.cmpi ult, {index}, %n : index")
         self.lines.append(f"cf.cond_br {condition}, ^body, ^end({self.block(depth)})\n^body:")
         again, leave = self.block(depth).replace(":", ": index,"), self.block(depth)
-        self.lines.append(f"cf.cond_br %p, ^head({following}, {again}), ^end({leave})")
+        back = f"^head({following}, {again})" if self.rng.random() < 0.5 else f"^end({again.replace(' index,', '')})"
+        self.lines.append(f"cf.cond_br %p, {back}, ^end({leave})")
         self.lines.append(f"^end({third}: {WHOLE}, {fourth}: {WHOLE}):")
         self.lines.append(f"scf.yield {self.block(depth, [third, fourth])}\n}}")
         self.pool = outer | {WHOLE: outer[WHOLE] + results}

@@ -68,3 +68,24 @@ func.func @each_parallel_step_has_its_own(%m: memref<4xindex>) -> memref<2xindex
   linalg.fill ins(%c1 : index) outs(%returned : memref<2xindex>)
   return %returned : memref<2xindex>
 }
+
+func.func private @frees(%m: memref<4xf32>, %x: f32) -> f32 {
+  memref.dealloc %m : memref<4xf32>
+  return %x : f32
+}
+
+// CHECK-LABEL: func @freed_by_the_callee
+// CHECK:         scf.for
+// CHECK-NEXT:      memref.alloc
+// STACK-LABEL: func @freed_by_the_callee
+// STACK-NOT:     memref.alloca
+func.func @freed_by_the_callee(%x: f32, %n: index) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    // expected-remark @+1 {{may free it}}
+    %0 = memref.alloc() : memref<4xf32>
+    %1 = func.call @frees(%0, %x) : (memref<4xf32>, f32) -> f32
+  }
+  return %x : f32
+}

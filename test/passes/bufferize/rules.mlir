@@ -88,3 +88,15 @@ func.func @recursive(%t: tensor<4xi32>, %deeper: i1) -> tensor<4xi32> {
   }
   return %0 : tensor<4xi32>
 }
+
+// The collapse takes a copy, which must not be written back into the constant.
+// CHECK-LABEL: func @put_back
+// CHECK-NOT:     memref.copy %expand_shape
+func.func @put_back() -> tensor<2x3xi32> {
+  %t = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+  %0 = tensor.extract_slice %t[0, 1] [2, 2] [1, 1] : tensor<2x3xi32> to tensor<2x2xi32>
+  %1 = tensor.collapse_shape %0 [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
+  %2 = tensor.expand_shape %1 [[0, 1]] output_shape [2, 2] : tensor<4xi32> into tensor<2x2xi32>
+  %3 = tensor.insert_slice %2 into %t[0, 1] [2, 2] [1, 1] : tensor<2x2xi32> into tensor<2x3xi32>
+  return %3 : tensor<2x3xi32>
+}

@@ -22,7 +22,7 @@ from pyopt.interp import (
     semantics,
     shapes,
 )
-from pyopt.interp.accumulators import Puts, Takes, role
+from pyopt.interp.accumulators import Puts, Takes, box_of, role
 from pyopt.interp.array import (
     Ints,
     batch_of_index,
@@ -262,7 +262,7 @@ def insert_slice(op: tensor.InsertingSliceOp) -> Action:
 
 @role
 def slice_role(op: tensor.ExtractSliceOp | tensor.InsertSliceOp) -> Takes | Puts:
-    box = op.offsets, op.sizes, op.strides, op.part.type
+    box = box_of((*op.offsets, *op.sizes, *op.strides), op.part.type)
     return Takes(op.whole, box) if isinstance(op, tensor.ExtractSliceOp) else Puts(op.part, op.whole, box)
 
 

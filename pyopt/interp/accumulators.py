@@ -1,4 +1,4 @@
-"""Finds what a loop only adds to, through ops that may add their terms in any order.
+"""Finds what a loop only adds to, through contractions, outer products and fused products of vectors.
 
 In a batch such an op takes the steps as one more axis to sum over, so the reduction loop of a tiled product becomes one
 contraction. The accumulator, and everything on its way through the body, is then the same for all the steps.
@@ -6,10 +6,11 @@ contraction. The accumulator, and everything on its way through the body, is the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pyopt import ir
+from pyopt.decl import constant_int
 from pyopt.interp.routine import unwrapped
 from pyopt.interp.rules import Table
 from pyopt.ir import Block, Operation, Value
@@ -61,6 +62,10 @@ def role(function: FunctionT) -> FunctionT:
     return function
 
 
+def box_of(numbers: Iterable[int | Value], *others: object) -> object:
+    return *[number if (known := constant_int(number)) is None else known for number in numbers], *others
+
+
 def may_regroup(element: ir.Type) -> bool:
     """In a narrow float it shows where each step rounds, and a check must see that."""
     return element in (ir.f32, ir.f64) or isinstance(element, ir.IntegerType | ir.IndexType)
@@ -80,42 +85,44 @@ def _users(value: Value, block: Block) -> list[Operation]:
     return sorted((block.ancestor_of(user) or user for user, _ in value.uses), key=lambda user: user.order)
 
 
-def _follow(value: Value, block: Block, members: Members) -> Value:
-    """As far as the value is only added to."""
-    while users := _users(value, block):
-        op, what = users[0], role_of(users[0])
-        if len(users) == 2 and isinstance(what, Takes) and what.whole is value and _put_back(op, members) is users[1]:
-            value = users[1].results[0]
-        elif len(users) == 1 and isinstance(what, Adds | Reshapes) and what[0] is value:
-            members += op, unwrapped(op)
-            value = op.results[0]
-        elif len(users) == 1 and isinstance(what, Carries) and value in what.inits:
+def _follow(value: Value, block: Block, members: Members) -> Value | None:
+    """As far as the value is only added to; None if a part of it goes elsewhere on the way."""
+    parts: set[tuple[Value | None, object]] = set()
+    while True:
+        others = []
+        for op in _users(value, block):
+            if isinstance(what := role_of(op), Takes) and what.whole is value:
+                parts.add((_part_of(op, members), what.box))
+            else:
+                others.append(op)
+        what = role_of(op := others[0]) if len(others) == 1 else None
+        if isinstance(what, Puts) and what.whole is value and (what.part, what.box) in parts:
+            parts.remove((what.part, what.box))
+        elif isinstance(what, Carries) and value in what.inits and not parts:
             if (inner := of_carried(what.body, position := what.inits.index(value))) is None:
-                break
+                return None
             members += inner
             value = op.results[position]
-        else:
-            break
-    return value
+            continue
+        elif parts or not (isinstance(what, Adds | Reshapes) and what[0] is value):
+            return None if parts else value
+        members += op, unwrapped(op)
+        value = op.results[0]
 
 
-def _put_back(take: Operation, members: Members) -> Operation | None:
-    """The op that puts a part back where it was taken, after it has only been added to."""
-    taken, block = role_of(take), take.parent
-    assert isinstance(taken, Takes)
-    assert block is not None
-    users = _users(part := _follow(take.results[0], block, members), block)
-    if len(users) != 1 or role_of(users[0]) != Puts(part, *taken):
-        return None
-    members += take, unwrapped(take), users[0], unwrapped(users[0])
-    return users[0]
+def _part_of(take: Operation, members: Members) -> Value | None:
+    """What becomes of the part that an op takes, if it is only added to and then used once."""
+    assert take.parent is not None
+    members += take, unwrapped(take)
+    part = _follow(take.results[0], take.parent, members)
+    return part if part is not None and len(part.uses) == 1 else None
 
 
 def of_carried(body: Block, position: int) -> Members | None:
     """None if the loop does more to that carried value than add to it."""
     members: Members = [argument := body.arguments[1 + position]]
     last = _follow(argument, body, members)
-    return members if len(last.uses) == 1 and body.terminator.operands[position] is last else None
+    return members if last is not None and len(last.uses) == 1 and body.terminator.operands[position] is last else None
 
 
 def in_memory(block: Block, is_fixed: Callable[[Operation], bool]) -> Members:
@@ -129,5 +136,7 @@ def in_memory(block: Block, is_fixed: Callable[[Operation], bool]) -> Members:
             members.append(op)
         elif isinstance(what, Takes) and isinstance(what.whole.type, ir.MemRefType):
             way: Members = []
-            members += way if (put := _put_back(op, way)) and is_fixed(put) else ()
+            if (part := _part_of(op, way)) is not None:
+                (put,) = _users(part, block)
+                members += [*way, put, unwrapped(put)] if role_of(put) == Puts(part, *what) and is_fixed(put) else ()
     return members

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 FEWEST_SCALAR_STEPS = 64
 """Fewer steps of scalar code are quicker on Python numbers than as a batch."""
-FEWEST_SUMMED_STEPS = 32
+FEWEST_SUMMED_STEPS = 1024
 """Fewer, over all lanes, keep the order of their sums, since little could be saved."""
 
 

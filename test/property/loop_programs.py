@@ -252,6 +252,16 @@ class Program:
         sources = zip((("%u", TENSOR), ("%u", TENSOR), (target, type)), points, strict=True)
         a, b, c = (self.emit(f"vector.transfer_read {whole}{at}, %one : {of}, {square}") for (whole, of), at in sources)
         if self.chance(0.3):
+            rows = [self.random.choice([at, at, at, 0]) for at in (0, 1)]
+            total = c
+            for at, taken in enumerate(rows):
+                row, part = (
+                    self.emit(f"vector.extract {one}[{taken}] : vector<3xi32> from {square}") for one in (a, c)
+                )
+                added = self.emit(f"vector.outerproduct {row}, {self.number()}, {part} : vector<3xi32>, i32")
+                total = self.emit(f"vector.insert {added}, {total}[{at}] : vector<3xi32> into {square}")
+            text = f"vector.shape_cast {total} : {square} to {square}"
+        elif self.chance(0.3):
             row, column = (self.emit(f"vector.extract {one}[1] : vector<3xi32> from {square}") for one in (a, b))
             text = f"vector.outerproduct {row}, {column}, {c} : vector<3xi32>, vector<3xi32>"
         else:

@@ -10,7 +10,7 @@ import pyopt
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import Error, Source
-from pyopt.interp import Array, Machine, Settings, calling, routine
+from pyopt.interp import Array, Machine, Settings, calling, loops, routine
 from pyopt.loader import Catalog
 from pyopt.text.parser import parse_module
 
@@ -58,11 +58,20 @@ def test_a_lowered_matmul_runs_fewer_ops_than_it_has_tiles(pipeline, ops_run):
 
 @pytest.mark.parametrize("lowering", ["cse", "vectorize", "one-shot-bufferize", "vectorize,one-shot-bufferize"])
 @pytest.mark.parametrize("order", ["0,1,2", "2,0,1"])
-def test_a_reduction_loop_of_products_is_one_contraction(order, lowering, ops_run):
+def test_a_reduction_loop_of_products_is_one_contraction(order, lowering, ops_run, monkeypatch):
+    monkeypatch.setattr(loops, "FEWEST_SUMMED_STEPS", 0)
     module = pyopt.parse(MATMUL)
     module.apply(f"tile{{tile-sizes=2,2,2 interchange={order}}},{lowering}")
     np.testing.assert_array_equal(module.call("f", A, B)[0], A + A @ B)
     assert len(ops_run) < 62
+
+
+def test_the_fused_rows_of_a_register_tile_are_contractions_too(ops_run):
+    module = pyopt.parse(MATMUL)
+    module.apply("linalg-to-cpu-pipeline")
+    assert "vector.fma" in str(module)
+    np.testing.assert_array_equal(module.call("f", A, B)[0], A + A @ B)
+    assert len(ops_run) < 62 * 6
 
 
 def test_each_step_of_a_narrow_sum_still_rounds():

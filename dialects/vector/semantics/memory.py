@@ -13,7 +13,7 @@ from pyopt.dialects import vector
 from pyopt.dialects.vector.semantics.masks import mask_of, maskable, select
 from pyopt.dialects.vector.shapes import extents
 from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics
-from pyopt.interp.accumulators import Puts, Takes, role
+from pyopt.interp.accumulators import Puts, Takes, box_of, role
 from pyopt.interp.array import Ints, checked_indices, lifted
 from pyopt.interp.in_place import Use, in_place
 from pyopt.interp.memory import row_major
@@ -247,7 +247,7 @@ def transfer_write(op: vector.TransferWriteOp, frame: Frame, mask: Data | None =
 @role
 def access_role(op: vector.TransferOp | vector.LoadOp | vector.StoreOp) -> Takes | Puts:
     moved = op.value if isinstance(op, vector.TransferWriteOp | vector.StoreOp) else op.results[0]
-    box = tuple(op.indices), moved.type, (op.permutation_map, op.mask) if isinstance(op, vector.TransferOp) else None
+    box = box_of(op.indices, moved.type, (op.permutation_map, op.mask) if isinstance(op, vector.TransferOp) else None)
     return Takes(op.base, box) if moved.producer is op else Puts(moved, op.base, box)
 
 

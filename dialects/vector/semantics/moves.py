@@ -19,9 +19,10 @@ from pyopt.interp import (
     either,
     prepared,
     semantics,
+    sums,
 )
-from pyopt.interp.accumulators import Reshapes, role
-from pyopt.interp.array import Ints, check_same_shape, checked_indices, lifted
+from pyopt.interp.accumulators import Adds, Puts, Reshapes, Takes, box_of, may_regroup, role
+from pyopt.interp.array import Ints, check_same_shape, checked_indices, compact, lifted
 from pyopt.interp.bits import repacked
 from pyopt.interp.places import elements
 from pyopt.interp.pointwise import fused_rule
@@ -69,7 +70,7 @@ def _place(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) ->
 
 
 def _differs_by_lane(op: vector.ExtractOp | vector.InsertOp, frame: Frame) -> bool:
-    position = frame.offsets(op.position) if frame.batch else []
+    position = frame.offsets(op.position) if len(op.operands) > 1 + isinstance(op, vector.InsertOp) else []
     return any(map(np.ndim, position)) and not any(np.any(index == vector.POISON_INDEX) for index in position)
 
 
@@ -107,6 +108,14 @@ def insert(op: vector.InsertOp, frame: Frame) -> object:
         return frame.update(op.dest, [frame.batch], lambda memory: memory.store(indices, value, active))
     place = _place(op, dest.shape, frame)
     return dtypes.poison(op.result.type) if place is None else _replaced(dest, place, value)
+
+
+@role
+def position_role(op: vector.ExtractOp | vector.InsertOp) -> Takes | Puts | None:
+    if not all(isinstance(index, int) and index >= 0 for index in op.position):
+        return None
+    box = box_of(op.position)
+    return Takes(op.source, box) if isinstance(op, vector.ExtractOp) else Puts(op.value, op.dest, box)
 
 
 def _window(offsets: Ints, sizes: Ints) -> tuple[Any, ...]:
@@ -165,7 +174,20 @@ def vscale(op: vector.VectorScaleOp, frame: Frame) -> Array:
 
 @prepared(lanes="batched")
 def multiply_add(op: vector.FMAOp) -> Action:
-    return fused_rule(op)
+    fused, element = fused_rule(op), op.result.type.element
+
+    def run(frame: Frame) -> object:
+        if op not in frame.sums:
+            return fused(frame)
+        lhs, rhs = (frame[factor].move(compact) for factor in (op.lhs, op.rhs))
+        return sums.contract_steps(frame, lhs, rhs, [], frame[op.acc], element, frame.summed(op, frame[op.acc]))
+
+    return run
+
+
+@role
+def multiply_add_role(op: vector.FMAOp) -> Adds | None:
+    return Adds(op.acc) if may_regroup(op.result.type.element) else None
 
 
 def _text(data: Data, undefined: Data, *, unsigned: bool) -> str:

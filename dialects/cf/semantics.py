@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.decl import Branch
+from pyopt.decl import Branch, FunctionLike
 from pyopt.dialects.cf.ops import AssertOp, BranchOp, CondBranchOp, SwitchOp
-from pyopt.interp import Frame, Jump, Trap, semantics
+from pyopt.interp import Frame, Jump, Trap, restructurer, semantics
 from pyopt.ir.base import quote
 from pyopt.validate.sizes import Ties, ties
 
@@ -21,6 +21,13 @@ def branch(op: BranchOp, frame: Frame) -> Jump:
 @semantics
 def conditional_branch(op: CondBranchOp, frame: Frame) -> Jump:
     return _jump(op, 0 if frame.int(op.condition, "the condition") else 1, frame)
+
+
+@restructurer
+def with_loops(op: BranchOp | CondBranchOp | SwitchOp, function: FunctionLike) -> FunctionLike | None:
+    from pyopt.dialects.cf.structure import structured_twin
+
+    return structured_twin(function)
 
 
 @semantics

@@ -7,7 +7,7 @@ from pyopt.interp.machine import Global, Machine, Settings
 from pyopt.interp.memory import MemRef
 from pyopt.interp.pointwise import elementwise, elementwise_rule
 from pyopt.interp.routine import Routine
-from pyopt.interp.rules import Action, launcher, prepared, semantics
+from pyopt.interp.rules import Action, launcher, prepared, restructurer, semantics
 
 __all__ = [
     "Action",
@@ -31,6 +31,7 @@ __all__ = [
     "launcher",
     "merge",
     "prepared",
+    "restructurer",
     "semantics",
     "simt",
 ]

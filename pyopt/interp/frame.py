@@ -312,7 +312,7 @@ class Frame:
         frame.depth += 1
         self.machine.calls.append(frame)
         try:
-            return frame.run(function.region, arguments)
+            return frame.run(self.machine.as_run(function).regions[0], arguments)
         except Error as fault:
             first = fault.diagnostics[0]
             if at is not None and len(first.notes) < _MOST_CALL_NOTES:

@@ -23,7 +23,7 @@ from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
 from pyopt.interp.routine import STOPS, Routine
 from pyopt.interp.routine import located as located
-from pyopt.interp.rules import LAUNCHERS, RULES, Action, Rule
+from pyopt.interp.rules import LAUNCHERS, RESTRUCTURERS, RULES, Action, Rule
 from pyopt.ir import Block, Operation
 
 T = TypeVar("T")
@@ -144,6 +144,14 @@ class Machine:
         plan: T = self._plans[subject, kind]
         return plan
 
+    def as_run(self, op: Operation) -> Operation:
+        """What runs in the place of an op: for a function of branches, perhaps a twin with structured loops."""
+        if not (self.settings.shortcuts and isinstance(op, FunctionLike) and len(op.region.blocks) > 1):
+            return op
+        branch = op.region.blocks[0].terminator
+        restructure = RESTRUCTURERS.find(branch)
+        return self.planned(op, RESTRUCTURERS, lambda: restructure and restructure(branch, op)) or op
+
     def prepare(self, rule: Rule, op: Operation) -> Action:
         return rule.prepare(op)
 
@@ -151,7 +159,7 @@ class Machine:
         """The outermost blocks that no run has entered, in a function and in what its other blocks call or launch."""
         missed, pending, seen = [], [function], {function}
         for parent in pending:
-            for block in (block for region in parent.regions for block in region.blocks):
+            for block in (block for region in self.as_run(parent).regions for block in region.blocks):
                 if block not in self.reached:
                     missed.append(block)
                     continue

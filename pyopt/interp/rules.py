@@ -61,6 +61,7 @@ def _load_semantics(kind: type) -> None:
 
 RULES: Table[Rule] = Table()
 LAUNCHERS: Table[Callable[[Any, Frame, Sequence[object]], Sequence[object]]] = Table()
+RESTRUCTURERS: Table[Callable[[Any, Any], Any]] = Table()
 
 
 @overload
@@ -94,4 +95,11 @@ def launcher(function: FunctionT) -> FunctionT:
     """Make `function(op, frame, arguments)` the way to start a kind of function from outside, such as a kernel."""
     launch: Any = function
     LAUNCHERS.add(function, launch)
+    return function
+
+
+def restructurer(function: FunctionT) -> FunctionT:
+    """Make `function(branch, callee)` the way to a twin that runs faster, or None, for a callee that starts so."""
+    restructure: Any = function
+    RESTRUCTURERS.add(function, restructure)
     return function

@@ -12,7 +12,7 @@ from typing import TypeVar
 from pyopt.analysis.flow import Handover, handovers
 from pyopt.dialects import gpu, scf, vector, xegpu
 from pyopt.dialects.xegpu import DistributeLayout
-from pyopt.ir import Operation, Value, element_type
+from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import costs, lanes
 from pyopt.passes.xegpu.descriptors import BlockAccess, Family
 from pyopt.passes.xegpu.lanes import Spread
@@ -164,7 +164,7 @@ class _Solver:
         if self.order is _Order.LOADS:
             for op in layouts.ops:
                 if isinstance(op, Load) and shape_of(op.result) and layouts.get(op.result) is None:
-                    self._offer(op.result, self._default_for_value(op.result))
+                    self._offer(op.result, layouts.default_for_value(op.result))
                     self._push_forward()
         self._settle()
 
@@ -176,13 +176,8 @@ class _Solver:
         vectors = (result for op in last_first for result in op.results if shape_of(result))
         for value in sorted(vectors, key=lambda value: -len(shape_of(value))):
             if layouts.get(value) is None:
-                self._offer(value, self._default_for_value(value))
+                self._offer(value, layouts.default_for_value(value))
                 self._settle()
-
-    def _default_for_value(self, value: Value) -> DistributeLayout:
-        if isinstance(value.producer, xegpu.LoadGatherOp):
-            return self.layouts.default_for_access(value.producer)
-        return self.layouts.default(shape_of(value), element_type(value.type))
 
     def _push_forward(self) -> None:
         self._wake()

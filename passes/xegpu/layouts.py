@@ -98,6 +98,11 @@ class Layouts:
             return layout
         return fitted_layout((*shape[:-1], 1) if is_in_chunks else shape, count)
 
+    def default_for_value(self, value: Value) -> DistributeLayout:
+        if isinstance(value.producer, xegpu.LoadGatherOp):
+            return self.default_for_access(value.producer)
+        return self.default(shape_of(value), element_type(value.type))
+
     def of_dpas(self, op: xegpu.DpasOp) -> Sequence[DistributeLayout | None]:
         """What it needs of A and of B, and what it gives."""
         lhs, rhs, result = dpas_layouts(op.lhs.type.element)

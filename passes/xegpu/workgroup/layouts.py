@@ -8,16 +8,23 @@ from math import gcd, prod
 from pyopt.diagnostics import Decline
 from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LayoutAttr
-from pyopt.ir import Type
+from pyopt.ir import Type, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import BlockAccess
 from pyopt.passes.xegpu.lanes import WHOLE, Axis, Shape, Spread, axes_of
 from pyopt.passes.xegpu.layouts import Layouts, Sink, moved_shape, moved_vector
 from pyopt.passes.xegpu.units import shape_of
+from pyopt.passes.xegpu.written import written_layout
 
 
 class WorkgroupLayouts(Layouts):
     def stated(self, layout: object, shape: Shape) -> DistributeLayout | None:
+        """A layout that names only some of the subgroups does not say which, so it is no more than a default."""
+        dealt = self._dealt(layout, shape)
+        is_complete = isinstance(layout, DistributeLayout) and prod(layout.root.sg_layout or ()) == self.unit.lanes
+        return dealt if is_complete else None
+
+    def _dealt(self, layout: object, shape: Shape) -> DistributeLayout | None:
         if not isinstance(layout, DistributeLayout) or (counts := layout.root.sg_layout) is None:
             return None
         root, total = layout.root, self.unit.lanes
@@ -43,7 +50,12 @@ class WorkgroupLayouts(Layouts):
         return lanes.replicated(len(shape), self.unit.lanes)
 
     def default_for_access(self, op: Sink | xegpu.LoadGatherOp) -> DistributeLayout:
-        return lanes.replicated(len(moved_shape(op)), self.unit.lanes)
+        shape, in_type = moved_shape(op), op.descriptor.type.layout if isinstance(op, BlockAccess) else None
+        dealt = self._dealt(in_type, shape) or self._dealt(op.layout, shape)
+        return lanes.padded(dealt, len(shape)) if dealt else lanes.replicated(len(shape), self.unit.lanes)
+
+    def default_for_value(self, value: Value) -> DistributeLayout:
+        return written_layout(value, self._dealt) or lanes.replicated(len(shape_of(value)), self.unit.lanes)
 
     def sharing_work(self, layout: DistributeLayout, dims: Collection[int], shape: Shape) -> DistributeLayout:
         return layout

@@ -51,9 +51,9 @@ def lane_id(op: gpu.LaneIdOp, frame: Frame) -> Array:
     return simt.lane_id(frame)
 
 
-@semantics
+@semantics(lanes="together")
 def subgroup_id(op: gpu.SubgroupIdOp, frame: Frame) -> Array:
-    return Array.index(simt.subgroup_of(frame).number)
+    return simt.subgroup_id(frame)
 
 
 @semantics
@@ -254,11 +254,9 @@ def launch_body(op: gpu.LaunchOp, host: Frame) -> list[object]:
         frame.run(op.body, [*indices, *map(Array.index, block.grid + block.size), *_buffers(op.attributions, frame)])
 
     # Every thread runs the body, unless it works on whole tiles.
-    ops = simt.reachable_ops(op, host.machine.symbols)
-    has_tiles = not all(getattr(inner, "is_lane_level", True) for inner in ops)
     code = simt.Code.of(op, host.machine.symbols)
-    uses_threads = any(argument.uses for argument in op.body.blocks[0].arguments[3:6])
-    code = code._replace(is_lane_level=code.is_lane_level or uses_threads or not has_tiles)
+    has_tiles = code.subgroups or any(map(levels.is_on_tiles, simt.reachable_ops(op, host.machine.symbols)))
+    code = code._replace(is_lane_level=code.is_lane_level or not has_tiles)
     simt.run_grid(host, op, code, _launch_of(op, host), body)
     return _token(op)
 

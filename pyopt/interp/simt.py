@@ -1,4 +1,4 @@
-"""Runs a kernel on a grid: its blocks as a parallel loop, and the subgroups of a block in turns, between barriers.
+"""Runs a kernel on a grid: its blocks as a parallel loop, and the subgroups of a block as a batch, or else in turns.
 
 Lane-level code runs once for each subgroup, with its lanes as the last axis of the batch. Subgroup-level code has
 no such axis.
@@ -24,16 +24,17 @@ from pyopt.interp.frame import Frame
 from pyopt.interp.memory import MemRef
 from pyopt.interp.races import LaneWatch, Watch
 from pyopt.interp.rules import Table, launcher
-from pyopt.interp.schedule import Limits
+from pyopt.interp.schedule import Limits, Schedule
 from pyopt.ir import Operation
 from pyopt.loader import dialect_part
 
 Triple = tuple[int, int, int]
+Work = Callable[[Frame, Index], object]
 
 DEFAULT_LANES = 16
 MAX_LANES = 128
 MAX_WAITING_SUBGROUPS = 1024
-_SUBGROUP, _LANE, _BLOCK = "subgroup", "lane", "block"
+_SUBGROUP, _NUMBER, _LANE, _BLOCK = "subgroup", "number", "lane", "block"
 
 
 class Launch(NamedTuple):
@@ -80,6 +81,7 @@ class Code(NamedTuple):
     """Whether it counts on the lanes of a subgroup running each op together, so that they cannot race."""
     subgroups: int = 0
     """For workgroup-level code, how many subgroups its layouts name."""
+    has_barriers: bool = False
 
     @staticmethod
     def of(root: Operation, symbols: Symbols) -> Code:
@@ -89,7 +91,8 @@ class Code(NamedTuple):
         lanes = DEFAULT_LANES if required is None else required
         if not 1 <= lanes <= MAX_LANES:
             raise Unsupported(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
-        return Code(lanes, gpu.levels.is_lane_level(ops), gpu.counts_on_lockstep(ops), gpu.workgroup_of(ops))
+        is_lane_level, has_barriers = gpu.levels.is_lane_level(ops), any(op.name == "gpu.barrier" for op in ops)
+        return Code(lanes, is_lane_level, gpu.counts_on_lockstep(ops), gpu.workgroup_of(ops), has_barriers)
 
 
 class Subgroup(NamedTuple):
@@ -98,6 +101,7 @@ class Subgroup(NamedTuple):
     code: Code
     block: ThreadBlock
     number: int
+    """In a batch of subgroups, which are all whole, that of the first."""
 
     @property
     def lanes(self) -> int:
@@ -165,11 +169,34 @@ class ThreadBlock:
         self._watch = Watch(partial(_name_threads, "subgroup", "of a block, with no barrier between,"))
         self._running: _Turn | None = None
 
-    def run(self, count: int, work: Callable[[int], object]) -> None:
-        """Call `work` with the number of each subgroup."""
+    def run(self, frame: Frame, count: int, limits: Limits | None, work: Work, *, has_barriers: bool) -> None:
+        """Call `work` with the numbers of the subgroups. A batch runs in lockstep; to pass a barrier, it needs all."""
         if count == 1:
-            work(0)
+            work(frame, 0)
             return
+        schedule = Schedule(frame, (count,), limits)
+        for box, is_batch in schedule:
+            if has_barriers and not (is_batch and box.sizes == (count,)):
+                self._watch.forget()
+                self._take_turns(count, partial(work, frame))
+                return
+            if is_batch:
+                with schedule.attempt(box) as lanes:
+                    self._run_watched(lanes, box.counters(len(frame.batch))[0], work)
+            else:
+                for number in range(box.starts[0], box.starts[0] + box.sizes[0]):
+                    self._run_watched(frame, number, work)
+
+    def _run_watched(self, frame: Frame, numbers: Index, work: Work) -> None:
+        outer, self.attempt = self.attempt, current.attempt
+        self._watch.enter(numbers + 1)
+        try:
+            with attempts.within(current.attempt, self._watch, None):
+                work(frame, numbers)
+        finally:
+            self.attempt = outer
+
+    def _take_turns(self, count: int, work: Callable[[int], object]) -> None:
         attempt = current.attempt
 
         def watched(number: int) -> None:
@@ -211,6 +238,8 @@ class ThreadBlock:
             current.lanes.forget()
         if self._running is not None:
             self._running.pause()
+        else:
+            self._watch.forget()
 
 
 def run_grid(
@@ -224,11 +253,11 @@ def run_grid(
     count = min(count, 1) if code.subgroups else count
     lane_axis = (min(code.lanes, prod(size)),) if code.is_lane_level else ()
 
-    def run_subgroup(blocks: Frame, position: dict[object, Array], block: ThreadBlock, number: int) -> None:
-        subgroup = Subgroup(code, block, number)
+    def run_subgroup(position: dict[object, Array], block: ThreadBlock, blocks: Frame, number: Index) -> None:
+        subgroup = Subgroup(code, block, int(np.min(number)))
         lane = Array(np.arange(subgroup.present), None, 0) if code.is_lane_level else Array.index(0)
         batch = blocks.batch[: len(blocks.batch) - len(lane_axis)] + lane.batch
-        frame = blocks.with_batch(batch, {_SUBGROUP: subgroup, _LANE: lane, **position})
+        frame = blocks.with_batch(batch, {_SUBGROUP: subgroup, _NUMBER: Array.index(number), _LANE: lane, **position})
         frame.values = dict(host.values)
         lanes = None
         if code.is_lane_level and not code.is_in_lockstep and machine.noise is None:
@@ -241,9 +270,19 @@ def run_grid(
         batch = blocks.batch[:3] + (1,) * len(lane_axis) if len(blocks.batch) > 1 else ()
         block = ThreadBlock(size, grid, batch)
         context: dict[object, Array] = {(_BLOCK, axis): at for axis, at in enumerate(position[::-1])}
-        block.run(count, partial(run_subgroup, blocks, context, block))
+        within = None if in_order or prod(size) % code.lanes else subgroup_limits
+        block.run(blocks, count, within, partial(run_subgroup, context, block), has_barriers=code.has_barriers)
 
-    limits = machine.planned(root, Limits, lambda: Limits(reachable_ops(root, machine.symbols), 3))
+    def plan_limits() -> tuple[Limits, Limits]:
+        """The subgroups of a block have the first claim on the room in a batch."""
+        blocks, subgroups = (Limits(reachable_ops(root, machine.symbols), rank) for rank in (3, 1))
+        blocks.lanes, subgroups.lanes = (
+            blocks.lanes // max(count, 1),
+            max(subgroups.lanes, count * prod(lane_axis) * code.has_barriers),
+        )
+        return blocks, subgroups
+
+    limits, subgroup_limits = machine.planned(root, (Limits, count), plan_limits)
     ranges = [range(blocks if count else 0) for blocks in grid[::-1]]
     frame = host.with_batch(lane_axis)
     for _ in loops.parallel(
@@ -267,13 +306,17 @@ def lane_id(frame: Frame) -> Array:
     return frame.context.get(_LANE) or Array.index(0)
 
 
+def subgroup_id(frame: Frame) -> Array:
+    return frame.context.get(_NUMBER) or Array.index(0)
+
+
 def block_id(frame: Frame, axis: int) -> Array:
     return frame.context.get((_BLOCK, axis)) or Array.index(0)
 
 
 def thread_id(frame: Frame, axis: int) -> Array:
     subgroup = subgroup_of(frame)
-    number = lane_id(frame).data + subgroup.number * subgroup.lanes
+    number = lane_id(frame).data + subgroup_id(frame).data * subgroup.lanes
     return Array(np.asarray(_coordinates(number, subgroup.block.size)[axis]), None, 0)
 
 

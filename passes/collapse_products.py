@@ -49,12 +49,19 @@ def _has_columns_first(op: GenericOp) -> bool:
 
 
 def _runs_of_product(op: GenericOp) -> list[Run] | None:
+    """Loops of one kind merge if they are neighbours in every operand."""
     if (contraction := build.contraction_of(op)) is None:
         return None
-    orders = [op.indexing_maps[-1].dim_positions] * 3 + [op.indexing_maps[0].dim_positions]
-    return [
-        tuple(sorted(loops, key=order.index)) for loops, order in zip(contraction, orders, strict=True) if loops[1:]
-    ]
+    orders = [map.dim_positions for map in op.indexing_maps]
+    runs: list[Run] = []
+    for loops in filter(None, contraction):
+        holders = [order for order in orders if loops[0] in order]
+        for loop in sorted(loops, key=holders[0].index):
+            if runs and runs[-1][-1] in loops and all((runs[-1][-1], loop) in pairwise(order) for order in holders):
+                runs[-1] += (loop,)
+            else:
+                runs.append((loop,))
+    return [run for run in runs if run[1:]]
 
 
 def _runs_of_consumer(op: GenericOp, products: set[Value]) -> list[Run] | None:

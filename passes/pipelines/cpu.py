@@ -23,6 +23,7 @@ from pyopt.passes.loops.subsets import LoopInvariantSubsetHoisting
 from pyopt.passes.lowering.linalg_to_loops import LinalgToLoops
 from pyopt.passes.lowering.math_approximation import MathApproximate
 from pyopt.passes.pipelines.front import clean_up, fuse_graph
+from pyopt.passes.tiling.tile_and_fuse import TileAndFuse
 from pyopt.passes.transforms.processors import PROCESSOR_HELP, ProcessorName
 from pyopt.passes.vectorize import Vectorize
 from pyopt.pipeline import Pass, PassGroup, option
@@ -39,6 +40,7 @@ class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
     def passes(self) -> Sequence[Pass]:
         return [
             *fuse_graph(),
+            TileAndFuse(to_matrices=True, tile_factor=1, use_for_all=False),
             SetEncoding(),
             MaterializeEncodings(target=self.cpu),
             PropagateDataLayout(sole_users=True),

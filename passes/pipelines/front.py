@@ -8,6 +8,7 @@ from pyopt.passes.collapse_products import CollapseProducts
 from pyopt.passes.cse import CSE
 from pyopt.passes.data_tiling.lower_iree_ops import LowerIreeOps
 from pyopt.passes.decompose import Decompose
+from pyopt.passes.folding.unit_dims import FoldUnitExtentDims
 from pyopt.passes.fuse_elementwise import FuseElementwise
 from pyopt.passes.generalize_named_ops import GeneralizeNamedOps
 from pyopt.passes.lowering.elementwise_to_linalg import ElementwiseToLinalg
@@ -27,6 +28,7 @@ def fuse_graph() -> list[Pass]:
         Decompose(only=("softmax", "convolution")),
         GeneralizeNamedOps(keep=("linalg.fill", "linalg.mmt4d", "linalg.batch_mmt4d")),
         TrimOperands(),
+        FoldUnitExtentDims(),
         *clean_up(),
         BubbleExpandShape(),
         FuseElementwise(repeat_work=False),

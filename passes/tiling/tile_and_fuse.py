@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pyopt.diagnostics import Decline
+from pyopt.diagnostics import Decline, UsageError
 from pyopt.dialects import linalg, tensor
-from pyopt.dialects.linalg.build import has_contraction_body
+from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.ir import OpaqueAttr, Operation
 from pyopt.ir.walks import known_ops
 from pyopt.passes.tiling import legality
@@ -46,15 +46,24 @@ class TileAndFuse(Pass, name="tile-and-fuse", aliases=["tile-consumer-and-fuse-p
     use_for_all: bool = option(default=True, help="Make the loops one scf.forall, not nested scf.for ops.")
     op: str = option(default="", help="Start only from contractions of this name, such as linalg.matmul.")
     partial_tiles: bool = option(default=False, help="Also take sizes that do not divide their loops.")
+    to_matrices: bool = option(
+        default=False, help="Only loop over what a product has beyond one batch, M and N loop. Takes no tile-sizes."
+    )
 
     def check_options(self) -> None:
         check_op_name(self, self.op)
+        if self.to_matrices and self.tile_sizes:
+            raise UsageError(
+                "option 'to-matrices' of pass 'tile-and-fuse' chooses the sizes, so leave out 'tile-sizes'"
+            )
 
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         chosen = [op for op in reversed(known_ops(root)) if self.op in ("", op.name)]
         anchors = [anchor for op in chosen if (anchor := as_anchor(op))]
-        for _ in range(1 if self.tile_sizes else self.num_iters):
+        if self.to_matrices:
+            anchors = [anchor for anchor in anchors if _has_spare_loops(anchor)]
+        for _ in range(1 if self.tile_sizes or self.to_matrices else self.num_iters):
             shrunk: list[Anchor] = []
             for anchor in anchors:
                 if anchor.op.parent is not None:
@@ -153,6 +162,12 @@ def as_anchor(op: Operation) -> Anchor | None:
     m, n = ([loop for loop in parallel if loop not in other] for other in (second, first))
     is_product = m and n and (first | second).issuperset(parallel) and (first & second).intersection(reductions)
     return Anchor(op, parallel, m, n) if is_product else None
+
+
+def _has_spare_loops(anchor: Anchor) -> bool:
+    batch = len(anchor.parallel) - len(anchor.m) - len(anchor.n)
+    is_plain = contraction_of(anchor.op) is not None and not isinstance(anchor.op, linalg.Mmt4DOp | linalg.BatchMmt4DOp)
+    return is_plain and max(batch, len(anchor.m), len(anchor.n)) > 1
 
 
 def default_sizes(anchor: Anchor, partial_tiles: bool) -> list[int]:

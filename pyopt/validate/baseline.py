@@ -212,7 +212,7 @@ class _Judge:
         comparison = Comparison(trial, self.old, self.new, usual)
         if found := comparison.mismatch() or (comparison.lost_precision() if is_first else None):
             self._differs(trial, found)
-        self.runs += 1
+        self.runs += not comparison.hangs_on_overflow
         self.largest_error = max(self.largest_error, comparison.largest_error())
         return run
 

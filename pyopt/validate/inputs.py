@@ -40,6 +40,12 @@ class Inputs(NamedTuple):
     constants: tuple[Number, ...] = ()
     caution: Caution = Caution.PLAIN_INTEGERS
 
+    @property
+    def keeps_sizes(self) -> bool:
+        """Whether the scalars that are sizes or bounds have the numbers that were chosen for them."""
+        has_bounds = any(argument.extent is not None and not argument.shape for argument in self.arguments)
+        return not has_bounds or self.caution >= Caution.PLAIN_INDICES
+
     def by_caution(self) -> Iterator[Inputs]:
         """These inputs, and then ever tamer ones, in case the function stops."""
         free = [argument for argument in self.arguments if not argument.is_given]

@@ -86,6 +86,7 @@ class Plan:
             values.LOWEST: has_cases and has_arrays,
             values.HIGHEST: has_cases and has_arrays,
             values.ZEROS: has_cases and has_arrays,
+            values.SIGNED_ZEROS: has_floats and has_cases and "nsz" not in old.flags,
         }
         return [kind for kind in matters if matters[kind]] + [values.UNITS] * (has_arrays and not matters[values.UNITS])
 
@@ -96,6 +97,18 @@ class Plan:
         return min(kind.rounds, -(-_ENOUGH_ELEMENTS // max(smallest, 1)), 8)
 
     def _of_other_sizes(self, old: Survey, new: Survey) -> Iterator[InputSet]:
+        for number, arguments in enumerate(self._other_arguments(old, new)):
+            plain = self.first._replace(arguments=arguments)
+            gathers = any(argument.extent is not None and argument.shape for argument in arguments)
+            in_range = plain._replace(kind=values.INDICES).by_caution() if gathers else ()
+            yield InputSet([*in_range, plain], has_own_sizes=True)
+            if not number and not (old.is_linear and new.is_linear):
+                # Ties, and a wrong neutral value, may show only from one tile to the next.
+                for kind in (values.FEW, values.NEGATIVE):
+                    tame = (one for one in plain._replace(kind=kind).by_caution() if one.keeps_sizes)
+                    yield InputSet(list(tame), has_own_sizes=True)
+
+    def _other_arguments(self, old: Survey, new: Survey) -> Iterator[Arguments]:
         if self.chooser is None or not self.chooser.free_sizes:
             return
         seen = {self.first.arguments}
@@ -104,13 +117,7 @@ class Plan:
                 self._sized[sizes] = self.chooser.near(sizes)
             if (arguments := self._sized[sizes]) is not None and arguments not in seen:
                 seen.add(arguments)
-                plain = self.first._replace(arguments=arguments)
-                in_range = (
-                    plain._replace(kind=values.INDICES).by_caution()
-                    if any(one.extent is not None and one.shape for one in arguments)
-                    else []
-                )
-                yield InputSet([*in_range, plain], has_own_sizes=True)
+                yield arguments
 
 
 def _sizes(numbers: list[int | float], count: int) -> Iterator[tuple[int, ...]]:

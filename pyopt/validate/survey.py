@@ -30,7 +30,7 @@ class Survey:
         self.constants: dict[Number, bool] = {}
         """Each with whether a value is compared with it, clamped to it, or shifted or divided by it."""
         self.tile_sizes: dict[int, bool] = {}
-        """Numbers that may be one, each with whether it is the step of a loop."""
+        """Numbers that may be one, each with whether it is the step of a loop, or decides something."""
         self.is_linear = True
         """Whether data is only moved, added and multiplied, so that no sign and no tie is a special case."""
         self.has_curves = False
@@ -62,7 +62,7 @@ class Survey:
             for scalar in _scalars(constant_of(op.results[0])):
                 self._add_constant(scalar.value, decides=decides)
                 if scalar.type is ir.index or (decides and isinstance(scalar, ir.IntegerAttr)):
-                    self.tile_sizes.setdefault(int(scalar.value), False)
+                    self.tile_sizes[int(scalar.value)] = self.tile_sizes.get(int(scalar.value), False) or decides
             return
         if isinstance(step := getattr(op, "step", None), int | ir.Value) and (size := constant_int(step)):
             self.tile_sizes[size] = True

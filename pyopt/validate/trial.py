@@ -38,10 +38,8 @@ class Work:
         self.total = 0
 
     def add(self, version: Version, times: int = 1) -> None:
-        machine = version.machine
-        self.total += times * (
-            100 + 60 * len(version.function.signature.inputs) + 20 * machine.steps + machine.allocated // 300
-        )
+        call = 100 + 60 * len(version.function.signature.inputs)
+        self.total += times * (call + 20 * version.machine.steps + version.machine.allocated // 300)
 
 
 class Subject(NamedTuple):
@@ -97,6 +95,11 @@ class Trial:
             return None
 
 
+def _form(output: Output) -> tuple[ir.Type, Ints]:
+    """What stays the same when a tensor becomes a buffer."""
+    return scalar_of(output.type), output.array.shape
+
+
 class Comparison:
     """Of two versions that have both run on the inputs of a trial."""
 
@@ -112,9 +115,8 @@ class Comparison:
         inputs = self.trial.inputs
         if not isinstance(inputs, Inputs):
             floats = [array.data.astype(np.float64) for array in inputs if array.data.dtype.kind not in "biucO"]
-            return Slack(
-                _ROUND_SLACK * (bool(floats) and all((2 * data == np.rint(2 * data)).all() for data in floats))
-            )
+            is_round = bool(floats) and all((2 * data == np.rint(2 * data)).all() for data in floats)
+            return Slack(_ROUND_SLACK * is_round)
         has_curves = self.old.survey.has_curves or self.new.survey.has_curves
         if inputs.kind.is_extreme or (inputs.kind is values.CONSTANTS and has_curves):
             return Slack(_GROSS_SLACK, is_gross=True, forgives_nan=inputs.kind is not values.NANS)
@@ -124,15 +126,19 @@ class Comparison:
         if self.got.overrun is not None and self.want.overrun is None:
             return Mismatch("every write", "within its buffer", f"a {self.got.overrun.name} passes the end")
         found = outline_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
-        hangs_on_overflow = self.slack.is_gross and None in self._noisy_runs
-        return None if hangs_on_overflow else found
+        return None if self.hangs_on_overflow else found
+
+    @property
+    def hangs_on_overflow(self) -> bool:
+        """Whether a value that may overflow has turned out to decide a branch, so that nothing can be compared."""
+        return self.slack.is_gross and None in self._noisy_runs
 
     def _pairs(self) -> Iterator[tuple[str, Output, Output | None]]:
         for label in {**self.want.outputs, **self.got.outputs}:
             want, got = self.want.outputs.get(label), self.got.outputs.get(label)
             if label.startswith("global"):
                 want, got = want or self.old.untouched_global(label), got or self.new.untouched_global(label)
-                if want is None or got is None or want.type is not got.type:
+                if want is None or got is None or _form(want) != _form(got):
                     continue
             if want is not None:
                 yield label, want, got
@@ -143,10 +149,8 @@ class Comparison:
                 yield Mismatch(label, "allocated", "freed")
                 continue
             noisy, cause_at = self._noisy(label), partial(self._cause_of_undefined, label)
-            element, slack = (
-                self._element(label, want),
-                self.slack._replace(usual=self.usual.outputs.get(label, want).array),
-            )
+            element, usual = self._element(label, want), self.usual.outputs.get(label, want)
+            slack = self.slack._replace(usual=usual.array)
             if found := tolerance.mismatch(label, want.array, got.array, element, noisy, slack, cause_at):
                 yield found
 
@@ -176,11 +180,9 @@ class Comparison:
                 yield run.outputs[label].array
 
     def largest_error(self) -> float:
-        pairs = (
-            []
-            if self.slack.is_gross
-            else [(want.array, got.array) for _, want, got in self._pairs() if got is not None]
-        )
+        if self.slack.is_gross:
+            return 0
+        pairs = ((want.array, got.array) for _, want, got in self._pairs() if got is not None)
         return max((tolerance.relative_error(want, got) for want, got in pairs if want.shape == got.shape), default=0)
 
     def lost_precision(self) -> Mismatch | None:

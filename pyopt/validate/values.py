@@ -183,6 +183,7 @@ UNITS = Kind("units", Draw.signs, Draw.signs, is_round=True)
 SPARSE_UNITS = Kind("sparse units", _sparse_units, Draw.signs, is_round=True)
 """Even a sum of their squares is exact."""
 ZEROS = Kind("zeros", _all(0), _all(0), _all(0), is_round=True)
+SIGNED_ZEROS = Kind("signed zeros", lambda draw: draw.among([-0.0, 1, 0.0]), Draw.small, rounds=6, is_round=True)
 CONSTANTS = Kind("constants", _near_constants, _near_constants, rounds=MOST_ROUNDS, is_round=True)
 INDICES = Kind("indices", _plain_floats, Draw.small, rounds=8)
 """Like the plain values, but each index covers its dimension."""

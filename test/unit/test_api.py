@@ -98,3 +98,30 @@ def test_nothing_is_printed_and_no_setting_changes(capfd):
 def test_numpy_is_imported_only_to_run():
     program = "import sys, pyopt, pyopt.plugin; pyopt.parse('').apply('canonicalize'); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_apply_can_check_each_pass():
+    text = "func.func @f(%x: f32, %y: f32) -> f32 { %r = arith.maximumf %x, %y : f32  return %r : f32 }"
+    module = pyopt.parse(text, plugins=[Path(__file__).with_name("wrong_passes.py")])
+    with pytest.raises(pyopt.Error, match="pass 'ignore-nan' changes what @f computes"):
+        module.apply("cse,ignore-nan", verify_numerics=True)
+    assert "arith.maximumf" in str(module)
+    assert module.apply("ignore-nan", verify_numerics="strict", finite_inputs=True) == []
+
+
+def test_only_a_strict_check_fails_on_what_it_cannot_run():
+    module = pyopt.parse(DOUBLE + "func.func @g() { return }")
+    (warning,) = module.apply("cse", verify_numerics=True)
+    assert warning.message.startswith("@g not checked")
+    with pytest.raises(pyopt.Error, match="@g not checked"):
+        module.apply("cse", verify_numerics="strict")
+
+
+def test_two_modules_are_compared():
+    original = pyopt.parse(DOUBLE)
+    (remark,) = original.verify_same(pyopt.parse(DOUBLE.replace("muli", "subi")))
+    assert (remark.severity, remark.message[:17]) == ("remark", "@double: the same")
+    with pytest.raises(pyopt.Error, match=r"@double differs: result 0 at .* here, but .* in the other module"):
+        original.verify_same(pyopt.parse(DOUBLE.replace("addi", "subi")))
+    with pytest.raises(pyopt.Error, match="@double not checked: it is missing"):
+        original.verify_same(pyopt.parse(""))

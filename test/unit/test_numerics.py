@@ -210,3 +210,54 @@ def test_each_part_of_a_split_file_has_its_own_inputs_lines():
     first, second = check(text, "--split-input-file", "--cse").diagnostics
     assert "division by zero" in first.message
     assert second.message == "this INPUTS line is for no function: @g"
+
+
+def test_a_pass_that_leaves_what_cannot_run_makes_no_difference():
+    outcome = check(binary("arith.subf", "f32"), "--call-outside", "--cse")
+    (warning,) = outcome.diagnostics
+    assert outcome.status == 0
+    assert warning.message.startswith("@f not checked: pass 'call-outside' leaves it so that it cannot be run: ")
+
+
+def test_a_difference_that_needs_special_values_says_so():
+    text = binary("arith.maximumf", "tensor<9xf32>")
+    assert "which --finite-inputs leaves out" in check(text, "--ignore-nan").stderr
+    assert check(text, "--ignore-nan", "--finite-inputs").status == 0
+    assert "--finite-inputs" not in check(binary("arith.subf", "f32"), "--swap-operands").stderr
+
+
+def test_an_element_that_becomes_undefined_points_to_its_cause():
+    assert "<stdin>:3:12: note: this tensor.empty gives the undefined elements" in check(PADDED, "--drop-fill").stderr
+
+
+def test_given_inputs_replace_the_generated_ones():
+    text = binary("arith.subi", "i8") + SCALE.replace("@f", "@g")
+    assert check(text, "--swap-operands", "--entry=f", "--input=3", "--input=3").status == 0
+    assert "is -1 before it, but 1" in check(text, "--swap-operands", "--entry=f", "--input=3", "--input=4").stderr
+    assert "name one with --entry" in check(text, "--cse", "--input=3").stderr
+
+
+RARE = """func.func @f(%x: i64, %y: i64) -> i64 {
+  %key = arith.constant 7046029254386353131 : i64  %dead = arith.addi %x, %y : i64
+  %mixed = arith.muli %x, %key : i64  %square = arith.muli %mixed, %mixed : i64
+  %rare = arith.cmpi eq, %square, %key : i64
+  %r = scf.if %rare -> i64 { scf.yield %x : i64 } else { scf.yield %y : i64 }
+  return %r : i64
+}"""
+
+
+def test_what_never_ran_is_named_once(tmp_path):
+    (remark,) = check(RARE, "--cse", "--canonicalize", "--remarks").diagnostics
+    assert str(remark) == "<stdin>:5:8: remark: region 0 of scf.if never ran while @f was checked"
+    (other := tmp_path / "other.mlir").write_text(binary("arith.maxsi", "i64").replace("%a, %b :", "%b, %b :"))
+    line = run.main.run(["-", f"--compare={other}"], RARE.encode()).stdout
+    assert line.endswith("; region 0 of scf.if never ran at <stdin>:5:8\n")
+
+
+def test_a_check_with_no_pass_says_so():
+    assert "warning: --verify-numerics has no pass to check" in check(SCALE).stderr
+    assert check(SCALE, "--verify-diagnostics").stderr == ""
+
+
+def test_checking_has_its_own_time():
+    assert "Checking (--verify-numerics)" in check(SCALE, "--cse", "--mlir-timing").stderr

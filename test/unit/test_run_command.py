@@ -96,6 +96,13 @@ def test_a_large_result_is_summarized():
         ("tensor<2xi8>", np.zeros(2), "holds float64, not integers"),
         ("i8", "256", "holds 256, which does not fit"),
         ("f32", "9" * 400, "too large"),
+        ("f64", "1e999", "too large"),
+        ("f32", "1e39", "holds 1e+39, which does not fit"),
+        ("f16", "70000", "holds 70000, which does not fit"),
+        ("tensor<2xf32>", np.array([1, -1e300]), "holds -1e+300, which does not fit"),
+        ("tensor<1xcomplex<f32>>", np.array([1e300j]), "holds 1e+300, which does not fit"),
+        ("f8E4M3FN", "inf", "holds inf, which does not fit"),
+        ("f4E2M1FN", "9.0", "holds 9, which does not fit"),
         ("tensor<1xi8>", np.array([1], object), "is not a .npy file of numbers"),
         ("f32", "missing.npy", "cannot read 'missing.npy'"),
         ("f32", __file__, "is not a .npy file of numbers"),
@@ -110,6 +117,39 @@ def test_a_wrong_input_names_its_argument(type, given, message):
     assert "argument 1" in error
     assert message in error
     assert not os.path.exists("out")
+
+
+def test_an_input_may_be_rounded_and_may_be_special():
+    np.save("a.npy", [65519, -np.inf, np.nan, 1e-30])
+    np.testing.assert_array_equal(results(echo("tensor<4xf16>"), "--input=a.npy")[0], [65504, -np.inf, np.nan, 0])
+
+
+def test_an_archive_is_called_one():
+    np.savez("a.npz", x=np.zeros(2))
+    assert "it is an archive, such as a .npz" in error_of(pyopt_run(echo("tensor<2xf32>"), "--input=a.npz"))
+
+
+def test_an_undefined_result_names_its_cause():
+    text = echo("i8", body="%by = arith.constant 9 : i8\n%s = arith.shli %0, %by : i8\n%r = arith.addi %s, %0 : i8")
+    assert "<stdin>:3:6: note: this arith.shli gives" in pyopt_run(text.replace("return %0", "return %r")).stderr
+
+
+def test_indices_suit_a_small_table():
+    body = "%r = tensor.gather %0[%1] gather_dims([0]) : (tensor<3xf32>, tensor<9x1xindex>) -> tensor<9xf32>"
+    assert results(echo("tensor<3xf32>", "tensor<9x1xindex>", body=body))[1].max() == 2
+
+
+def test_the_runners_library_prints_as_it_does_there():
+    text = """func.func private @printMemrefF32(memref<*xf32>)  func.func private @printI64(i64)
+    memref.global constant @g : memref<2x2xf32> = dense<[[0.5, -1.0], [1.0e10, 0.1]]>
+    func.func @main() {
+      %g = memref.get_global @g : memref<2x2xf32>  %u = memref.cast %g : memref<2x2xf32> to memref<*xf32>
+      call @printMemrefF32(%u) : (memref<*xf32>) -> ()
+      %n = arith.constant -7 : i64  call @printI64(%n) : (i64) -> ()
+      return
+    }"""
+    head = "Unranked Memref base@ = 0x1000 rank = 2 offset = 0 sizes = [2, 2] strides = [2, 1] data = "
+    assert pyopt_run(text).stdout == f"{head}\n[[0.5,   -1], \n [1e+10,   0.1]]\n-7"
 
 
 def test_too_few_inputs():
@@ -280,6 +320,9 @@ def test_compare_tells_a_difference_from_trouble():
     assert "@g differs: result 0 is " in error_of(compare(f + squared))
     assert compare(f + squared, "--entry=f").status == compare(squared, "--entry=g", "--input=1").status == 0
     assert "@g not checked: it is missing in other.mlir" in error_of(compare(f), 2)
+    unknown = echo("f32", body='"other.op"() : () -> ()')
+    assert "@f not checked: other.op: this op has no known meaning" in error_of(compare(unknown + g), 2)
+    assert compare(unknown + squared).status == 1
     assert "has the type (i16) -> i16" in error_of(compare(f + echo("i16", name="g")), 2)
     assert error_of(compare("nonsense"), 2).startswith("other.mlir:1:1: error:")
     assert "unknown flag" in error_of(compare(f + g, "--nonsense"), 2)

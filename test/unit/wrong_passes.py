@@ -98,3 +98,21 @@ class AddArgument(Mistake, name="add-argument"):
     def edit(self, op, rewriter):
         op.entry.add_argument(ir.i1)
         rewriter.update(op, function_type=ir.FunctionType((*op.signature.inputs, ir.i1), op.signature.results))
+
+
+class IgnoreNaN(Mistake, name="ignore-nan"):
+    kinds = arith.MaximumFOp
+
+    def edit(self, op, rewriter):
+        rewriter.replace_with(op, arith.MaxNumFOp(lhs=op.lhs, rhs=op.rhs))
+
+
+class CallOutside(Mistake, name="call-outside"):
+    """No mistake, but pyopt cannot know that."""
+
+    kinds = arith.SubFOp
+
+    def edit(self, op, rewriter):
+        outside = ir.UnregisteredOp.create(op.operands, [op.result.type])
+        outside.name = "outside.subtract"
+        rewriter.replace_with(op, outside)

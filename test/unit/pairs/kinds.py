@@ -74,6 +74,7 @@ for name, element, before, after, *result in [
     ("tie of two sums", "f32", "%s = addf %x, %y; %r = cmpf ogt, %s, %z", "%s = addf %x, %y; %r = cmpf oge, %s, %z", "i1"),
     ("x over x", "f32", "%r = divf %x, %x", "%r = 1.0"),
     ("floor division for division", "i16", "%r = divsi %x, %y", "%r = floordivsi %x, %y"),
+    ("zero added before its sign is taken", "f32", "%c = 0.0; %s = addf %x, %c; %r = math.copysign %y, %s", "%r = math.copysign %y, %x"),
     # Large values, and the whole range
     ("average that overflows", "i32", "%a = extsi %x : T to T[i64]; %b = extsi %y : T to T[i64]; %s = addi %a, %b : T[i64]; %c = 1; %w = extsi %c : T to T[i64]; %h = shrsi %s, %w : T[i64]; %r = trunci %h : T[i64] to T", "%s = addi %x, %y; %c = 1; %r = shrsi %s, %c"),
     ("comparison by subtraction", "i32", "%r = cmpi slt, %x, %y", "%d = subi %x, %y; %c = 0; %r = cmpi slt, %d, %c", "i1"),
@@ -245,6 +246,15 @@ edited(
     LOOP_SUM.replace("E", "f32"),
     "%r = scf.for %i = %c0 to %n",
     "%p = arith.cmpi eq, %n, %c1 : index  %e = arith.select %p, %c0, %n : index  %r = scf.for %i = %c0 to %e",
+)
+MAXIMUM = LOOP_SUM.replace("0.0 : E", "0xff800000 : E").replace("arith.addf", "arith.maximumf").replace("E", "f32")
+edited(
+    WRONG,
+    "maximum starts from 0 in its second tile",
+    MAXIMUM,
+    "%s = arith.maximumf %a,",
+    """%p = arith.cmpi eq, %i, %c32 : index  %z = arith.constant 0.0 : f32  %m = arith.maximumf %a, %z : f32
+    %b = arith.select %p, %m, %a : f32  %s = arith.maximumf %b,""",
 )
 TRIPS = function(
     "%n: I",

@@ -7,15 +7,19 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
 
-from pyopt.decl import Effect, effects_of, is_dead
+from pyopt.decl import Effect, constant_of, effects_of, is_dead
+from pyopt.decl.dispatch import selected_by
 from pyopt.diagnostics import Decline, Invalid
 from pyopt.dialects import arith, linalg, tensor
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value
+from pyopt.dialects.arith.folding import MOST_FOLDED_ELEMENTS, picked, row_major_strides, strided_positions
 from pyopt.dialects.linalg import GenericOp, build
 from pyopt.index.affine import AffineMap, Dim
-from pyopt.ir import Builder, Operation, Value
+from pyopt.ir import Block, Builder, DenseElementsAttr, Operation, TensorType, Value
 from pyopt.ir.walks import blocks_inside_out, defines_before_use
+from pyopt.passes.transforms.fold import rewrite_and_fold
+from pyopt.passes.transforms.operands import drop_unused_results, inline_uniform_inputs
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
 
@@ -33,9 +37,47 @@ class FuseElementwise(Pass, name="linalg-fuse-elementwise-ops"):
     def run(self, root: Operation, report: Report) -> None:
         rewriter = Rewriter(report)
         for block in blocks_inside_out(root):
-            consumers = {op for op in block.ops if isinstance(op, GenericOp)}
-            if consumers and defines_before_use(block):
-                _fuse_block(consumers, self.repeat_work, rewriter)
+            if any(isinstance(op, GenericOp | linalg.TransposeOp) for op in block.ops) and defines_before_use(block):
+                given = set(block.ops)
+                _trim_block(block, rewriter)
+                _fuse_block({op for op in block.ops if isinstance(op, GenericOp)}, self.repeat_work, rewriter)
+                for op in block.ops:
+                    if op not in given and isinstance(op, GenericOp) and _computes_on_constants(op):
+                        rewrite_and_fold(op, [], report)
+
+
+def _trim_block(block: Block, rewriter: Rewriter) -> None:
+    """Take away what needs no op of its own, or would keep one from fusing."""
+    steps = (
+        (_transpose_constant, "constants transposed", 1),
+        (inline_uniform_inputs, "ops with uniform inputs inlined", 1),
+        (drop_unused_results, "ops with unused results dropped", -1),
+    )
+    for pattern, statistic, direction in steps:
+        kinds = selected_by(pattern)
+        for op in block.ops[::direction]:
+            if isinstance(op, kinds) and op.parent is not None and op.results:
+                producers = [operand.producer for operand in op.operands]
+                if rewriter.attempt_each(op, (pattern,)):
+                    rewriter.erase_dead(producers)
+                    rewriter.report.count(statistic)
+
+
+def _transpose_constant(op: GenericOp | linalg.TransposeOp, rewriter: Rewriter) -> None:
+    """Only a small one with no other use. `--pack-constants` is for weights."""
+    source, type = op.operands[0], op.results[0].type
+    constant = constant_of(source)
+    if not isinstance(constant, DenseElementsAttr) or len(source.uses) > 1 or not build.only_permutes(op):
+        return
+    if isinstance(type, TensorType) and 0 < (type.element_count or 0) <= MOST_FOLDED_ELEMENTS and not type.encoding:
+        read, written = (map.dim_positions for map in op.indexing_maps)
+        strides = row_major_strides(constant.type.static_shape)
+        positions = strided_positions(type.static_shape, [strides[read.index(loop)] for loop in written])
+        rewriter.replace_with(op, arith.ConstantOp(value=picked(constant, positions, type)))
+
+
+def _computes_on_constants(op: GenericOp) -> bool:
+    return any(constant_of(operand) is not None for inner in op.body.ops[:-1] for operand in inner.operands)
 
 
 def _fuse_block(consumers: set[GenericOp], repeat_work: bool, rewriter: Rewriter) -> None:

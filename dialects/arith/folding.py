@@ -24,7 +24,7 @@ from pyopt.ir import (
     IntegerType,
     Type,
 )
-from pyopt.ir.dense import ScalarAttr
+from pyopt.ir.dense import ScalarAttr, element_size
 
 MOST_FOLDED_ELEMENTS = 1024
 """A larger constant, unless it is a splat, is left alone: folding would be slow and would keep two copies."""
@@ -66,6 +66,26 @@ def map_elements(compute: Callable[..., ScalarAttr | None], constants: Constants
             return None
         elements.append(element)
     return DenseElementsAttr.of(type, elements)
+
+
+def row_major_strides(shape: Sequence[int]) -> list[int]:
+    return [math.prod(shape[dim + 1 :]) for dim in range(len(shape))]
+
+
+def strided_positions(sizes: Sequence[int], strides: Sequence[int], start: int = 0) -> list[int]:
+    """Where the elements of a view lie, in its row-major order."""
+    positions = [start]
+    for size, stride in zip(sizes, strides, strict=True):
+        positions = [position + index * stride for position in positions for index in range(size)]
+    return positions
+
+
+def picked(constant: DenseElementsAttr, positions: Sequence[int], type: ir.ShapedType) -> DenseElementsAttr:
+    """The constant of `type` that has the elements at these row-major positions."""
+    size, data = element_size(type.element), constant.data
+    if not constant.is_splat:
+        data = b"".join([data[position * size : (position + 1) * size] for position in positions])
+    return DenseElementsAttr(type, data)
 
 
 def scalar_of(constant: Attribute | None) -> ScalarAttr | None:

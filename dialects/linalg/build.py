@@ -112,6 +112,14 @@ def generalize(builder: Builder, op: StructuredOp) -> GenericOp:
     return new
 
 
+def only_permutes(op: Operation) -> bool:
+    """Whether it is a transpose or a copy of a tensor, named or generic."""
+    if not isinstance(op, StructuredOp) or not len(op.inputs) == len(op.results) == 1 or len(op.body.ops) > 1:
+        return False
+    is_move = op.body.terminator.operands[0] is op.body.arguments[0]
+    return is_move and all(map.is_permutation for map in op.indexing_maps)
+
+
 class Contraction(NamedTuple):
     """The loops of an op that computes `result += lhs * rhs`, by the operands that they index."""
 

@@ -12,6 +12,8 @@ from pyopt import ir
 from pyopt.decl import constant_of
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, linalg, tensor
+from pyopt.dialects.arith.folding import row_major_strides
+from pyopt.dialects.linalg.build import only_permutes
 from pyopt.ir import DenseElementsAttr, DenseResourceAttr, Operation, TensorType, Value
 from pyopt.ir.dense import Resource, element_size
 from pyopt.ir.walks import known_ops
@@ -30,7 +32,7 @@ class PackConstants(Pass, name="pack-constants"):
     def run(self, root: Operation, report: Report) -> None:
         rewriter, names = Rewriter(report), _resource_names(root)
         for op in known_ops(root):
-            if (isinstance(op, linalg.PackOp) or _only_permutes(op)) and op.parent is not None:
+            if (isinstance(op, linalg.PackOp) or only_permutes(op)) and op.parent is not None:
                 rewriter.attempt(op, partial(_fold, names))
 
 
@@ -39,13 +41,6 @@ def _resource_names(root: Operation) -> set[str]:
     attributes = [value for op in outermost.walk() for _, value in (*op.properties.items, *op.attributes.items)]
     hidden = (resource for each in attributes for resource in getattr(each, "resources", ()))
     return {each.name for each in (*hidden, *(a.resource for a in attributes if isinstance(a, DenseResourceAttr)))}
-
-
-def _only_permutes(op: Operation) -> bool:
-    if not isinstance(op, linalg.StructuredOp) or not len(op.inputs) == len(op.results) == 1 or len(op.body.ops) > 1:
-        return False
-    is_move = op.body.terminator.operands[0] is op.body.arguments[0]
-    return is_move and all(map.is_permutation for map in op.indexing_maps)
 
 
 def _constant_behind(value: Value) -> Constant | None:
@@ -76,7 +71,7 @@ def _fold(names: set[str], op: Operation, rewriter: Rewriter) -> None:
     else:
         assert isinstance(op, linalg.StructuredOp)
         read, written = (map.dim_positions for map in op.indexing_maps)
-        strides = _strides(source.static_shape)
+        strides = row_major_strides(source.static_shape)
         data = _gathered(data, size, type.static_shape, [strides[read.index(loop)] for loop in written])
     value: Constant = (
         DenseElementsAttr(type, data)
@@ -100,25 +95,21 @@ def _packed(op: linalg.PackOp, data: bytes, size: int) -> bytes:
     plain, packed = op.source.type.static_shape, op.result.type.static_shape
     tiles = dict(zip(op.inner_dims_pos, packed[len(plain) :], strict=True))
     whole = [packed[op.outer_order.index(dim)] * tiles.get(dim, 1) for dim in range(len(plain))]
-    strides = _strides(whole)
+    strides = row_major_strides(whole)
     if whole != list(plain):
         padding = op.padding_value and constant_of(op.padding_value)
         if not isinstance(padding, ir.IntegerAttr | ir.FloatAttr):
             raise Decline("the padding value is no constant")
         padded = bytearray(DenseElementsAttr.of(TensorType((), padding.type), [padding]).data * prod(whole))
-        _copy(padded, strides, data, _strides(plain), size, plain)
+        _copy(padded, strides, data, row_major_strides(plain), size, plain)
         data = bytes(padded)
     outer = [strides[dim] * tiles.get(dim, 1) for dim in op.outer_order]
     return _gathered(data, size, packed, [*outer, *(strides[dim] for dim in op.inner_dims_pos)])
 
 
-def _strides(shape: Sequence[int]) -> list[int]:
-    return [prod(shape[dim + 1 :]) for dim in range(len(shape))]
-
-
 def _gathered(data: bytes, size: int, shape: Sequence[int], strides: Sequence[int]) -> bytes:
     result = bytearray(size * prod(shape))
-    _copy(result, _strides(shape), data, strides, size, shape)
+    _copy(result, row_major_strides(shape), data, strides, size, shape)
     return bytes(result)
 
 

@@ -82,7 +82,7 @@ func.func @maps_compose(%x: tensor<5xindex>, %window: tensor<3xindex>, %init: te
 // CHECK-NEXT:      %[[EMPTY:.+]] = tensor.empty(%[[N]])
 // CHECK-NEXT:      %[[R:.+]]:2 = linalg.generic {{.*}} ins(%arg2 : tensor<?xi32>) outs(%[[EMPTY]], %[[EMPTY]] :
 // CHECK-NOT:       linalg.generic
-// CHECK:           scf.yield %[[R]]#1
+// CHECK:           arith.addi %[[R]]#0, %[[R]]#1
 func.func @measured_in_a_loop(%x: !any) -> !any {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -99,7 +99,8 @@ func.func @measured_in_a_loop(%x: !any) -> !any {
     ^bb0(%a: i32, %o: i32, %p: i32):
       linalg.yield %a, %a : i32, i32
     } -> (!any, !any)
-    scf.yield %r#1 : !any
+    %sum = arith.addi %r#0, %r#1 : !any
+    scf.yield %sum : !any
   }
   return %last : !any
 }

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import operator
+
 from pyopt import ir
 from pyopt.decl import ConstantLike, constant_of
 from pyopt.dialects import arith
@@ -101,10 +104,14 @@ def _changed(predicate: str, relations: dict[str, str]) -> str:
     return predicate[:-2] + relations[predicate[-2:]]
 
 
+def opposite_predicate(predicate: str) -> str:
+    return _changed(predicate, _OPPOSITE)
+
+
 def invert_comparison(op: arith.XOrIOp, rewriter: Rewriter) -> None:
     test = op.operands[0].producer
     if isinstance(test, arith.CmpIOp) and negated(op.result):
-        predicate = _changed(test.predicate, _OPPOSITE)
+        predicate = opposite_predicate(test.predicate)
         rewriter.replace_with(op, arith.CmpIOp(predicate=predicate, lhs=test.lhs, rhs=test.rhs))
 
 
@@ -122,6 +129,30 @@ def compare_before_extending(op: arith.CmpIOp, rewriter: Rewriter) -> None:
         rewriter.replace_with(op, arith.CmpIOp(predicate=op.predicate, lhs=lhs.source, rhs=rhs.source))
     elif op.predicate == "ne" and lhs.source.type is op.result.type and _number(op.rhs) == 0:
         rewriter.replace(op, [lhs.source])
+
+
+def compare_before_converting(op: arith.CmpFOp, rewriter: Rewriter) -> None:
+    """An integer that became a float exactly is compared with a constant as it was."""
+    cast, limit = op.lhs.producer, scalar_of(constant_of(op.rhs))
+    relation = op.predicate[1:]
+    if not isinstance(cast, arith.IntegerToFloatOp) or not isinstance(limit, ir.FloatAttr) or relation not in _MIRRORED:
+        return
+    integer = ir.element_type(cast.source.type)
+    if limit.type not in (ir.f16, ir.f32, ir.f64) or not isinstance(integer, ir.IntegerType) or integer.signedness:
+        return
+    if not 0 < integer.width <= limit.type.encoding.fraction_bits + 1 or not math.isfinite(limit.value):
+        return
+    lowest, highest = arith.integer_range(integer.width, unsigned=cast.is_unsigned)
+    bound = math.ceil(limit.value) if relation in ("lt", "ge") else math.floor(limit.value)
+    if filled(op.result.type, 0) is None:
+        return
+    if not lowest <= bound <= highest or (relation in ("eq", "ne") and bound != limit.value):
+        outcome = getattr(operator, relation)(lowest, limit.value)
+        rewriter.replace(op, [constant(rewriter, outcome, op.result.type)])
+    else:
+        predicate = relation if relation in ("eq", "ne") else "su"[cast.is_unsigned] + relation
+        rhs = constant(rewriter, bound, cast.source.type)
+        rewriter.replace_with(op, arith.CmpIOp(predicate=predicate, lhs=cast.source, rhs=rhs))
 
 
 def simplify_select(op: arith.SelectOp, rewriter: Rewriter) -> None:
@@ -186,6 +217,7 @@ PATTERNS = [
     invert_comparison,
     compare_with_constant_last,
     compare_before_extending,
+    compare_before_converting,
     simplify_select,
     select_of_one_and_zero,
     merge_casts,

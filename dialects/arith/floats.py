@@ -89,6 +89,11 @@ class MulFOp(FloatBinaryOp, Commutative, name="arith.mulf"):
     def formula(self, *numbers: float) -> float:
         return numbers[0] * numbers[1]
 
+    def simplify(self, constants: Constants) -> Folded | None:
+        rhs = scalar_of(constants[1])
+        is_zero = isinstance(rhs, FloatAttr) and fits_python(rhs.type) and rhs.value == 0
+        return self.rhs if is_zero and {"nnan", "nsz"} <= self.fastmath.flags else super().simplify(constants)
+
 
 class DivFOp(FloatBinaryOp, name="arith.divf"):
     """Divide floats."""

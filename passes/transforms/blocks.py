@@ -6,7 +6,8 @@ from collections import Counter
 
 from pyopt.decl import Branch
 from pyopt.ir import Block, Operation, Region
-from pyopt.ir.walks import first_unknown, is_known, known_ops
+from pyopt.ir.opaque import OpaqueOp
+from pyopt.ir.walks import is_known, known_ops
 from pyopt.rewrite import Rewriter
 
 
@@ -22,8 +23,8 @@ def simplify_blocks(root: Operation, rewriter: Rewriter) -> bool:
     return rewriter.edits != before
 
 
-def _is_known(block: Block) -> bool:
-    return not any(map(first_unknown, block.ops))
+def _is_movable(block: Block) -> bool:
+    return not any(op.walk(OpaqueOp) for op in block.ops)
 
 
 def _erase_unreachable(region: Region, rewriter: Rewriter) -> None:
@@ -34,7 +35,7 @@ def _erase_unreachable(region: Region, rewriter: Rewriter) -> None:
                 reached.add(target)
                 pending.append(target)
     dead = [block for block in region.blocks if block not in reached]
-    if all(map(_is_known, dead)):
+    if all(map(_is_movable, dead)):
         rewriter.erase_blocks(region, dead)
 
 
@@ -43,7 +44,7 @@ def _join_sole_successors(region: Region, rewriter: Rewriter) -> None:
     follower: dict[Block, Block] = {}
     for block in region.blocks:
         branch = block.terminator
-        if branch.name == "cf.br" and incoming[target := branch.successors[0]] == 1 and _is_known(target):
+        if branch.name == "cf.br" and incoming[target := branch.successors[0]] == 1 and _is_movable(target):
             follower[block] = target
     followers = set(follower.values())
     for head in [block for block in follower if block not in followers]:

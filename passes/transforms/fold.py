@@ -12,9 +12,16 @@ from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
 
 
 def canonical_patterns(kind: type[Operation]) -> Sequence[Pattern]:
-    """Those of the op's dialect. The driver picks the ones that select the op."""
-    canonical = dialect_part(dialect_of(getattr(kind, "declared_as", "")), "canonical")
-    return canonical.PATTERNS if canonical else ()
+    """Those of the op's dialect. The driver picks the ones that select the op.
+
+    A dialect may list `PARTS`: modules with more patterns, each imported only for the kinds of op that it names.
+    """
+    dialect = dialect_of(getattr(kind, "declared_as", ""))
+    if (canonical := dialect_part(dialect, "canonical")) is None:
+        return ()
+    needed = [name for name, kinds in getattr(canonical, "PARTS", {}).items() if issubclass(kind, kinds)]
+    modules = [canonical, *(dialect_part(dialect, f"canonical.{name}") for name in needed)]
+    return [pattern for module in modules for pattern in getattr(module, "PATTERNS", ())]
 
 
 def rewrite_and_fold(

@@ -9,25 +9,30 @@ from pyopt.diagnostics import Decline
 from pyopt.ir import Block, Operation, Value, types_of
 from pyopt.ir.core import OpT
 from pyopt.ir.opaque import OpaqueOp
-from pyopt.ir.walks import first_unknown
+from pyopt.ir.walks import blocks_of
 from pyopt.rewrite.rewriter import Rewriter
 
 
-def require_known_ops(op: Operation) -> None:
-    """Call before moving or erasing what is inside `op`."""
-    if unknown := first_unknown(op):
-        raise Decline(f"not simplified: it holds the unknown op '{unknown.name}', which is never moved or erased")
+def require_no_opaque_ops(op: Operation, fate: str = "copied") -> None:
+    """Call before moving, copying or erasing what is inside `op`, so that it runs as often as before.
 
-
-def require_no_opaque_ops(op: Operation) -> None:
-    """Call before copying what is inside `op` to where it runs as often as before. An op in generic form may be."""
+    An unknown op in generic form can take that, since all that it uses and defines is plain to see.
+    """
     for opaque in op.walk(OpaqueOp):
-        raise Decline(f"the unknown op '{opaque.name}' would have to be copied")
+        raise Decline(f"the unknown op '{opaque.name}' would have to be {fate}")
+
+
+def require_movable(op: Operation) -> None:
+    """Call before taking apart the regions of `op`."""
+    require_no_opaque_ops(op, "moved or erased")
+    for block in blocks_of(op):
+        if not isinstance(block.last, Op):
+            raise Decline(f"the unknown op '{block.terminator.name}' ends one of its blocks")
 
 
 def replace_by_block(op: Operation, block: Block | None, rewriter: Rewriter, arguments: Sequence[Value] = ()) -> None:
     """Put the one block of `op` that runs in its place; None if none runs and there are no results."""
-    require_known_ops(op)
+    require_movable(op)
     rewriter.replace(op, rewriter.inline(block, arguments) if block else ())
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt import ir
-from pyopt.decl import constant_int
 from pyopt.diagnostics import Invalid
 from pyopt.dialects import affine
 from pyopt.dialects.affine.build import emit
 from pyopt.dialects.affine.compose import MOST_VALUES_TRACED, Applied, compose, compose_extreme
 from pyopt.dialects.affine.scope import Roles
-from pyopt.dialects.arith.build import constant, index_value
+from pyopt.dialects.arith.build import index_value
 from pyopt.index.affine import AffineMap, AffineSet, Constant
 from pyopt.ir import Value
 from pyopt.rewrite import Rewriter
-from pyopt.rewrite.regions import replace_by_block, require_known_ops
+from pyopt.rewrite.flows import forward_last_yields, revisit_parent, simplify_flows
+from pyopt.rewrite.regions import replace_by_block, require_movable
 
 
 def simplify_map(op: affine.MapOp, rewriter: Rewriter) -> None:
@@ -64,8 +64,10 @@ def simplify_loop(op: affine.ForOp, rewriter: Rewriter) -> None:
             op, lower_map=lower.map, lower_operands=lower.operands, upper_map=upper.map, upper_operands=upper.operands
         )
     elif isinstance(start, int) and isinstance(end, int) and end <= start:
-        require_known_ops(op)
+        require_movable(op)
         rewriter.replace(op, op.inits)
+    elif isinstance(start, int) and isinstance(end, int):
+        forward_last_yields(op, rewriter)
 
 
 def simplify_condition(op: affine.IfOp, rewriter: Rewriter) -> None:
@@ -84,16 +86,13 @@ def simplify_condition(op: affine.IfOp, rewriter: Rewriter) -> None:
         rewriter.update(op, condition=ir.AffineSetAttr(new), condition_operands=operands)
 
 
-def make_basis_static(op: affine.DelinearizeIndexOp | affine.LinearizeIndexOp, rewriter: Rewriter) -> None:
-    basis = tuple(number if (number := constant_int(size) or 0) > 0 else size for size in op.basis)
-    if basis != op.basis:
-        rewriter.update(op, basis=basis)
+def drop_needless_values(op: affine.ForOp | affine.IfOp, rewriter: Rewriter) -> None:
+    simplify_flows(op, rewriter)
 
 
-def zero_indices_of_unit_sizes(op: affine.DelinearizeIndexOp, rewriter: Rewriter) -> None:
-    for index, size in zip(op.results[1:], op.inner_sizes, strict=False):
-        if size == 1 and index.uses:
-            rewriter.replace_uses(index, constant(rewriter, 0))
+def drop_empty_else(op: affine.IfOp, rewriter: Rewriter) -> None:
+    if not op.results and (otherwise := op.else_block) is not None and otherwise.first is otherwise.last:
+        rewriter.erase_blocks(op.regions[1], [otherwise])
 
 
 PATTERNS = [
@@ -101,6 +100,8 @@ PATTERNS = [
     simplify_subscripts,
     simplify_loop,
     simplify_condition,
-    make_basis_static,
-    zero_indices_of_unit_sizes,
+    drop_needless_values,
+    drop_empty_else,
+    revisit_parent,
 ]
+PARTS = {"indices": (affine.DelinearizeIndexOp, affine.LinearizeIndexOp)}

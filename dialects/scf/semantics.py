@@ -137,6 +137,7 @@ def forall(op: scf.ForallOp, frame: Frame) -> list[object]:
     def run(lanes: Frame, counters: list[Array]) -> None:
         lanes.run(op.body, [*counters, *inits])
         lanes.with_batch(lanes.batch, dict(zip(op.shared, targets, strict=True)), lanes.active).run(op.in_parallel.body)
+        frame.machine.routine(op.body).forget(lanes)
 
     limits = loops.limits_of(frame, op.body, op.rank)
     for _ in loops.parallel(frame, ranges, limits, run, loops.Names("step", op.name)):

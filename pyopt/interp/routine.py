@@ -149,7 +149,8 @@ class Routine:
         self.outputs = list(outputs if outputs is not None else terminator.operands if terminator else ())
         steps = {step.op: step for step in self.steps}
         last_users = {}
-        for value in (*block.arguments, *(result for op in steps for result in op.results)):
+        defined = (*block.arguments, *(result for op in steps for result in op.results))
+        for value in defined:
             users = [block.ancestor_of(user) for user, _ in value.uses] or [value.producer]
             if all(user in steps or user is terminator is not None for user in users) and users[0] is not None:
                 last = max(filter(None, users), key=lambda user: user.order)
@@ -166,6 +167,16 @@ class Routine:
             if (tensors := rule_of(user := unwrapped(op)).tensors) != "read":
                 step.shared = kept(op, user.operands, moves=tensors == "moved")
         self.shared = kept(terminator, self.outputs, moves=terminator is not None)
+        dead = {value for step in self.steps for value in step.dead}
+        self._leftovers = [value for value in defined if value not in dead and isinstance(value.type, ir.ShapedType)]
+        is_alone = block.parent is None or len(block.parent.blocks) == 1
+        self._is_last = is_alone and not (terminator and (terminator.regions or terminator.successors))
+        """Whether nothing needs the block's values once it has run."""
+
+    def forget(self, frame: Frame) -> None:
+        """Free the values that the terminator needed."""
+        for value in self._leftovers:
+            frame.values.pop(value, None)
 
     def run(self, frame: Frame, arguments: Iterable[object]) -> list[Any]:
         machine, values = frame.machine, frame.values
@@ -183,7 +194,10 @@ class Routine:
             raise located(step.op, fault) from fault
         for value in self.shared:
             share(values[value])
-        return [values[value] for value in self.outputs]
+        outputs = [values[value] for value in self.outputs]
+        if self._is_last:
+            self.forget(frame)
+        return outputs
 
 
 def share(value: object) -> None:

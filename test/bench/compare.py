@@ -38,6 +38,50 @@ func.func @main(%a: T, %b: T) -> T {
   return %2 : T
 }
 """.replace("T", "tensor<2048x2048xf32>")
+PRODUCT = """
+func.func @main(%a: tensor<128x256xf32>, %b: tensor<256x128xf32>, %c: C) -> C {
+  %0 = linalg.matmul ins(%a, %b : tensor<128x256xf32>, tensor<256x128xf32>) outs(%c : C) -> C
+  return %0 : C
+}
+""".replace("C", "tensor<128x128xf32>")
+LOWERINGS = {
+    "as one op": [],
+    "in 4x8x8 tiles": ["--tile=tile-sizes=4,8,8"],
+    "as vector code": ["--linalg-to-cpu-pipeline"],
+    "in scalar loops": ["--one-shot-bufferize", "--convert-linalg-to-loops"],
+}
+KERNEL = """
+gpu.module @m {
+  gpu.func @reverse(%in: GLOBAL, %out: GLOBAL) workgroup(%shared: SHARED) kernel {
+    %thread = gpu.thread_id x
+    %at = gpu.global_id x
+    %x = memref.load %in[%at] : GLOBAL
+    memref.store %x, %shared[%thread] : SHARED
+    gpu.barrier
+    %mirror = affine.apply affine_map<(t) -> (63 - t)>(%thread)
+    %y = memref.load %shared[%mirror] : SHARED
+    memref.store %y, %out[%at] : GLOBAL
+    gpu.return
+  }
+}
+""".replace("GLOBAL", "memref<262144xf32>").replace("SHARED", "memref<64xf32, #gpu.address_space<workgroup>>")
+RECURRENCE = """
+func.func @main() -> i32 {
+  %from = arith.constant 0 : i32
+  %to = arith.constant 500000 : i32
+  %one = arith.constant 1 : i32
+  %factor = arith.constant 1664525 : i32
+  %shift = arith.constant 13 : i32
+  %last = scf.for %i = %from to %to step %one iter_args(%x = %one) -> i32 : i32 {
+    %product = arith.muli %x, %factor : i32
+    %sum = arith.addi %product, %i : i32
+    %high = arith.shrui %sum, %shift : i32
+    %next = arith.xori %sum, %high : i32
+    scf.yield %next : i32
+  }
+  return %last : i32
+}
+"""
 
 
 class Cost(NamedTuple):
@@ -95,6 +139,20 @@ def interpreter():
     yield f"two 2048x2048 matmuls: pyopt-run {ours}; NumPy {numpy} (ours / its: {ours.seconds / numpy.seconds:.2f})"
 
 
+def loops():
+    """One product in several forms, a launch of many blocks, and a loop whose steps cannot be a batch."""
+    Path("product.mlir").write_text(PRODUCT)
+    for name, flags in LOWERINGS.items():
+        subprocess.run(["pyopt", "product.mlir", *flags, "-o", "lowered.mlir"], check=True)
+        yield f"a 128x256x128 matmul, {name}: {best([['pyopt-run', 'lowered.mlir']], 3)[0]}"
+    Path("kernel.mlir").write_text(KERNEL)
+    yield f"4096 blocks of 64 threads: {best([['pyopt-run', 'kernel.mlir', '--grid=4096,1,1', '--block=64,1,1']], 3)[0]}"
+    Path("recurrence.mlir").write_text(RECURRENCE)
+    by_hand = "import numpy\nx = 1\nfor i in range(500000):\n  x = (x * 1664525 + i) & 0xFFFFFFFF\n  x ^= x >> 13"
+    ours, python = best([["pyopt-run", "recurrence.mlir"], [sys.executable, "-c", by_hand]], 3)
+    yield f"a recurrence of 2 million ops: pyopt-run {ours}; Python {python}"
+
+
 def first_run():
     """With no place to keep the parser's tables, so that each run builds them."""
     program = f"from pyopt.text import table_cache; table_cache._cache_folders = list; {LAUNCH}"
@@ -103,7 +161,7 @@ def first_run():
 
 
 def main():
-    measures = {"peers": peers, "growth": growth, "interpreter": interpreter, "first-run": first_run}
+    measures = {"peers": peers, "growth": growth, "interpreter": interpreter, "loops": loops, "first-run": first_run}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", nargs="*", help=f"any of {', '.join(measures)}; by default all")
     names = parser.parse_args().measure or list(measures)

@@ -116,6 +116,14 @@ def test_steps_that_must_go_in_order_do_not_copy_the_tensor():
     assert machine.allocated < 2 * result.data.nbytes
 
 
+@pytest.mark.parametrize("pipeline", ["cse", "tile{tile-sizes=1000}", "tile{tile-sizes=1000 use-for-all}"])
+def test_what_a_body_has_yielded_is_freed_after_its_last_use(pipeline):
+    steps = "".join(f"%t{at + 1} = linalg.negf ins(%t{at} : T) outs(%t{at} : T) -> T\n" for at in range(20))
+    module = pyopt.parse(f"func.func @f(%t0: T) -> T {{ {steps} return %t20 : T }}".replace("T", "tensor<50000xf32>"))
+    module.apply(pipeline)
+    assert (run(str(module), np.ones(50000, np.float32), max_memory=1 << 20)[0] == 1).all()
+
+
 def test_a_batch_of_large_tiles_is_cut_to_fit_in_memory():
     text = """func.func @f(%out: memref<2000xf32>) {
       scf.forall (%i) in (2000) {

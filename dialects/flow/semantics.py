@@ -11,7 +11,7 @@ from pyopt import ir
 from pyopt.dialects import flow
 from pyopt.dialects.util.sized import dynamic_shapes, shares
 from pyopt.interp import Array, Frame, MemRef, Trap, Unsupported, control, dtypes, semantics
-from pyopt.interp.array import Ints, check_same_shape, checked_slices
+from pyopt.interp.array import Ints, UndefinedUse, check_same_shape, checked_slices
 from pyopt.interp.bits import repacked
 from pyopt.ir import Block, Operation, Value, element_type, types_of
 from pyopt.validate.sizes import Ties, ties
@@ -48,7 +48,7 @@ def _workgroups(op: flow.Dispatch, kernel: Operation, count: Block | None, frame
     given = frame.all(op.workload)
     numbers = [*(given if count is None else frame.run(count, given)), *[Array.index(1)] * 3][:3]
     if any(number.mask.any() for number in numbers):
-        raise Trap("the number of workgroups is undefined")
+        raise UndefinedUse("the number of workgroups")
     counts = tuple(int(number.data) for number in numbers)
     for ids in control.grid(frame, (0, 0, 0), counts, (1, 1, 1)):
         yield frame.with_batch((), {flow.WorkgroupIdOp: ids, flow.WorkgroupCountOp: counts})

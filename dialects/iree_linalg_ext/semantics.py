@@ -6,7 +6,7 @@ import numpy as np
 
 from pyopt.dialects.iree_linalg_ext.ops import Gather, MappedCopy, Scatter
 from pyopt.interp import Array, Frame, MemRef, Trap, semantics
-from pyopt.interp.array import Data, Ints, checked_indices
+from pyopt.interp.array import Data, Ints, UndefinedUse, checked_indices
 from pyopt.ir import Value, index
 
 
@@ -24,7 +24,7 @@ def _run_body(op: MappedCopy, frame: Frame, shape: Ints) -> list[Array]:
 
 def _defined(array: Array, role: str, where: Data | bool = True) -> Data:
     if (array.mask & where).any():
-        raise Trap(f"{role} is undefined")
+        raise UndefinedUse(role)
     return array.data
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.dialects import scf
-from pyopt.interp import Array, Frame, MemRef, Trap, control, dtypes, loops, scalars, semantics
+from pyopt.interp import Array, Frame, MemRef, control, dtypes, loops, scalars, semantics
 from pyopt.interp.accumulators import Carries, role
+from pyopt.interp.array import UndefinedUse
 from pyopt.interp.in_place import Use, in_place, is_only_read, through_branches, through_loop
 from pyopt.validate.sizes import Ties, ties
 
@@ -75,7 +76,7 @@ def _while_on_numbers(
         before.run(registers)
         forward(registers)
         if condition not in registers:
-            raise Trap("the condition is undefined")
+            raise UndefinedUse("the condition")
         if not registers[condition]:
             return [scalars.boxed(registers, argument) for argument in op.after.arguments]
         after.run(registers)
@@ -91,7 +92,7 @@ def while_loop(op: scf.WhileOp, frame: Frame) -> list[object]:
     while True:
         condition, *passed = frame.run(op.before, carried)
         if condition.undefined is not None and frame.any(condition.undefined):
-            raise Trap("the condition is undefined")
+            raise UndefinedUse("the condition")
         # A lane that has left keeps what it passed on last.
         results = passed if frame.active is None or not results else control.merge_all(frame.active, passed, results)
         if not frame.any(condition.data):

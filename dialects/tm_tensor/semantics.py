@@ -11,8 +11,8 @@ import numpy as np
 from pyopt import ir
 from pyopt.dialects import tm_tensor
 from pyopt.dialects.tm_tensor.base import InsAndOuts, Scanning, Scattering, Sorting
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics, sums
-from pyopt.interp.array import check_same_shape, checked_indices
+from pyopt.interp import Array, Data, Frame, MemRef, Unsupported, dtypes, either, semantics, sums
+from pyopt.interp.array import UndefinedUse, check_same_shape, checked_indices
 from pyopt.validate.sizes import Ties, ties
 
 
@@ -142,7 +142,7 @@ def scatter(op: Scattering, frame: Frame) -> list[Array]:
     offsets = list(np.indices(updates.shape, sparse=True)[batch:])
     where = [np.zeros((), np.int64)] * (original.rank - len(offsets)) + offsets
     if indices.mask.any():
-        raise Trap("an index is undefined")
+        raise UndefinedUse("an index")
     starts = dtypes.signed(indices.data, op.inputs[1].type.element).astype(np.int64)
     starts = starts.reshape(*updates.shape[:batch], *[1] * len(offsets), len(op.dimension_map))
     for column, dim in enumerate(op.dimension_map):

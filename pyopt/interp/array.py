@@ -22,6 +22,13 @@ class Trap(Exception):
     """The program cannot go on, for the reason given. The machine adds the op and its location."""
 
 
+class UndefinedUse(Trap):
+    """A branch, a size or an address depends on an undefined value."""
+
+    def __init__(self, role: str) -> None:
+        super().__init__(f"{role} is undefined")
+
+
 class Unsupported(Trap):
     """The program may be right, but pyopt cannot run it. Any other `Trap` is the program's own fault."""
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.decl import FunctionLike, SymbolTable, symbol_name, symbol_visibility
-from pyopt.diagnostics import error_at
-from pyopt.interp import dtypes
+from pyopt.diagnostics import Error, error_at
+from pyopt.interp import causes, dtypes
 from pyopt.interp.array import Array, Data, Trap, Unsupported, format_sizes
 from pyopt.interp.frame import Frame
 from pyopt.interp.machine import Machine, Settings
@@ -201,6 +201,9 @@ def run(machine: Machine, function: FunctionLike, arrays: Sequence[Array], noise
                 outputs[f"argument {position}"] = Output(type, argument.read(), argument.buffer.is_written)
     except (Trap, MemoryError) as fault:
         raise located(function, fault) from fault
+    except Error as error:
+        causes.note_cause(machine, error, lambda tracer: run(tracer, function, arrays))
+        raise
     return outputs
 
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from pyopt.decl import Effect, Elementwise, effects_of
-from pyopt.diagnostics import Error
-from pyopt.interp.array import Array, either, has_any
+from pyopt.diagnostics import Diagnostic, Error
+from pyopt.interp.array import Array, UndefinedUse, either, has_any
 from pyopt.interp.frame import Frame
 from pyopt.interp.machine import Machine
 from pyopt.interp.memory import MemRef
@@ -38,6 +38,24 @@ def cause_of_undefined(machine: Machine, rerun: Callable[[Machine], bool]) -> Op
         early, late = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
         suspects = early if is_undefined(_Tracer(machine, set(early))) else late
     return next(iter(suspects), None)
+
+
+def note_cause(machine: Machine, error: Error, rerun: Callable[[Machine], object]) -> None:
+    """If a run has stopped at an undefined value, add a note that points at its cause."""
+    if not isinstance(error.__cause__, UndefinedUse) or machine.noise is not None or isinstance(machine, _Tracer):
+        return
+    stop = error.diagnostics[0]
+
+    def stops_there(tracer: Machine) -> bool:
+        tracer.settings = machine.settings._replace(max_steps=2 * machine.steps)  # It need not run to the end.
+        try:
+            rerun(tracer)
+        except Error as again:
+            return (again.diagnostics[0].location, again.diagnostics[0].message) == (stop.location, stop.message)
+        return False
+
+    if (cause := cause_of_undefined(machine, stops_there)) is not None:
+        stop.notes += (Diagnostic("note", f"this {cause.name} makes it undefined", cause.location),)
 
 
 class _Tracer(Machine):

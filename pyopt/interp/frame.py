@@ -21,6 +21,7 @@ from pyopt.interp.array import (
     Ints,
     Laned,
     Trap,
+    UndefinedUse,
     Unsupported,
     Varying,
     broadcast,
@@ -116,7 +117,7 @@ class Frame:
         """The elements of a value that decides a branch or an address, which no active lane may leave undefined."""
         array = self[value]
         if array.undefined is not None and self.any(array.undefined, array.rank):
-            raise Trap(f"{role} is undefined")
+            raise UndefinedUse(role)
         return array.data
 
     def int(self, value: builtins.int | Value, role: str = "a size or an index") -> builtins.int:

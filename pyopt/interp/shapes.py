@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import prod
 
 from pyopt import ir
-from pyopt.interp.array import Array, Ints, Trap, check_static_sizes, format_sizes
+from pyopt.interp.array import Array, Ints, Trap, UndefinedUse, check_static_sizes, format_sizes
 
 Groups = Sequence[Sequence[int]]
 
@@ -37,7 +37,7 @@ def check_expansion(coarse: Ints, fine: Ints, groups: Groups) -> None:
 def reshaped(shape: Ints, sizes: Array, type: ir.Type) -> Ints:
     """The shape that the elements of `sizes` give to a value."""
     if sizes.mask.any():
-        raise Trap("a size is undefined")
+        raise UndefinedUse("a size")
     wanted = tuple(map(int, sizes.data))
     if prod(wanted) != prod(shape) or min(wanted, default=0) < 0:
         raise Trap(f"the sizes disagree: {format_sizes(shape)} cannot be reshaped to {format_sizes(wanted)}")

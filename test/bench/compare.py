@@ -146,7 +146,8 @@ def loops():
         subprocess.run(["pyopt", "product.mlir", *flags, "-o", "lowered.mlir"], check=True)
         yield f"a 128x256x128 matmul, {name}: {best([['pyopt-run', 'lowered.mlir']], 3)[0]}"
     Path("kernel.mlir").write_text(KERNEL)
-    yield f"4096 blocks of 64 threads: {best([['pyopt-run', 'kernel.mlir', '--grid=4096,1,1', '--block=64,1,1']], 3)[0]}"
+    (launch,) = best([["pyopt-run", "kernel.mlir", "--grid=4096,1,1", "--block=64,1,1"]], 3)
+    yield f"4096 blocks of 64 threads: {launch}"
     Path("recurrence.mlir").write_text(RECURRENCE)
     by_hand = "import numpy\nx = 1\nfor i in range(500000):\n  x = (x * 1664525 + i) & 0xFFFFFFFF\n  x ^= x >> 13"
     ours, python = best([["pyopt-run", "recurrence.mlir"], [sys.executable, "-c", by_hand]], 3)

@@ -2,6 +2,7 @@
 // RUN: pyopt-run %s --entry in_a_body 2>&1 | FileCheck %s --check-prefix=BODY
 // RUN: pyopt-run %s --entry through_memory 2>&1 | FileCheck %s --check-prefix=MEMORY
 // RUN: pyopt-run %s --entry in_a_sum 2>&1 | FileCheck %s --check-prefix=SUM
+// RUN: not pyopt-run %s --entry branch 2>&1 | FileCheck %s --check-prefix=BRANCH
 
 func.func @in_a_body(%x: tensor<4xi8>) -> tensor<4xi8> {
   %empty = tensor.empty() : tensor<4xi8>
@@ -34,4 +35,17 @@ func.func @in_a_sum() -> tensor<f32> {
   // SUM: are undefined
   %r = linalg.reduce { arith.maxnumf {fastmath = #arith.fastmath<nnan>} } ins(%x : tensor<2xf32>) outs(%zero : tensor<f32>) dimensions = [0]
   return %r : tensor<f32>
+}
+
+func.func @branch() {
+  %unused = ub.poison : i8
+  %large = arith.constant 100 : i8
+  %sum = arith.addi %large, %large overflow<nsw> : i8
+  %grew = arith.cmpi sgt, %sum, %large : i8
+  // BRANCH: error: scf.if: the condition is undefined
+  // BRANCH: note: this arith.addi makes it undefined
+  scf.if %grew {
+    vector.print %large : i8
+  }
+  return
 }

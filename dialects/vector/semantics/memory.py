@@ -12,9 +12,9 @@ from pyopt import ir
 from pyopt.dialects import vector
 from pyopt.dialects.vector.semantics.masks import mask_of, maskable, select
 from pyopt.dialects.vector.shapes import extents
-from pyopt.interp import Array, Data, Frame, MemRef, Trap, Unsupported, dtypes, either, semantics
+from pyopt.interp import Array, Data, Frame, MemRef, Unsupported, dtypes, either, semantics
 from pyopt.interp.accumulators import Puts, Takes, box_of, role
-from pyopt.interp.array import Ints, checked_indices, lifted
+from pyopt.interp.array import Ints, UndefinedUse, checked_indices, lifted
 from pyopt.interp.in_place import Use, in_place
 from pyopt.interp.memory import row_major
 from pyopt.interp.places import elements, iota
@@ -156,7 +156,7 @@ def _scattered(op: vector.GatherOp | vector.ScatterOp, mask: Data | None, frame:
     access = _block(op.offsets, [None] * steps.rank, steps.shape, frame).within(mask_of(op.mask, frame)).within(mask)
     indices, active = access.indices, access.running(frame).active
     if steps.undefined is not None and (steps.undefined & (True if active is None else active)).any():
-        raise Trap("an index is undefined")
+        raise UndefinedUse("an index")
     if not indices:
         checked_indices([steps.data], [1], active)
         return access

@@ -18,11 +18,10 @@ from pyopt.interp.array import (
     Unsupported,
 )
 from pyopt.interp.attempts import within
-from pyopt.interp.frame import Frame as Frame
+from pyopt.interp.frame import Frame
 from pyopt.interp.memory import MemRef
 from pyopt.interp.noise import Noise
-from pyopt.interp.routine import STOPS, Routine
-from pyopt.interp.routine import located as located
+from pyopt.interp.routine import STOPS, Routine, located
 from pyopt.interp.rules import LAUNCHERS, RESTRUCTURERS, RULES, Action, Rule
 from pyopt.ir import Block, Operation
 

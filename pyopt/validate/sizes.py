@@ -16,7 +16,8 @@ from pyopt.decl import Branch, ConstantLike, DestinationStyle, Effect, Elementwi
 from pyopt.diagnostics import Error
 from pyopt.interp import dtypes
 from pyopt.interp.array import Array
-from pyopt.interp.machine import Frame, Machine
+from pyopt.interp.frame import Frame
+from pyopt.interp.machine import Machine
 from pyopt.interp.rules import RULES, FunctionT, Table
 from pyopt.ir import Block, Operation, Region, Value
 from pyopt.validate.solver import Formula, System, Variable

@@ -253,6 +253,8 @@ STOPS = {
     'the assertion failed: "too far"': """linalg.map outs(%m : memref<4xf32>) (%out: f32) {
         %i = linalg.index 0 : index  %ok = arith.cmpi ule, %i, %c1 : index
         cf.assert %ok, "too far"  linalg.yield %x : f32 }""",
+    "freed twice": """%a = memref.alloc() : memref<4xf32>  scf.for %i = %c0 to %c4 step %c1 {
+        memref.dealloc %a : memref<4xf32> }""",
     "used after its dealloc": """%a = memref.alloc() : memref<4xf32>
         %v = memref.cast %a : memref<4xf32> to memref<?xf32>  memref.dealloc %a : memref<4xf32>
         memref.store %x, %v[%c0] : memref<?xf32>""",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ from pyopt.ir import Value
 
 _DPAS_DEPTH_BITS = 256
 _DPAS_MOST_ROWS = 8
+_PRODUCTS_IN_A_STEP = 1024
+"""For `--max-steps`, so that a kernel counts about alike at each level, whatever the size of its tiles."""
 
 
 class Descriptor(Laned):
@@ -219,6 +222,8 @@ def _from_columns(columns: Array, lanes: int) -> Array:
 
 
 def _multiply(op: xegpu.DpasOp, lhs: Array, rhs: Array, acc: Array, frame: Frame) -> Array:
+    tiles = prod(broadcast(lhs.batch, rhs.batch, acc.batch))
+    frame.machine.steps += tiles * prod(lhs.shape) * rhs.shape[1] // _PRODUCTS_IN_A_STEP
     source, target = op.lhs.type.element, op.result.type.element
     lhs, rhs = (dtypes.converted(side, source, target) for side in (lhs, rhs))
     return sums.contract(frame, lhs.reshaped((*lhs.shape, 1)), rhs.with_rank(3), [-2], acc, target)

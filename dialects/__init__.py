@@ -24,6 +24,7 @@ DIALECTS = {
     "scf": True,
     "tensor": True,
     "tm_tensor": False,
+    "transform": False,
     "ub": False,
     "util": False,
     "vector": False,

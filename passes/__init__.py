@@ -77,6 +77,8 @@ FAMILIES: dict[str, dict[str, str]] = {
         "xegpu-subgroup-distribute": "xegpu.distribute",
     },
     "Schedules and views": {
+        "transform-interpreter": "schedules.interpreter",
+        "transform-preload-library": "schedules.interpreter",
         "view-op-graph": "view_op_graph",
     },
 }

@@ -112,6 +112,10 @@ class Diagnostic:
         return f"<Diagnostic {self}>"
 
 
+class RequestedRemark(Diagnostic):
+    """One that the input itself asks for, and so is shown without `--remarks`."""
+
+
 class Error(Exception):
     """Something is wrong with the input or the request. `diagnostics` says what, and where."""
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 import click
 
 from pyopt.decl.verify import verify
-from pyopt.diagnostics import Diagnostic, Error, Source, UsageError, error_at
+from pyopt.diagnostics import Diagnostic, Error, RequestedRemark, Source, UsageError, error_at
 from pyopt.ir import Operation
 from pyopt.pipeline.base import Pass
 from pyopt.pipeline.manager import Observer, PassManager
@@ -183,6 +183,8 @@ def main(session: Session, /, **given: Any) -> int:
 
 class _Printed(Observer):
     """Passes on what a pass such as `--view-op-graph` has to show."""
+
+    watches_ir = False
 
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
@@ -359,7 +361,7 @@ class _Job:
         session, settings = self.session, self.settings
 
         def emit(diagnostic: Diagnostic) -> None:
-            if settings.remarks or diagnostic.severity != "remark":
+            if settings.remarks or diagnostic.severity != "remark" or isinstance(diagnostic, RequestedRemark):
                 (show or session.show)(diagnostic)
 
         self.timing.start()
@@ -371,11 +373,11 @@ class _Job:
             self._verify_roundtrip(root)
         self.timing.stop("Parser")
         session.stage = "the pass manager"
-        PassManager(emit, [*self._numerics(emit, source, chunk), *self.observers]).run(self.pipeline, root)
+        manager = PassManager(emit, [*self._numerics(emit, source, chunk), *self.observers])
+        manager.run(self.pipeline, root)
         session.stage = "the printer"
         self.timing.start()
-        pieces = print_pieces(root, self.printing)
-        pieces.append("\n")
+        pieces = [*manager.output, *print_pieces(root, self.printing), "\n"]
         self.timing.stop("Output")
         return pieces
 

@@ -98,7 +98,7 @@ REMOVED = {
 """What to do about each op that has no counterpart of the same shape."""
 
 ONCE_UNKNOWN = (
-    r"(?:complex|hal|index|iree_tensor_ext|ml_program|tm_tensor)\..*|flow\.(?!dispatch\.region|return).*"
+    r"(?:complex|hal|index|iree_tensor_ext|ml_program|tm_tensor|transform)\..*|flow\.(?!dispatch\.region|return).*"
     r"|iree_linalg_ext\.(?:scan|scatter|sort)|affine\.vector_.*|bufferization\.dealloc"
     r"|memref\.(?:alloca_scope.*|realloc)|vector\.type_cast"
 )

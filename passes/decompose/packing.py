@@ -19,18 +19,19 @@ from pyopt.rewrite import Rewriter
 class PackSteps(NamedTuple):
     padded: Value
     """The source itself, if its tiles are whole."""
-    expanded: Value
-    transposed: Value
+    expanded: Value | None
+    result: Value
 
 
 class UnpackSteps(NamedTuple):
-    transposed: Value
-    collapsed: Value
+    transposed: Value | None
+    collapsed: Value | None
     sliced: Value
     """The collapsed tensor itself, if there is nothing to cut off."""
 
 
-def lower_pack(op: linalg.PackOp, rewriter: Rewriter) -> PackSteps:
+def lower_pack(op: linalg.PackOp, rewriter: Rewriter, *, like_pad: bool = False) -> PackSteps:
+    """With `like_pad`, a pack into a single tile that keeps the order is a pad and an insertion."""
     _check_plain(op)
     groups, order = op.packed_dims, _split_order(op)
     packed_sizes = tensors.sizes(rewriter, op.dest)
@@ -43,6 +44,10 @@ def lower_pack(op: linalg.PackOp, rewriter: Rewriter) -> PackSteps:
             high[dim] = indices.subtract(rewriter, total, tensors.size(rewriter, padded, dim))
             shape[dim] = constant_int(total)
         padded = tensors.pad(rewriter, padded, [0] * len(high), high, op.padding_value, tuple(shape))
+    if like_pad and _is_one_plain_tile(op):
+        result = tensors.insert_slice(rewriter, padded, op.dest, [0] * len(order), packed_sizes)
+        rewriter.replace(op, [result])
+        return PackSteps(padded, None, result)
     sizes = [packed_sizes[dim] for dim in order]
     expanded = tensors.expand_runs(rewriter, padded, map(len, groups), sizes)
     transpose = linalg.TransposeOp(
@@ -51,8 +56,15 @@ def lower_pack(op: linalg.PackOp, rewriter: Rewriter) -> PackSteps:
     return PackSteps(padded, expanded, rewriter.replace_with(op, transpose).results[0])
 
 
-def lower_unpack(op: linalg.UnPackOp, rewriter: Rewriter) -> UnpackSteps:
+def lower_unpack(op: linalg.UnPackOp, rewriter: Rewriter, *, like_unpad: bool = False) -> UnpackSteps:
+    """With `like_unpad`, an unpack of a single tile that keeps the order is a slice."""
     _check_plain(op)
+    if like_unpad and _is_one_plain_tile(op):
+        rank = op.dest.type.rank
+        box = [*[1] * rank, *tensors.sizes(rewriter, op.dest)]
+        tile = tensors.extract_slice(rewriter, op.source, [0] * len(box), box, None, range(rank))
+        rewriter.replace(op, [tile])
+        return UnpackSteps(None, None, tile)
     transposed = structured.transpose(rewriter, op.source, _split_order(op))
     sliced = collapsed = tensors.collapse_runs(rewriter, transposed, map(len, op.packed_dims))
     sizes = tensors.sizes(rewriter, op.dest)
@@ -67,6 +79,11 @@ def _check_plain(op: linalg.PackingOp) -> None:
         raise Decline("unsupported: an operand has an encoding")
     if 0 in op.source.type.shape or 0 in op.dest.type.shape:
         raise Decline("nothing to move: an operand has no elements")
+
+
+def _is_one_plain_tile(op: linalg.PackingOp) -> bool:
+    rank, shape = op.unpacked.type.rank, op.packed.type.shape
+    return op.inner_dims_pos == tuple(range(rank)) and shape[:rank] == (1,) * rank and None not in shape
 
 
 def _split_order(op: linalg.PackingOp) -> list[int]:

@@ -58,9 +58,18 @@ def peel_partial_step(loop: scf.ForOp, rewriter: Rewriter, bounds: ValueBounds) 
     if step is not None and (step <= 1 or (not loop.unsigned and bounds.proves_multiple(extent, step))):
         raise Decline("not peeled: its step divides its range")
     require_no_opaque_ops(loop)
+    last = split_before_partial_step(loop, loop.step, rewriter, bounds)
+    _decide_extremes(loop, upper, rewriter, is_whole=True)
+    _decide_extremes(last, upper, rewriter, is_whole=False)
+    return last
+
+
+def split_before_partial_step(loop: scf.ForOp, length: Value, rewriter: Rewriter, bounds: ValueBounds) -> scf.ForOp:
+    """End `loop` after as many whole multiples of `length` as fit, and give a copy that runs the rest."""
+    lower, upper, step = loop.lower_bound, loop.upper_bound, constant_int(length)
     if step is None or loop.unsigned or lower.type is not ir.index:
         end = _binary(rewriter, arith.MaxUIOp if loop.unsigned else arith.MaxSIOp, lower, upper)
-        rest = _binary(rewriter, arith.RemUIOp, _binary(rewriter, arith.SubIOp, end, lower), loop.step)
+        rest = _binary(rewriter, arith.RemUIOp, _binary(rewriter, arith.SubIOp, end, lower), length)
         split = _binary(rewriter, arith.SubIOp, end, rest)
     else:
         # In an empty range the split would come before the upper bound, and the new loop would run.
@@ -70,8 +79,6 @@ def peel_partial_step(loop: scf.ForOp, rewriter: Rewriter, bounds: ValueBounds) 
     rewriter.set_after(loop)
     last = rewriter.clone(loop)
     _run_in_turn(loop, last, split, rewriter)
-    _decide_extremes(loop, upper, rewriter, is_whole=True)
-    _decide_extremes(last, upper, rewriter, is_whole=False)
     return last
 
 

@@ -42,6 +42,13 @@ def as_tileable(op: Operation) -> Tileable[Any]:
 
 
 class Structured(Tileable[linalg.StructuredOp]):
+    result: int | None = None
+    """As a producer: the one of several results that is wanted."""
+
+    @property
+    def result_map(self) -> AffineMap:
+        return self.op.indexing_maps[len(self.inputs) + (self.result or 0)]
+
     @property
     def loop_sizes(self) -> Shape:
         return self.op.loop_sizes
@@ -66,9 +73,10 @@ class Structured(Tileable[linalg.StructuredOp]):
 
     def check_as_producer(self) -> None:
         op = self.op
-        if len(op.results) != 1:
+        is_alike = len({map.used_dims for map in op.indexing_maps[len(self.inputs) :]}) == 1
+        if len(op.results) != 1 and (self.result is None or not is_alike):
             raise Decline(f"it has {len(op.results)} results")
-        map, shape = op.indexing_maps[-1], linalg.operand_shape(op.results[0].type)
+        map, shape = self.result_map, linalg.operand_shape(op.results[self.result or 0].type)
         zeros_fit = all(loop is not None or size == 1 for loop, size in zip(map.dim_positions, shape, strict=True))
         if not zeros_fit or not map.is_projected_permutation(allow_zeros=True):
             raise Decline(f"its result map {map} is not a list of distinct loops")
@@ -104,7 +112,7 @@ class Structured(Tileable[linalg.StructuredOp]):
         return Span(simplify_expr(offset), simplify_expr(extent))
 
     def steps_for(self, box: Box) -> Box:
-        spans = list(zip(self.op.indexing_maps[-1].dim_positions, box, strict=True))
+        spans = list(zip(self.result_map.dim_positions, box, strict=True))
         if any(loop is None and span and span.extent is not Constant(1) for loop, span in spans):
             raise Decline("cannot slice its result along a constant index")
         return tuple(map(dict(spans).get, range(self.op.loop_count)))
@@ -124,15 +132,12 @@ class Softmax(Tileable[linalg.SoftmaxOp]):
         return [steps, steps]
 
 
-def _static_tiles(op: linalg.PackingOp, plain: Sequence[Span | None]) -> list[int]:
-    """The inner tile size of each plain dimension that has a span, and 1 for any other."""
-    tiles = [1] * len(plain)
-    for dim, tile in zip(op.inner_dims_pos, op.inner_tiles, strict=True):
-        if plain[dim]:
-            if (size := constant_int(tile)) is None or size < 1:
-                raise Decline(f"cannot slice dimension {dim}: its inner tile size is dynamic")
-            tiles[dim] = size
-    return tiles
+def _inner_tiles(op: linalg.PackingOp, space: NestSpace) -> list[AffineExpr]:
+    """The inner tile size of each plain dimension; 1 for one that is not packed."""
+    tiles = {dim: constant_int(tile) or tile for dim, tile in zip(op.inner_dims_pos, op.inner_tiles, strict=True)}
+    if any(isinstance(tile, int) and tile < 1 for tile in tiles.values()):
+        raise Decline("unsupported: an inner tile size is negative")
+    return [space.expr_of(tiles.get(dim, 1)) for dim in range(op.unpacked.type.rank)]
 
 
 def _on_slices(op: linalg.PackingOp, rewriter: Rewriter, source: Value, dest: Value) -> Operation:
@@ -150,10 +155,11 @@ class Pack(Tileable[linalg.PackOp]):
         op = self.op
         counts = [steps[op.outer_order.index(dim)] for dim in range(len(steps))]
         read: list[Span | None] = []
-        for dim, (span, tile) in enumerate(zip(counts, _static_tiles(op, counts), strict=True)):
+        for dim, (span, tile) in enumerate(zip(counts, _inner_tiles(op, space), strict=True)):
             if span is not None:
                 span = Span(simplify_expr(span.offset * tile), simplify_expr(span.extent * tile))
-                if op.padding_value is not None and (size := space.size(op.source, dim)).known_divisor % tile:
+                size = space.size(op.source, dim)
+                if op.padding_value is not None and size % tile is not Constant(0):
                     span = Span(span.offset, space.symbol(Minimum(span.extent, size - span.offset)))
             read.append(span)
         return [tuple(read), (*steps, *[None] * len(op.inner_tiles))]
@@ -175,14 +181,17 @@ class UnPack(Tileable[linalg.UnPackOp]):
         """For each dimension, how many elements of the first inner tile lie before the slice."""
         return [
             Constant(0) if span is None or space.is_multiple(span.offset, tile) else span.offset % tile
-            for span, tile in zip(steps, _static_tiles(self.op, steps), strict=True)
+            for span, tile in zip(steps, _inner_tiles(self.op, space), strict=True)
         ]
 
     def boxes(self, space: NestSpace, steps: Box) -> list[Box]:
         op, read = self.op, list(steps)
-        for dim, (tile, skipped) in enumerate(zip(_static_tiles(op, steps), self._skipped(space, steps), strict=True)):
-            if (span := steps[dim]) and tile > 1:
-                is_one = skipped is Constant(0) and (space.largest(span.extent) or tile + 1) <= tile
+        for dim, (tile, skipped) in enumerate(zip(_inner_tiles(op, space), self._skipped(space, steps), strict=True)):
+            if (span := steps[dim]) and tile is not Constant(1):
+                most = space.largest(span.extent)
+                is_one = (
+                    skipped is Constant(0) and isinstance(tile, Constant) and most is not None and most <= tile.value
+                )
                 count = Constant(1) if is_one else (skipped + span.extent).ceildiv(tile)
                 read[dim] = Span(simplify_expr(span.offset // tile), count)
         return [(*(read[dim] for dim in op.outer_order), *[None] * len(op.inner_tiles)), steps]

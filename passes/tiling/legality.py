@@ -8,7 +8,8 @@ from pyopt.analysis.aliases import may_alias
 from pyopt.decl import Effect, Op
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg
-from pyopt.dialects.arith.build import combiner_of, flags_of
+from pyopt.dialects.arith.build import combiner_of, flags_of, has_zero, neutral_of
+from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.index.affine import AffineExpr, AffineMap, Dim
 from pyopt.index.simplify import linear_form
 from pyopt.ir import MemRefType, Operation, TensorType, Value
@@ -70,6 +71,23 @@ def accumulation(op: linalg.StructuredOp, output: int) -> tuple[Operation, Value
     if update is None or combiner_of(update) is None or current not in update.operands:
         return None
     return update, update.operands[update.operands[0] is current]
+
+
+def neutral_input(op: linalg.StructuredOp, loops: Sequence[int]) -> int | float | None:
+    """A value for the `ins` with which the extra steps of `loops` change nothing, if there is one."""
+    input_maps = op.indexing_maps[: len(op.inputs)]
+    reads = [index for map in input_maps for index in map.results]
+    if not all(loop in map.dim_positions for loop in loops for map in input_maps):
+        return None
+    if len(op.inputs) == 2 and has_contraction_body(op):
+        values = [*op.body.arguments, *(result for inner in op.body.ops for result in inner.results)]
+        is_direct = all(isinstance(index, Dim) or index.dims.isdisjoint(loops) for index in reads)
+        return 0 if is_direct and all(has_zero(value.type) for value in values) else None
+    if len(op.inputs) == len(op.inits) == 1 and all(isinstance(index, Dim) or not index.dims for index in reads):
+        element, found = op.body.arguments[0], accumulation(op, 0)
+        if found is not None and found[1] is element:
+            return neutral_of(found[0])
+    return None
 
 
 def check_reduction_order(op: linalg.StructuredOp, tiled: Collection[int]) -> None:

@@ -250,7 +250,7 @@ class _NestBuilder:
         else:
             copy, self.tiles[tiled_op] = kind.build(rewriter, self.indices, tiled_op.steps, operands)
         if isinstance(copy, linalg.StructuredOp):
-            self.mend_indices(copy, shifts, lost)
+            mend_indices(rewriter, copy, shifts, lost)
         self.copies[tiled_op], self.dropped[tiled_op] = copy, dropped[-1]
         rewriter.location = outer_location
 
@@ -275,13 +275,15 @@ class _NestBuilder:
             return tile
         return tensors.extract_slice(self.rewriter, tile, zeros, self.indices.window(init, box).sizes, None, dropped)
 
-    def mend_indices(self, copy: linalg.StructuredOp, shifts: dict[int, Size], lost: Sequence[int]) -> None:
-        """Make each `linalg.index` count from the start of the whole loop again."""
-        rewriter = self.rewriter
-        for index in copy.index_ops:
-            loop = index.dim - sum(each < index.dim for each in lost)
-            if index.dim in shifts or index.dim in lost or loop != index.dim:
-                with rewriter.before(index):
-                    local = 0 if index.dim in lost else rewriter.insert(linalg.IndexOp(dim=loop)).result
-                    whole = index_value(rewriter, indices.add(rewriter, local, shifts.get(index.dim, 0)))
-                rewriter.replace(index, [whole])
+
+def mend_indices(
+    rewriter: Rewriter, copy: linalg.StructuredOp, shifts: dict[int, Size], lost: Sequence[int] = ()
+) -> None:
+    """Make each `linalg.index` count from the start of the whole loop again."""
+    for index in copy.index_ops:
+        loop = index.dim - sum(each < index.dim for each in lost)
+        if index.dim in shifts or index.dim in lost or loop != index.dim:
+            with rewriter.before(index):
+                local = 0 if index.dim in lost else rewriter.insert(linalg.IndexOp(dim=loop)).result
+                whole = index_value(rewriter, indices.add(rewriter, local, shifts.get(index.dim, 0)))
+            rewriter.replace(index, [whole])

@@ -75,7 +75,9 @@ class NestIndices:
         self.known[Dim(level)] = iv
         loop = self.space.loops[level]
         if loop.tile_extent is None:
-            self.known[Symbol(level)] = indices.minimum(self.rewriter, [loop.step, Dim(1) - Dim(0)], [iv, bound])
+            self.known[Symbol(level)] = indices.minimum(
+                self.rewriter, [Dim(2), Dim(1) - Dim(0)], [iv, bound, loop.step]
+            )
 
     def _compacted(self, *exprs: AffineExpr) -> tuple[list[AffineExpr], list[Size]]:
         """The same expressions over just the values that they need."""
@@ -94,7 +96,7 @@ class NestIndices:
             elif isinstance(meaning := self.space.meaning(expr), Minimum):
                 self.known[expr] = indices.minimum(self.rewriter, *self._compacted(*meaning))
             else:
-                self.known[expr] = self.size(*meaning)
+                self.known[expr] = meaning if isinstance(meaning, Value) else self.size(*meaning)
         return self.known[expr]
 
     def extent(self, expr: AffineExpr) -> Size:

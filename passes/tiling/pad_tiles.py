@@ -11,7 +11,7 @@ from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, linalg
 from pyopt.dialects.affine import build as indices
-from pyopt.dialects.arith.build import constant, has_zero, index_value, neutral_of
+from pyopt.dialects.arith.build import constant, index_value
 from pyopt.dialects.arith.folding import filled
 from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.tensor import build as tensors
@@ -64,7 +64,7 @@ def plan_padding(op: linalg.StructuredOp, bounds: ValueBounds) -> Padding:
         shapes.append(shape)
     # An extra step is harmless if it writes only to padding: its loop is parallel, and alone in every output.
     accumulating = [loop for loop in legality.reduction_loops(op) if op.loop_sizes[loop] is None]
-    neutral = _neutral_input(op, accumulating) if accumulating else 0
+    neutral = legality.neutral_input(op, accumulating) if accumulating else 0
     return Padding(shapes, 0, accumulating) if neutral is None else Padding(shapes, neutral, ())
 
 
@@ -94,23 +94,6 @@ def _padded_size(
     if not legality.is_growing_sum(index):
         raise Decline(f"no static bound on the index {index} once its loops are padded")
     return max(own, index.evaluate([extent - 1 for extent in extents]) + 1, 0)
-
-
-def _neutral_input(op: linalg.StructuredOp, loops: Sequence[int]) -> int | float | None:
-    """A value for the `ins` with which the extra steps of `loops` change nothing, if there is one."""
-    input_maps = op.indexing_maps[: len(op.inputs)]
-    reads = [index for map in input_maps for index in map.results]
-    if not all(loop in map.dim_positions for loop in loops for map in input_maps):
-        return None
-    if len(op.inputs) == 2 and structured.has_contraction_body(op):
-        values = [*op.body.arguments, *(result for inner in op.body.ops for result in inner.results)]
-        is_direct = all(isinstance(index, Dim) or index.dims.isdisjoint(loops) for index in reads)
-        return 0 if is_direct and all(has_zero(value.type) for value in values) else None
-    if len(op.inputs) == len(op.inits) == 1 and all(isinstance(index, Dim) or not index.dims for index in reads):
-        element, found = op.body.arguments[0], legality.accumulation(op, 0)
-        if found is not None and found[1] is element:
-            return neutral_of(found[0])
-    return None
 
 
 def pad(padding: Padding, op: linalg.StructuredOp, rewriter: Rewriter) -> None:

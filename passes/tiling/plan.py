@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyopt.decl import Size
 from pyopt.diagnostics import Decline
 from pyopt.ir import Operation
 from pyopt.passes.tiling.kinds import as_tileable
@@ -40,7 +41,7 @@ class TilePlan(NestSpace):
     def __init__(
         self,
         op: Operation | Tileable[Any],
-        sizes: Sequence[int],
+        sizes: Sequence[Size],
         order: Sequence[int] = (),
         *,
         use_forall: bool = False,

@@ -16,13 +16,16 @@ from pyopt.passes.vectorize.structured import vectorize_structured
 Vectorizable = linalg.StructuredOp | linalg.PackingOp | tensor.PadOp
 
 
+def larger_tensor(op: linalg.PackingOp | tensor.PadOp) -> Value[ir.TensorType]:
+    return op.result if isinstance(op, tensor.PadOp) else op.packed
+
+
 def static_bounds(op: Vectorizable, bounds: ValueBounds) -> list[int | None]:
     """For each loop of a structured op, or each dimension of the padded or packed tensor, a size it never exceeds."""
     if isinstance(op, linalg.StructuredOp):
         candidates = [op.dims_of_loop(loop) for loop in range(op.loop_count)]
     else:
-        larger = op.result if isinstance(op, tensor.PadOp) else op.packed
-        candidates = [[(larger, dim)] for dim in range(larger.type.rank)]
+        candidates = [[(larger_tensor(op), dim)] for dim in range(larger_tensor(op).type.rank)]
     return [
         min((found for each in dims if (found := bounds.upper(each)) is not None), default=None) for dims in candidates
     ]

@@ -125,10 +125,10 @@ class Presence(Codec[bool]):
 
 
 class Keywords(Codec[str]):
-    """One of several words, stored as its position in the list."""
+    """One of several words, stored as its position in the list, counted from `first`."""
 
-    def __init__(self, words: str, type: ir.IntegerType = ir.i64) -> None:
-        self.words = words.split()
+    def __init__(self, words: str, type: ir.IntegerType = ir.i64, *, first: int = 0) -> None:
+        self.words, self.first = words.split(), first
         self.integer = Integer(type)
         self.description = f"the number of one of {', '.join(self.words)}"
         self.grammar = keyword_choice(self.words)
@@ -137,10 +137,10 @@ class Keywords(Codec[str]):
         return any(attribute is self.encode(word) for word in self.words)
 
     def decode(self, attribute: ir.IntegerAttr) -> str:
-        return self.words[attribute.value]
+        return self.words[attribute.value - self.first]
 
     def encode(self, value: str) -> Attribute:
-        return self.integer.encode(self.words.index(value))
+        return self.integer.encode(self.words.index(value) + self.first)
 
     def parse(self, parsed: str) -> str:
         return check_keyword(parsed, self.words)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, dataclass_transform, get_args, get_origin
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, dataclass_transform, get_args, get_origin
 
 from pyopt.annotated import annotation_of, annotations_of
 from pyopt.decl.constraints import union_members
 from pyopt.decl.fields import REQUIRED
-from pyopt.diagnostics import DeclarationError, UsageError
+from pyopt.diagnostics import DeclarationError, Diagnostic, Location, UsageError
 from pyopt.ir import Operation
+from pyopt.loader import Catalog
 from pyopt.rewrite import Report
 
 
@@ -63,7 +64,7 @@ class Pass:
         if issubclass(cls, PassGroup):
             if cls.passes is PassGroup.passes:
                 raise DeclarationError(f"pass '{cls.name}' needs a method passes(self)")
-        elif cls.run is Pass.run:
+        elif cls.run is Pass.run and not issubclass(cls, Script):
             raise DeclarationError(f"pass '{cls.name}' needs a method run(self, root, report)")
 
     @classmethod
@@ -126,6 +127,32 @@ def format_value(value: object) -> str:
 
 class FunctionPass(Pass):
     """`run` gets each function that has a body, at any depth below the op that the pass is given."""
+
+
+class Stages(Protocol):
+    """What a `Script` may ask of the pass manager."""
+
+    emit: Callable[[Diagnostic], None]
+    libraries: list[Operation]
+    """Modules that one script has loaded for later ones."""
+    output: list[str]
+    """Text that is to come before the printed IR."""
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether an observer looks at the IR between passes."""
+
+    def run_stage(self, stage: Pass, op: Operation, written_at: Location) -> None:
+        """Run, verify and observe a pass. If an observer fails it, the error is located where it was written."""
+
+
+class Script(Pass):
+    """Finds out only as it runs which stages it has."""
+
+    catalog: Catalog
+
+    def run_stages(self, root: Operation, stages: Stages) -> None:
+        raise NotImplementedError
 
 
 class PassGroup(Pass):

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 from pyopt.decl import FunctionLike, Op, Symbols, SymbolTable
 from pyopt.decl.verify import InvalidOp, verify
-from pyopt.diagnostics import Diagnostic, Error
+from pyopt.diagnostics import Diagnostic, Error, Location
 from pyopt.ir import Operation
 from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import ops_inside
-from pyopt.pipeline.base import FunctionPass, Pass, PassGroup
+from pyopt.pipeline.base import FunctionPass, Pass, PassGroup, Script
 from pyopt.pipeline.parse import Pipeline
 from pyopt.rewrite import Report
 
@@ -20,6 +20,8 @@ class Observer:
 
     Observers nest: the last in the list is the last to hear that a pass starts, and the first that it has ended.
     """
+
+    watches_ir = True
 
     def before_pipeline(self, root: Operation) -> None:
         pass
@@ -50,7 +52,23 @@ class PassManager:
     def __init__(self, emit: Callable[[Diagnostic], None], observers: Sequence[Observer] = ()) -> None:
         self.emit = emit
         self.observers = observers
+        self.libraries: list[Operation] = []
+        self.output: list[str] = []
         self._symbols = Symbols()
+
+    @property
+    def is_watched(self) -> bool:
+        return any(observer.watches_ir for observer in self.observers)
+
+    def run_stage(self, stage: Pass, op: Operation, written_at: Location) -> None:
+        try:
+            self._run_items([stage], op)
+        except Error as failure:
+            first, *others = failure.diagnostics
+            if first.location == written_at:
+                raise
+            notes = (Diagnostic("note", "in the payload, that is here", first.location), *first.notes)
+            raise Error(Diagnostic("error", first.message, written_at, notes), *others) from None
 
     def run(self, items: Sequence[Pass | Pipeline], root: Operation) -> None:
         """Run on verified IR. The pipeline for the top-level op itself may be written or left out."""
@@ -71,6 +89,8 @@ class PassManager:
                 self._run_nested(item, op)
             elif isinstance(item, PassGroup):
                 self._run_items(item.members, op)
+            elif isinstance(item, Script):
+                item.run_stages(op, self)
             else:
                 self._run_pass(item, op)
 

@@ -20,6 +20,8 @@ def _heading(title: str) -> list[str]:
 class Timing(Observer):
     """The time of a pass includes verifying its result."""
 
+    watches_ir = False
+
     def __init__(self) -> None:
         self._started_at = self._lap_started_at = perf_counter()
         self._seconds: dict[str | Pass, float] = {}
@@ -48,6 +50,8 @@ class Timing(Observer):
 
 class Statistics(Observer):
     """What each pass counted, and the number of ops before and after it."""
+
+    watches_ir = False
 
     def __init__(self) -> None:
         self._counts: dict[Pass, Counter[str]] = {}

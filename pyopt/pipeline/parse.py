@@ -9,7 +9,7 @@ from pyopt.decl.constraints import union_members
 from pyopt.diagnostics import UsageError
 from pyopt.limits import MAX_NESTING
 from pyopt.loader import Catalog
-from pyopt.pipeline.base import Pass, spelled
+from pyopt.pipeline.base import Pass, Script, spelled
 from pyopt.text.suggestions import suggestion
 
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "1": True, "": True}
@@ -92,7 +92,10 @@ def make_pass(name: str, options: str, catalog: Catalog) -> Pass:
         except ValueError as expected:
             raise UsageError(f"option '{written}' of pass '{name}' takes {expected}") from None
         given[field] = given.get(field, ()) + value if isinstance(value, tuple) else value
-    return kind(**given)
+    made = kind(**given)
+    if isinstance(made, Script):
+        made.catalog = catalog
+    return made
 
 
 def parse_boolean(text: str) -> bool:

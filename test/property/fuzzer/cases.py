@@ -7,6 +7,7 @@ from property.test_distribute import STEPS, Kernel
 
 from .pipelines import PASS_NAMES, random_pipeline
 from .program import Program
+from .schedules import random_schedule
 
 
 class Case(NamedTuple):
@@ -29,6 +30,7 @@ HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fol
 SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
 PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
 PRODUCTS = ["linalg-collapse-products", "set-encoding", "materialize-encodings", "pack-constants", "tile-for-cpu"]
+SCHEDULES = Theme(["transform-interpreter"], ("products", "other linalg", "elementwise", "packs"))
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
     Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),
@@ -56,11 +58,14 @@ THEMES = [
     Theme(["inline", "symbol-dce", "resolve-shaped-type-result-dims"], ("control", "layouts")),
     Theme([]),
     KERNELS,
+    SCHEDULES,
 ]
 
 
 def random_case(seed):
     """The themes take turns, so that a short run has them all."""
     rng, theme = random.Random(seed), THEMES[seed % len(THEMES)]
+    if theme is SCHEDULES:
+        return Case(Program(rng, theme.families).text + random_schedule(rng), "transform-interpreter,canonicalize")
     program = Kernel(rng, rng.sample(STEPS, 2)).text() if theme is KERNELS else Program(rng, theme.families).text
     return Case(program, random_pipeline(rng, theme.passes or rng.sample(PASS_NAMES, 5)))

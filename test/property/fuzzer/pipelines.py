@@ -7,7 +7,7 @@ from pyopt.decl.fields import REQUIRED
 from pyopt.diagnostics import UsageError
 from pyopt.loader import Catalog
 from pyopt.passes import PASSES
-from pyopt.pipeline.base import PassGroup
+from pyopt.pipeline.base import PassGroup, Script
 from pyopt.pipeline.parse import find_pass
 
 OP_NAMES = ["linalg.matmul", "linalg.generic", "linalg.fill"]
@@ -32,7 +32,8 @@ SHARE_GIVEN = {
 }
 """How often an option is given. Most nearly always are, since the default tiles are far larger than these programs.
 `--canonicalize` keeps its own limit, within which it must converge."""
-PASS_NAMES = [name for name in PASSES if find_pass(name, Catalog()).name == name]
+KINDS = {name: find_pass(name, Catalog()) for name in PASSES}
+PASS_NAMES = [name for name, kind in KINDS.items() if kind.name == name and not issubclass(kind, Script)]
 
 
 def option_value(rng, name, kind):

@@ -1,0 +1,1 @@
+"""From loops on buffers to GPU kernels."""

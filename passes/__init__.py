@@ -70,6 +70,10 @@ FAMILIES: dict[str, dict[str, str]] = {
         "buffer-deallocation-pipeline": "bufferize.deallocation",
     },
     "GPU": {
+        "map-forall-to-gpu": "gpu.map_forall",
+        "gpu-launch-sink-index-computations": "gpu.outlining",
+        "gpu-kernel-outlining": "gpu.outlining",
+        "xevm-attach-target": "gpu.attach_target",
         "xegpu-wg-to-sg-distribute": "xegpu.workgroup",
         "xegpu-blocking": "xegpu.blocking",
         "xegpu-propagate-layout": "xegpu.propagate_layout",

@@ -45,7 +45,8 @@ def axes_of(loop: scf.ForallOp, level: Level) -> Axes:
     names = []
     for entry in loop.mapping.elements:
         if not isinstance(entry, level):
-            raise Decline(f"expected only #{level.name} in its mapping, but found {entry}")
+            wanted = "block" if level is gpu.BlockMappingAttr else "thread"
+            raise Decline(f"expected only #gpu.{wanted} in its mapping, but found {entry}")
         names.append(entry.value)
     if len(set(names)) < len(names):
         raise Decline("its mapping names an axis twice")

@@ -1,6 +1,6 @@
 // RUN: pyopt %s --gpu-launch-sink-index-computations --gpu-kernel-outlining --xevm-attach-target='chip=pvc module=l$' \
 // RUN:   --remarks --verify-diagnostics --verify-numerics | FileCheck %s
-// RUN: not pyopt %s --xevm-attach-target='module=(' 2>&1 | FileCheck %s --check-prefix=PATTERN
+// RUN: not pyopt %s --xevm-attach-target='module=+' 2>&1 | FileCheck %s --check-prefix=PATTERN
 // PATTERN: option 'module' of pass 'xevm-attach-target' is no regular expression
 
 // CHECK: module attributes {gpu.container_module}

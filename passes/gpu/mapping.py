@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from pyopt import ir
@@ -66,7 +66,10 @@ def _step_counts(builder: Builder, loop: scf.ForallOp) -> list[Size]:
 
 
 def _product(builder: Builder, sizes: Sequence[Size]) -> Size:
-    return reduce(partial(affine.multiply, builder), sizes, 1)
+    total: Size = 1
+    for size in sizes:
+        total = affine.multiply(builder, total, size)
+    return total
 
 
 def _totals(builder: Builder, counts: Sequence[Size], axes: Axes) -> list[Size]:

@@ -9,13 +9,13 @@ from pyopt import ir
 from pyopt.analysis.aliases import may_alias
 from pyopt.decl import Effect, effects_of
 from pyopt.diagnostics import Decline
-from pyopt.dialects import linalg, memref, scf
+from pyopt.dialects import cf, linalg, memref, scf
 from pyopt.dialects.affine.build import apply
 from pyopt.dialects.arith.build import index_value, index_values
 from pyopt.dialects.linalg.build import copy_body
 from pyopt.dialects.memref import build as buffers
 from pyopt.ir import Block, Builder, MemRefType, Operation, Value
-from pyopt.ir.walks import is_known
+from pyopt.ir.walks import is_known, ops_inside
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
@@ -41,23 +41,29 @@ def lower_to_loops(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
 
 
 def lower_to_parallel_loops(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
-    _lower(op, _independent_loops(op), rewriter)
+    asserts = any(isinstance(inner, cf.AssertOp) for inner in op.body.ops)
+    _lower(op, [is_independent and not asserts for is_independent in independent_loops(op)], rewriter)
 
 
-def _independent_loops(op: linalg.StructuredOp) -> list[bool]:
-    """A loop may be called parallel although its steps write one element, or one that another step reads."""
-    used = [at for at, operand in enumerate(op.operands) if isinstance(operand.type, MemRefType)]
-    written, maps = [at for at in used if at >= len(op.inputs)], op.indexing_maps
-    has_conflict = any(
-        may_alias(op.operands[one], op.operands[other])
-        for one in written
-        for other in used
-        if (op.operands[one], maps[one]) != (op.operands[other], maps[other])
+def has_conflicts(op: linalg.StructuredOp) -> bool:
+    """Whether a step may touch what another writes, other than by updating the same element of an output."""
+    used = [pair for pair in zip(op.operands, op.indexing_maps, strict=True) if isinstance(pair[0].type, MemRefType)]
+    written = [pair for pair in used if pair[0] in op.inits]
+    loaded = [
+        (each, None) for inner in ops_inside(op.body) for each in inner.operands if isinstance(each.type, MemRefType)
+    ]
+    return any(may_alias(one[0], other[0]) for one in written for other in (*used, *loaded) if one != other) or any(
+        effects_of(inner) not in (Effect.NONE, Effect.READ)
+        for inner in op.body.ops
+        if not isinstance(inner, cf.AssertOp)
     )
-    if has_conflict or any(effects_of(inner) not in (Effect.NONE, Effect.READ) for inner in op.body.ops):
-        return [False] * op.loop_count
+
+
+def independent_loops(op: linalg.StructuredOp) -> list[bool]:
+    """A loop may be called parallel although its steps write one element, or one that another step reads."""
+    written, is_ordered = op.indexing_maps[len(op.inputs) :], has_conflicts(op)
     return [
-        kind == linalg.PARALLEL and all(loop in maps[at].dim_positions for at in written)
+        not is_ordered and kind == linalg.PARALLEL and all(loop in map.dim_positions for map in written)
         for loop, kind in enumerate(op.iterator_types)
     ]
 
@@ -86,18 +92,28 @@ def _lower(op: linalg.StructuredOp, are_parallel: Sequence[bool], rewriter: Rewr
             )
             rewriter.set_at_start(body)
             point += body.arguments
-    _emit_step(op, point, rewriter)
+    emit_step(op, point, rewriter)
     rewriter.erase(op)
 
 
-def _emit_step(op: linalg.StructuredOp, point: Sequence[Value], builder: Builder) -> None:
-    places = [index_values(builder, [apply(builder, each, point) for each in map.results]) for map in op.indexing_maps]
+def emit_step(
+    op: linalg.StructuredOp, point: Sequence[Value], builder: Builder, carried: Sequence[Value] = ()
+) -> Sequence[Value]:
+    """With `carried`, those are the elements of the outputs, and the new ones are returned instead of stored."""
+    in_memory = op.inputs if carried else op.operands
+    places = [
+        index_values(builder, [apply(builder, each, point) for each in map.results])
+        for map in op.indexing_maps[: len(in_memory)]
+    ]
     elements = [
         builder.insert(memref.LoadOp(memref=operand, indices=places[at])).result
         if isinstance(operand.type, MemRefType) and op.reads(at)
         else operand
-        for at, operand in enumerate(op.operands)
+        for at, operand in enumerate(in_memory)
     ]
-    yielded = copy_body(builder, op.body, elements, lambda _, loop: point[loop])
+    yielded = copy_body(builder, op.body, [*elements, *carried], lambda _, loop: point[loop])
+    if carried:
+        return yielded
     for value, init, place in zip(yielded, op.inits, places[len(op.inputs) :], strict=True):
         builder.insert(memref.StoreOp(value=value, memref=init, indices=place))
+    return ()

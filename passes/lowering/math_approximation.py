@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math as numbers
 from collections.abc import Callable, Sequence
+from typing import Literal, get_args
 
 from pyopt import ir
 from pyopt.diagnostics import Decline
@@ -15,8 +16,11 @@ from pyopt.dialects import arith, math
 from pyopt.dialects.arith.build import cast, constant
 from pyopt.ir import Builder, Operation, Type, Value
 from pyopt.passes.transforms.fold import rewrite_and_fold
-from pyopt.pipeline import Pass
+from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter
+
+Function = Literal["exp", "log", "tanh", "erf"]
+Approximated = math.ExpOp | math.LogOp | math.TanhOp | math.ErfOp
 
 _EXP = (0.0013820742, 0.008368676, 0.041668266, 0.16666521, 0.49999994)
 """(exp(r) - 1 - r) / r^2, for |r| <= log(2) / 2."""
@@ -39,11 +43,17 @@ _BITS_OF_SQRT_HALF = 0x3F3504F3
 class MathApproximate(Pass, name="math-approximate"):
     """Compute exp, log, tanh and erf by polynomials, which vectorize, instead of by calls to a library."""
 
+    only: tuple[Function, ...] = option(default=get_args(Function), help="The functions to replace.")
+
     def run(self, root: Operation, report: Report) -> None:
-        rewrite_and_fold(root, [approximate], report)
+        def approximate_chosen(op: Approximated, rewriter: Rewriter) -> None:
+            if op.name.removeprefix("math.") in self.only:
+                approximate(op, rewriter)
+
+        rewrite_and_fold(root, [approximate_chosen], report)
 
 
-def approximate(op: math.ExpOp | math.LogOp | math.TanhOp | math.ErfOp, rewriter: Rewriter) -> None:
+def approximate(op: Approximated, rewriter: Rewriter) -> None:
     """Narrower types are computed in f32."""
     type = op.result.type
     if not isinstance(type, ir.FloatType | ir.VectorType):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.passes.bufferize.deallocation import BufferDeallocationPipeline
-from pyopt.passes.bufferize.empty_tensors import EliminateEmptyTensors
-from pyopt.passes.bufferize.one_shot import OneShotBufferize
 from pyopt.passes.bufferize.placement import BufferLoopHoisting
 from pyopt.passes.cpu.lower_for_cpu import LowerForCpu
 from pyopt.passes.cpu.tile_for_cpu import TileForCpu
@@ -22,7 +20,7 @@ from pyopt.passes.loops.invariants import LoopInvariantCodeMotion
 from pyopt.passes.loops.subsets import LoopInvariantSubsetHoisting
 from pyopt.passes.lowering.linalg_to_loops import LinalgToLoops
 from pyopt.passes.lowering.math_approximation import MathApproximate
-from pyopt.passes.pipelines.front import clean_up, fuse_graph
+from pyopt.passes.pipelines.front import bufferize, clean_up, fuse_graph
 from pyopt.passes.tiling.tile_and_fuse import TileAndFuse
 from pyopt.passes.transforms.processors import PROCESSOR_HELP, ProcessorName
 from pyopt.passes.vectorize import Vectorize
@@ -56,13 +54,7 @@ class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
             LoopInvariantCodeMotion(),
             LoopInvariantSubsetHoisting(),
             *clean_up(),
-            EliminateEmptyTensors(),
-            OneShotBufferize(
-                bufferize_function_boundaries=True,
-                function_boundary_type_conversion="identity-layout-map",
-                read_only_arguments=True,
-                allow_return_allocs_from_loops=True,
-            ),
+            *bufferize(),
             ForallToFor(),
             *clean_up(),
             BufferLoopHoisting(),

@@ -1,8 +1,10 @@
-"""The first half of every pipeline, which does not depend on the target."""
+"""The parts of every pipeline that do not depend on the target."""
 
 from __future__ import annotations
 
 from pyopt.passes.bubble_expand_shape import BubbleExpandShape
+from pyopt.passes.bufferize.empty_tensors import EliminateEmptyTensors
+from pyopt.passes.bufferize.one_shot import OneShotBufferize
 from pyopt.passes.canonicalize import Canonicalizer
 from pyopt.passes.collapse_products import CollapseProducts
 from pyopt.passes.cse import CSE
@@ -35,4 +37,17 @@ def fuse_graph() -> list[Pass]:
         CollapseProducts(),
         FuseElementwise(repeat_work=False),
         *clean_up(),
+    ]
+
+
+def bufferize() -> list[Pass]:
+    """Functions take and return buffers of the plain layout, and never write an argument that was a tensor."""
+    return [
+        EliminateEmptyTensors(),
+        OneShotBufferize(
+            bufferize_function_boundaries=True,
+            function_boundary_type_conversion="identity-layout-map",
+            read_only_arguments=True,
+            allow_return_allocs_from_loops=True,
+        ),
     ]

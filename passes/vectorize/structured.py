@@ -88,7 +88,7 @@ def _accumulate(op: linalg.StructuredOp, body: Body, found: _Accumulation, acc: 
             return _multiply_add(space, lhs, rhs, acc)
         if _is_contraction(lhs, rhs, acc, reduced):
             lhs, rhs = (_zero_padded(op, body, factor, reduced) for factor in found.product.operands)
-            return _contract(space, lhs, rhs, acc, reduced)
+            return contract(space, lhs, rhs, acc, reduced)
         body.run_op(found.product)
     if not reduced:
         body.run_op(found.update)
@@ -128,7 +128,7 @@ def _zero_padded(op: linalg.StructuredOp, body: Body, factor: Value, reduced: Lo
     return space.select(space.mask(reduced), body[factor], space.constant(0, factor.type))
 
 
-def _contract(space: Space, lhs: Varying, rhs: Varying, acc: Varying, reduced: Loops) -> Varying:
+def contract(space: Space, lhs: Varying, rhs: Varying, acc: Varying, reduced: Loops) -> Varying:
     loops = [*acc.loops, *reduced]
     contraction = vector.ContractionOp(
         lhs=lhs.value,

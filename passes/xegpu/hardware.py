@@ -63,8 +63,10 @@ XE2 = Chip(
     column_alignment=4,
 )
 
-CHIPS = {"pvc": XE2, "bmg": XE2}
-DEFAULT_CHIP = "bmg"
+ChipName = Literal["pvc", "bmg"]
+CHIP_HELP = "The Intel GPU, whose limits the kernels keep."
+CHIPS: dict[str, Chip] = {"pvc": XE2, "bmg": XE2}
+DEFAULT_CHIP: ChipName = "bmg"
 """That of an `#xevm.target` which names none."""
 
 

@@ -14,7 +14,7 @@ from pyopt.dialects import transform
 from pyopt.dialects.transform.base import Step
 from pyopt.ir import Block, Operation, StringAttr
 from pyopt.loader import Catalog
-from pyopt.passes.schedules import queries, rewrites, structured, tiling  # noqa: F401 (they add the rules)
+from pyopt.passes.schedules import gpu, queries, rewrites, structured, tiling  # noqa: F401 (they add the rules)
 from pyopt.passes.schedules.context import RULES, Context, Made, StepDeclined, as_items, check_type
 from pyopt.passes.schedules.handles import Handles, Item
 from pyopt.pipeline import Pass, option

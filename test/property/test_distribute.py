@@ -1,4 +1,4 @@
-"""Random kernels compute the same at subgroup level and at lane level.
+"""Random kernels compute the same at workgroup, subgroup and lane level, in code that the hardware has.
 
 Sizes are powers of two and layouts are drawn to fit them, so every kernel must be distributed. Values are small
 whole numbers, which keeps float sums exact in any order.
@@ -6,6 +6,8 @@ whole numbers, which keeps float sums exact in any order.
 
 import os
 import random
+import re
+import shutil
 import subprocess
 import sys
 from math import prod
@@ -22,12 +24,16 @@ def vector(shape, element="i32"):
 
 
 class Kernel:
-    """Loads a tile, takes it through `steps`, and stores it. `given` is the share of ops that state a layout."""
+    """Loads a tile, takes it through `steps`, and stores it. `given` is the share of ops that state a layout.
 
-    def __init__(self, rng, steps):
-        self.rng = rng
-        self.lanes = rng.choice([8, 16, 16, 32])
+    With `subgroups`, the layouts are for that many. With a `target`, the output must keep the hardware's limits.
+    """
+
+    def __init__(self, rng, steps, subgroups=0, target=False):
+        self.rng, self.subgroups, self.target = rng, subgroups, target
+        self.lanes = rng.choice([16] * 6 + [32] if target else [8, 16, 16, 32])
         self.given = rng.choice([0.2, 0.7, 1])
+        self.spare_subgroups = subgroups and rng.choice([0, 0, 1])
         self.arguments, self.lines = [], []
         self.value, self.shape = self.source(self.random_shape(rng.randint(1, 3)))
         for step in steps:
@@ -35,18 +41,21 @@ class Kernel:
         self.sink()
 
     def text(self):
+        threads = (self.subgroups + self.spare_subgroups) * self.lanes
+        known = f", known_block_size = array<i32: {threads}, 1, 1>" if self.subgroups else ""
         header = (
             f"gpu.func @k({', '.join(self.arguments)}) kernel attributes {{intel_reqd_sub_group_size ="
-            f" {self.lanes} : i32}}"
+            f" {self.lanes} : i32{known}}}"
         )
-        return "\n".join(["gpu.module @m {", header + " {", *self.lines, "gpu.return", "}", "}", ""])
+        module = 'gpu.module @m [#xevm.target<chip = "pvc">] {' if self.target else "gpu.module @m {"
+        return "\n".join([module, header + " {", *self.lines, "gpu.return", "}", "}", ""])
 
     def emit(self, text):
         self.lines.append(f"%v{len(self.lines)} = {text}")
         return f"%v{len(self.lines) - 1}"
 
-    def buffer(self, shape):
-        type = vector(shape).replace("vector", "memref")
+    def buffer(self, shape, element="i32"):
+        type = vector(shape, element).replace("vector", "memref")
         self.arguments.append(f"%m{len(self.arguments)}: {type}")
         return f"%m{len(self.arguments) - 1}", type
 
@@ -54,10 +63,25 @@ class Kernel:
         shape = [1] * rank
         for _ in range(self.lanes.bit_length() - 1 + self.rng.randint(0, 2)):
             shape[self.rng.randrange(rank)] *= 2
+        if self.subgroups or self.target:
+            shape[-1] *= self.rng.choice([1, 2, 4])
         return shape
+
+    def workgroup_layout(self, shape):
+        """Subgroups get one run or several along a dimension, or share the runs that there are."""
+        rng, counts = self.rng, [1] * len(shape)
+        while prod(counts) < self.subgroups:
+            counts[rng.randrange(len(shape))] *= 2
+        runs = [max(1, size // (count * rng.choice([1, 1, 2]))) for size, count in zip(shape, counts, strict=True)]
+        runs = [size if rng.random() < 0.15 else run for size, run in zip(shape, runs, strict=True)]
+        order = f", order = {rng.sample(range(len(shape)), len(shape))}" if rng.random() < 0.4 else ""
+        inst = f", inst_data = {[max(1, run // rng.choice([1, 2])) for run in runs]}" if rng.random() < 0.3 else ""
+        return f"#xegpu.layout<sg_layout = {counts}, sg_data = {runs}{inst}{order}>"
 
     def layout(self, shape, plain=False):
         """Lanes that the shape has no room for, and sometimes others, go to a dimension that is sliced away."""
+        if self.subgroups:
+            return self.workgroup_layout(shape)
         rng, rank = self.rng, len(shape)
         counts = [1] * (rank + 1)
         while prod(counts) < self.lanes:
@@ -86,14 +110,17 @@ class Kernel:
     def constant(self, shape):
         return self.table(shape, iter(lambda: self.rng.randint(-9, 9), None))
 
-    def block(self, shape):
+    def block(self, shape, element="i32", memory=None):
         """A descriptor, and offsets that may put a part of the block outside its memref."""
-        memory, type = self.buffer(shape)
-        is_given = self.rng.random() < self.given
+        memory, type = memory or self.buffer(shape, element)
+        is_given = self.subgroups or self.rng.random() < self.given
         layout = f", {self.layout(shape, plain=True)}" if is_given else ""
-        described = f"!xegpu.tensor_desc<{vector(shape)[7:-1]}{layout}>"
-        offsets = [self.rng.choice([0, 0, 0, 1]) if size > 2 else 0 for size in shape]
-        return f"{self.emit(f'xegpu.create_nd_tdesc {memory} : {type} -> {described}')}{offsets}", described
+        described = f"!xegpu.tensor_desc<{vector(shape, element)[7:-1]}{layout}>"
+        offsets = [self.rng.choice([0, 0, 0, 1, 2, -2]) if size > 2 else 0 for size in shape]
+        descriptor = self.emit(f"xegpu.create_nd_tdesc {memory} : {type} -> {described}")
+        if self.rng.random() < 0.2:
+            descriptor = self.emit(f"xegpu.update_nd_offset {descriptor}, {offsets} : {described}")
+        return f"{descriptor}{offsets}", described
 
     def scattered(self, shape):
         memory, type = self.buffer([prod(shape)])
@@ -230,6 +257,51 @@ class Kernel:
         self.lines += [f"scf.yield %b, {difference} : {type}, {type}", f"}} {self.stated(shape)}"]
         self.value = f"{name}#{self.rng.randrange(2)}"
 
+    def regroup(self):
+        shape = [1] * self.rng.randint(1, 3)
+        while prod(shape) < prod(self.shape):
+            shape[self.rng.randrange(len(shape))] *= 2
+        self.become(f"vector.shape_cast {self.value} : {vector(self.shape)} to {vector(shape)}", shape)
+
+    def shuffle(self):
+        shape, other = self.shape, self.constant(self.shape)
+        rows = [self.rng.randrange(2 * shape[0]) for _ in range(shape[0])]
+        self.become(
+            f"vector.shuffle {self.value}, {other} {rows} {self.stated(shape)} : {vector(shape)}, {vector(shape)}",
+            shape,
+        )
+
+    def through_memory(self):
+        """What one layout has stored, another loads."""
+        shape, element = self.shape, self.rng.choice(["i8", "i16", "i32"])
+        if len(shape) > 2 or prod(shape) % self.lanes:
+            return
+        memory, type, value = self.buffer(shape, element), vector(shape, element), self.value
+        if element != "i32":
+            value = self.emit(f"arith.trunci {value} : {vector(shape)} to {type}")
+        address, described = self.block(shape, element, memory)
+        self.lines.append(f"xegpu.store_nd {value}, {address} : {type}, {described}")
+        address, described = self.block(shape, element, memory)
+        self.value = self.emit(f"xegpu.load_nd {address} : {described} -> {type}")
+        if element != "i32":
+            self.value = self.emit(f"arith.extsi {self.value} : {type} to {vector(shape)}")
+
+    def product(self):
+        """Stores the tile so far, and goes on with a product whose B is plain, packed or transposed."""
+        if self.lanes != 16:
+            return
+        self.sink()
+        rng = self.rng
+        rows, columns, depth = rng.choice([1, 4, 8, 16]), rng.choice([16, 32]), rng.choice([32, 64])
+        address, described = self.block([rows, depth], "i8")
+        lhs = self.emit(f"xegpu.load_nd {address} : {described} -> {vector([rows, depth], 'i8')}")
+        form, shape = rng.choice(["", "<{packed}>", "<{transpose = array<i64: 1, 0>}>"]), [depth, columns]
+        address, described = self.block(shape[::-1] if "transpose" in form else shape, "i8")
+        type = vector([depth // 4, columns, 4] if "packed" in form else shape, "i8")
+        rhs = self.emit(f"xegpu.load_nd {address} {form} : {described} -> {type}")
+        shape = [rows, columns]
+        self.become(f"xegpu.dpas {lhs}, {rhs} : {vector([rows, depth], 'i8')}, {type} -> {vector(shape)}", shape)
+
 
 STEPS = [
     Kernel.reduce,
@@ -240,7 +312,38 @@ STEPS = [
     Kernel.element,
     Kernel.bitcast,
     Kernel.loop,
+    Kernel.regroup,
+    Kernel.shuffle,
+    Kernel.through_memory,
+    Kernel.product,
 ]
+
+
+TALL = [1, 2, 4, 8, 16, 32]
+BLOCKS = {
+    **{("store", bits, 16): [1, 2, 4, 8] for bits in (8, 16, 32)},
+    ("load", 8, 32): TALL,
+    ("load", 16, 16): TALL,
+    ("load", 32, 16): TALL,
+    ("packed", 8, 16): [32],
+    ("packed", 16, 16): [16, 32],
+    ("transpose", 32, 8): [16, 32],
+}
+"""By kind, bits and width, the heights of the 2-D blocks of Xe2. The pass's own table is not trusted here."""
+
+
+def check_limits(text):
+    assert not re.search("update_nd_offset|multi_reduction", text)
+    for line in text.splitlines():
+        if block := re.search(r"xegpu\.(load|store)_nd.*tensor_desc<(\d+)x(\d+)x[a-z]+(\d+)", line):
+            kind = next((word for word in ("packed", "transpose") if word in line), block[1])
+            assert int(block[2]) in BLOCKS.get((kind, int(block[4]), int(block[3])), ()), line
+        if re.search(r"xegpu\.(load|store) ", line):
+            assert re.search(r"\bindex|vector<1xindex>", line), line
+    if shutil.which("mlir-opt"):
+        lower = "--gpu-lower-to-xevm-pipeline=xegpu-op-level=lane binary-format=llvm"
+        done = subprocess.run(["mlir-opt", "--split-input-file", lower], input=text, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[:2000]
 
 
 def check(kernels, passes):
@@ -249,9 +352,11 @@ def check(kernels, passes):
         command, input="// -----\n".join(kernel.text() for kernel in kernels), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    assert "warning" not in done.stderr
+    assert all("a 2-D block needs" in warning for warning in re.findall("warning: .*", done.stderr)), done.stderr
     assert done.stdout.count("gpu.func") == len(kernels)
     assert "#xegpu.layout" not in done.stdout
+    if kernels[0].target:
+        check_limits(done.stdout)
 
 
 def seeds():
@@ -270,3 +375,17 @@ def test_reductions(seed):
 def test_chains_of_ops(first, seed):
     rng = random.Random(2 * seed + len(first))
     check([Kernel(rng, rng.sample(STEPS, 3)) for _ in range(KERNELS)], [*first, "--xegpu-distribute"])
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_within_the_limits_of_a_target(seed):
+    rng = random.Random(seed)
+    check([Kernel(rng, rng.sample(STEPS, 2), target=True) for _ in range(KERNELS)], ["--xegpu-distribute"])
+
+
+@pytest.mark.parametrize("seed", seeds())
+@pytest.mark.parametrize("target", [False, True], ids=["no target", "target"])
+def test_workgroups(target, seed):
+    rng = random.Random(2 * seed + target)
+    kernels = [Kernel(rng, rng.sample(STEPS, 2), rng.choice([2, 4, 8]), target) for _ in range(KERNELS)]
+    check(kernels, ["--xegpu-wg-to-sg-distribute", *["--xegpu-blocking"] * target, "--xegpu-distribute"])

@@ -26,6 +26,7 @@ class Theme(NamedTuple):
 
 
 KERNELS = Theme(["canonicalize", "xegpu-propagate-layout", "cse", "xegpu-distribute", "canonicalize"])
+WORKGROUPS = Theme(["cse", "xegpu-wg-to-sg-distribute", "xegpu-blocking", "canonicalize", "xegpu-distribute"])
 HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fold-tensor-subset-ops"]
 SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
 PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
@@ -58,6 +59,7 @@ THEMES = [
     Theme(["inline", "symbol-dce", "resolve-shaped-type-result-dims"], ("control", "layouts")),
     Theme([]),
     KERNELS,
+    WORKGROUPS,
     SCHEDULES,
 ]
 
@@ -67,5 +69,9 @@ def random_case(seed):
     rng, theme = random.Random(seed), THEMES[seed % len(THEMES)]
     if theme is SCHEDULES:
         return Case(Program(rng, theme.families).text + random_schedule(rng), "transform-interpreter,canonicalize")
-    program = Kernel(rng, rng.sample(STEPS, 2)).text() if theme is KERNELS else Program(rng, theme.families).text
+    if theme in (KERNELS, WORKGROUPS):
+        subgroups = rng.choice([2, 4, 8]) if theme is WORKGROUPS else 0
+        program = Kernel(rng, rng.sample(STEPS, 2), subgroups, target=rng.random() < 0.5).text()
+    else:
+        program = Program(rng, theme.families).text
     return Case(program, random_pipeline(rng, theme.passes or rng.sample(PASS_NAMES, 5)))

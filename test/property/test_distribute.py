@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from math import prod
+from operator import floordiv
 
 import pytest
 
@@ -21,6 +22,10 @@ FLOAT_KINDS = ["add", "minimumf", "maximumf", "minnumf", "maxnumf"]
 
 def vector(shape, element="i32"):
     return f"vector<{''.join(f'{size}x' for size in shape)}{element}>" if shape else element
+
+
+def fit(parts, shape):
+    return all(size % part == 0 for part, size in zip(parts, shape, strict=True))
 
 
 class Kernel:
@@ -67,13 +72,17 @@ class Kernel:
             shape[-1] *= self.rng.choice([1, 2, 4])
         return shape
 
-    def workgroup_layout(self, shape):
+    def workgroup_layout(self, shape, plain):
         """Subgroups get one run or several along a dimension, or share the runs that there are."""
         rng, counts = self.rng, [1] * len(shape)
         while prod(counts) < self.subgroups:
             counts[rng.randrange(len(shape))] *= 2
         runs = [max(1, size // (count * rng.choice([1, 1, 2]))) for size, count in zip(shape, counts, strict=True)]
         runs = [size if rng.random() < 0.15 else run for size, run in zip(shape, runs, strict=True)]
+        shares = list(map(floordiv, shape, counts)) if fit(counts, shape) else shape
+        if plain and not ((fit(counts, shape) or fit(shape, counts)) and (fit(runs, shares) or fit(shares, runs))):
+            # In a type, subgroups may share only along all dimensions at once.
+            return self.workgroup_layout(shape, plain)
         order = f", order = {rng.sample(range(len(shape)), len(shape))}" if rng.random() < 0.4 else ""
         inst = f", inst_data = {[max(1, run // rng.choice([1, 2])) for run in runs]}" if rng.random() < 0.3 else ""
         return f"#xegpu.layout<sg_layout = {counts}, sg_data = {runs}{inst}{order}>"
@@ -81,7 +90,7 @@ class Kernel:
     def layout(self, shape, plain=False):
         """Lanes that the shape has no room for, and sometimes others, go to a dimension that is sliced away."""
         if self.subgroups:
-            return self.workgroup_layout(shape)
+            return self.workgroup_layout(shape, plain)
         rng, rank = self.rng, len(shape)
         counts = [1] * (rank + 1)
         while prod(counts) < self.lanes:

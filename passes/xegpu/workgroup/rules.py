@@ -120,11 +120,16 @@ def _scattered(op: Scattered, lowering: WorkgroupLowering) -> Lowered:
 
 @rules.rule
 def _dpas(op: xegpu.DpasOp, lowering: WorkgroupLowering) -> Lowered:
+    """Each lane needs a column, so subgroups whose share is narrower than that compute all columns."""
     result = lowering.spread(op.result)
     rows, columns = result.axes
+    if result.fragment_shape[1] % lowering.subgroup_size and not result.shape[1] % lowering.subgroup_size:
+        result = Spread(result.shape, (rows, columns := WHOLE))
     axes = (rows, WHOLE), (WHOLE, columns, WHOLE)[: op.rhs.type.rank], result.axes
     pairs = zip(op.operands, axes, strict=False)
-    return lowering.copy(op, [lowering.under(operand, Spread.of(shape_of(operand), each)) for operand, each in pairs])
+    operands = [lowering.under(operand, Spread.of(shape_of(operand), each)) for operand, each in pairs]
+    new = lowering.like(op, operands, [op.result.type.with_shape(result.fragment_shape)])
+    return [Fragment(lowering.builder.insert(new).result, result)]
 
 
 @rules.rule

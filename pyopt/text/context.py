@@ -41,6 +41,10 @@ class Context:
         """Attributes and dictionaries by their text."""
         self.todays_spellings: dict[tuple[str, str], Spelling] = {}
         """By the default dialect and the name as written."""
+        self.generic_names: set[str] = set()
+        """Of the declared ops that have been met in generic form."""
+        self.left_unregistered: set[str] = set()
+        """Names whose generic form is read as if they had no declaration."""
         self._other_spellings: dict[str, Sequence[Spelling]] = {}
         self._terminals = list(terminals)
         self.core = Automaton.for_each_start(core_grammar(), self._terminals, self._core_action)

@@ -91,7 +91,8 @@ def generic_op(context: Context, start: int) -> Nested:
         if not context.allow_unregistered:
             raise TextError(f"operation '{name}' is unknown; pass --allow-unregistered-dialect to keep it", start)
     op = OpInProgress(start, name)
-    if kind is not None:
+    if kind is not None and name not in context.left_unregistered:
+        context.generic_names.add(name)
         op.spelling, op.draft = Spelling(kind, kind), Draft(kind.definition)
     context.structure.open_ops.append(op)
     return Nested(context.core["generic"], start)

@@ -10,7 +10,8 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.decl import Op
-from pyopt.diagnostics import Invalid, Position, Source, error_at
+from pyopt.decl.verify import verify
+from pyopt.diagnostics import Error, Invalid, Position, Source, error_at
 from pyopt.ir import Operation, Region
 from pyopt.ir.locations import FileLocation
 from pyopt.limits import MAX_NESTING
@@ -39,8 +40,33 @@ def parse_module(
     allow_unregistered: bool = False,
     implicit_module: bool = True,
 ) -> Operation:
-    """The top-level op of a file, or of the part from `start` to `end`. It has not been verified."""
-    region = Parser(source, catalog, len(source.text) if end is None else end, allow_unregistered).parse(start)
+    """The top-level op of a file, or of the part from `start` to `end`. The caller must verify it."""
+    end = len(source.text) if end is None else end
+
+    def read(parser: Parser) -> Operation:
+        return _top_level_op(parser.parse(start), source, catalog, start, implicit_module=implicit_module)
+
+    parser = Parser(source, catalog, end, allow_unregistered)
+    try:
+        root = read(parser)
+        if _once_unknown(parser):
+            verify(root)
+        return root
+    except Error:
+        if not (names := _once_unknown(parser)):
+            raise
+    # The generic form of an op that we have declared since may lack what the declaration asks for.
+    parser = Parser(source, catalog, end, allow_unregistered)
+    parser.left_unregistered = names
+    return read(parser)
+
+
+def _once_unknown(parser: Parser) -> set[str]:
+    """Of the ops that were read in generic form, those that a release carried through."""
+    return {name for name in parser.generic_names if parser.allow_unregistered and respellings().was_unknown(name)}
+
+
+def _top_level_op(region: Region, source: Source, catalog: Catalog, start: int, *, implicit_module: bool) -> Operation:
     ops = region.blocks[0].ops
     if len(ops) == 1 and (ops[0].name == "builtin.module" or not implicit_module):
         ops[0].detach()

@@ -10,14 +10,17 @@ from pyopt.decl import (
     Effect,
     Flag,
     IndexInt,
+    Op,
     Operand,
     Operands,
     OptionalOperand,
     Property,
     Pure,
     Result,
+    Results,
     Writer,
     field,
+    inferred,
 )
 from pyopt.decl.constraints import exactly
 from pyopt.dialects.util.sized import SizedResult, check_size_count, sizes_syntax
@@ -25,6 +28,7 @@ from pyopt.ir import Attribute, IndexType, OpaqueType, TensorType, Type
 
 Fence = Annotated[Type, exactly(OpaqueType("!hal.fence"))]
 _AFFINITY = "(`on` `(` $affinity^ `)`)?"
+_WAIT = "(`wait` `(` $wait_fence^ `)` `=` `` `>`)?"
 _VIEW = "`<` $view `:` type($view) `>`"
 
 
@@ -56,7 +60,7 @@ class TensorImportOp(SizedResult, name="hal.tensor.import"):
     affinity: Property[Attribute | None] = field(default=None)
     result: Result[TensorType]
     syntax = (
-        f"{_AFFINITY} (`wait` `(` $wait_fence^ `)` `=` `` `>`)? (`consume` $consume^)? $source"
+        f"{_AFFINITY} {_WAIT} (`consume` $consume^)? $source"
         " (`offset` `(` $byte_offset^ `)`)? ($label^)? `:` type($source) `->`"
         f" custom<ViewedAs>($target_encoding, $result) {sizes_syntax('result_dims')} attr-dict"
     )
@@ -81,6 +85,33 @@ class TensorExportOp(Pure, name="hal.tensor.export"):
 
     def verify(self) -> None:
         check_size_count([self.source.type], self.source_dims, "source type")
+
+
+class TensorAliasOp(SizedResult, name="hal.tensor.alias"):
+    """Give a tensor back, and keep it in `storage`."""
+
+    source: Operand[TensorType]
+    result_dims: Operands[IndexType] = field(default=())
+    storage: Operand[Type]
+    wait_fence: OptionalOperand[Fence] = field(default=None)
+    affinity: Property[Attribute | None] = field(default=None)
+    result: Result[TensorType] = field(type_of="source")
+    syntax = (
+        f"{_AFFINITY} {_WAIT} $source `:` type($source) {sizes_syntax('result_dims')}"
+        " `to` $storage `:` type($storage) attr-dict"
+    )
+
+
+class TensorBarrierOp(Op, name="hal.tensor.barrier"):
+    """Give tensors back, and signal a fence once they are all computed."""
+
+    sources: Operands[TensorType]
+    signal_fence: Operand[Fence]
+    outputs: Results[TensorType] = inferred("sources")
+    syntax = (
+        "`join` `` `(` $sources `:` type($sources) `)` `=` `` `>` $signal_fence `:` type($signal_fence)"
+        " attr-dict-with-keyword"
+    )
 
 
 class BufferViewDimOp(Pure, name="hal.buffer_view.dim"):

@@ -8,14 +8,15 @@ from pyopt.dialects.util.sized import all_sizes, dynamic_count
 from pyopt.interp import Array, Frame, Trap, Unsupported, dtypes, semantics, shapes
 from pyopt.interp.array import check_same_shape
 from pyopt.interp.bits import repacked
+from pyopt.interp.calling import HANDLE
 from pyopt.validate.sizes import Ties, ties
 
 
 @semantics
 def import_tensor(op: hal.TensorImportOp, frame: Frame) -> Array:
+    if op.byte_offset is not None or frame.values[op.source] is HANDLE:
+        raise Unsupported("an import at an offset, or from a buffer of unknown contents, cannot be run")
     view, encoding, shape = frame[op.source], op.target_encoding, frame.ints(op.result_sizes)
-    if op.byte_offset is not None:
-        raise Unsupported("an import at an offset cannot be run")
     if view.data.dtype != (dtype := dtypes.dtype_of(ir.element_type(encoding))):
         if {view.data.dtype.kind, dtype.kind} != {"i", "u"} or view.data.itemsize != dtype.itemsize:
             raise Trap(f"the buffer view holds {view.data.dtype}, which does not fit '{encoding}'")
@@ -38,6 +39,30 @@ def export_tensor(op: hal.TensorExportOp, frame: Frame) -> Array:
 @ties
 def export_ties(op: hal.TensorExportOp, sizes: Ties) -> None:
     sizes.sized(op.source, op.source_dims)
+
+
+@semantics
+def alias(op: hal.TensorAliasOp, frame: Frame) -> Array:
+    if frame.values[op.storage] is not HANDLE:
+        raise Unsupported("it can be run only if the storage is an argument that nothing reads")
+    check_same_shape(frame[op.source].shape, frame.ints(op.result_sizes), "the tensor and its declaration")
+    return frame[op.source]
+
+
+@semantics
+def barrier(op: hal.TensorBarrierOp, frame: Frame) -> list[object]:
+    return frame.all(op.sources)
+
+
+@ties
+def alias_ties(op: hal.TensorAliasOp, sizes: Ties) -> None:
+    sizes.sized(op.source, op.result_dims)
+    sizes.same([op.source], op.results)
+
+
+@ties
+def barrier_ties(op: hal.TensorBarrierOp, sizes: Ties) -> None:
+    sizes.same(op.sources, op.results)
 
 
 @semantics

@@ -21,6 +21,11 @@ from pyopt.interp.routine import located
 from pyopt.ir import Operation
 
 _MOST_NAMES_LISTED = 20
+_FENCE, _BUFFER = ir.OpaqueType("!hal.fence"), ir.OpaqueType("!hal.buffer")
+_IMPORT = "hal.tensor.import"
+
+HANDLE = object()
+"""What a function gets for an argument that takes no input."""
 
 
 def members(op: Operation, name: str = "") -> Iterator[tuple[str, Operation]]:
@@ -105,14 +110,26 @@ def fits(number: float, element: ir.Type) -> bool:
     return isinstance(number, float) or abs(number) <= sys.float_info.max
 
 
-def arguments_of(function: FunctionLike) -> list[ir.Value]:
-    """In the place of a buffer view, the tensor that it is imported as."""
+def _is_handle(value: ir.Value) -> bool:
+    """Whether an argument brings no data, as do IREE's fences and the storage for a result."""
+    if not isinstance(value.type, ir.OpaqueType):
+        return False
+    users = {user.name for user in value.users}
+    return value.type is _FENCE or users == {"hal.tensor.alias"} or (value.type is _BUFFER and _IMPORT not in users)
+
+
+def _parameters(function: FunctionLike) -> Sequence[ir.Value]:
     assert function.entry is not None
+    return function.entry.arguments[: len(function.signature.inputs)]
+
+
+def arguments_of(function: FunctionLike) -> list[ir.Value]:
+    """Those that take an input. In the place of a buffer view, the tensor that it is imported as."""
 
     def imported(view: ir.Value) -> ir.Value:
-        return next((user.results[0] for user in view.users if user.name == "hal.tensor.import"), view)
+        return next((user.results[0] for user in view.users if user.name == _IMPORT), view)
 
-    arguments = function.entry.arguments[: len(function.signature.inputs)]
+    arguments = (value for value in _parameters(function) if not _is_handle(value))
     return [imported(value) if isinstance(value.type, ir.OpaqueType) else value for value in arguments]
 
 
@@ -191,14 +208,16 @@ Outputs = dict[str, Output]
 
 def run(machine: Machine, function: FunctionLike, arrays: Sequence[Array], noise: Noise | None = None) -> Outputs:
     """The results and the memref arguments. `arrays` stay as they are. Raises `Error`."""
-    signature = function.signature
+    parameters = _parameters(function)
+    inputs = zip((value for value in parameters if not _is_handle(value)), arrays, strict=True)
     try:
-        arguments = [_pass_in(array, type, machine) for array, type in zip(arrays, signature.inputs, strict=True)]
-        results = zip(machine.run(function, arguments, noise), signature.results, strict=True)
+        passed = {value: _pass_in(array, value.type, machine) for value, array in inputs}
+        arguments = [passed.get(value, HANDLE) for value in parameters]
+        results = zip(machine.run(function, arguments, noise), function.signature.results, strict=True)
         outputs = {f"result {position}": output_of(value, type) for position, (value, type) in enumerate(results)}
-        for position, (argument, type) in enumerate(zip(arguments, signature.inputs, strict=True)):
+        for position, (value, argument) in enumerate(passed.items()):
             if isinstance(argument, MemRef) and not argument.buffer.is_freed:
-                outputs[f"argument {position}"] = Output(type, argument.read(), argument.buffer.is_written)
+                outputs[f"argument {position}"] = Output(value.type, argument.read(), argument.buffer.is_written)
     except (Trap, MemoryError) as fault:
         raise located(function, fault) from fault
     except Error as error:

@@ -1,6 +1,8 @@
 // RUN: pyopt-run %s --entry outlined | FileCheck %s --check-prefix=OUTLINED
 // RUN: pyopt-run %s --entry in_place | FileCheck %s --check-prefix=TIED
 // RUN: pyopt-run %s --entry between | FileCheck %s --check-prefix=BETWEEN
+// RUN: pyopt-run %s --entry fenced --input 3 | FileCheck %s --check-prefix=FENCED
+// RUN: not pyopt-run %s --entry overwrites 2>&1 | FileCheck %s --check-prefix=OVERWRITES
 // RUN: not pyopt-run %s --entry wrong_size 2>&1 | FileCheck %s --check-prefix=SIZE
 
 !in = !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xi32>>
@@ -83,4 +85,19 @@ util.func public @wrong_size() -> tensor<?xi8> {
   %0 = flow.tensor.dynamic_constant dense<1> : tensor<3xi8> -> tensor<?xi8>
   %1 = flow.tensor.tie_shape %0 : tensor<?xi8>{%c2}
   util.return %1 : tensor<?xi8>
+}
+
+// FENCED: = [3, 3]
+util.func public @fenced(%storage: !hal.buffer, %x: i32, %wait: !hal.fence, %signal: !hal.fence) -> tensor<2xi32> {
+  %0 = flow.tensor.splat %x : tensor<2xi32>
+  %1 = hal.tensor.alias wait(%wait) => %0 : tensor<2xi32> to %storage : !hal.buffer
+  %2 = hal.tensor.barrier join(%1 : tensor<2xi32>) => %signal : !hal.fence
+  util.return %2 : tensor<2xi32>
+}
+
+// OVERWRITES: hal.tensor.alias: it can be run only if the storage is an argument that nothing reads
+util.func public @overwrites(%view: !hal.buffer_view) {
+  %0 = hal.tensor.import %view : !hal.buffer_view -> tensor<2xi32>
+  %1 = hal.tensor.alias %0 : tensor<2xi32> to %view : !hal.buffer_view
+  util.return
 }

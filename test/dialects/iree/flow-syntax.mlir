@@ -32,13 +32,13 @@ module {
     flow.dispatch @ex::@al() : () -> ()
     %7 = flow.dispatch.workgroups[%arg2](%3, %arg2) : (tensor<?xf32>{%0}, index) -> tensor<?xf32>{%0} attributes {note} =
         (%arg5: !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>, %arg6: index, %arg7: !iree_tensor_ext.dispatch.tensor<writeonly:tensor<?xf32>>) {
-      %29 = iree_tensor_ext.dispatch.workload.ordinal %arg6, 0 : index
+      %32 = iree_tensor_ext.dispatch.workload.ordinal %arg6, 0 : index
       %workgroup_id_0 = flow.dispatch.workgroup.id[0] : index
       %workgroup_count_1 = flow.dispatch.workgroup.count[1] : index
       %workgroup_size_2 = flow.dispatch.workgroup.size[2] : index
-      %30 = flow.dispatch.tie_shape %arg5 : !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>{%29}
-      %31 = iree_tensor_ext.dispatch.tensor.load %30, offsets = [0], sizes = [%29], strides = [1] {note} : !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>{%29} -> tensor<?xf32>
-      iree_tensor_ext.dispatch.tensor.store %31, %arg7, offsets = [0], sizes = [%29], strides = [1] {note} : tensor<?xf32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<?xf32>>{%29}
+      %33 = flow.dispatch.tie_shape %arg5 : !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>{%32}
+      %34 = iree_tensor_ext.dispatch.tensor.load %33, offsets = [0], sizes = [%32], strides = [1] {note} : !iree_tensor_ext.dispatch.tensor<readonly:tensor<?xf32>>{%32} -> tensor<?xf32>
+      iree_tensor_ext.dispatch.tensor.store %34, %arg7, offsets = [0], sizes = [%32], strides = [1] {note} : tensor<?xf32> -> !iree_tensor_ext.dispatch.tensor<writeonly:tensor<?xf32>>{%32}
       flow.return
     } count(%arg5: index) -> (index, index, index) {
       %x, %y, %z = iree_tensor_ext.dispatch.workgroup_count_from_slice(%arg5)
@@ -70,6 +70,9 @@ module {
     %result_x, %result_y, %result_z = iree_tensor_ext.dispatch.workgroup_count_split_reduction_modifier workgroups(%arg2, %arg2, %arg2) workload(%arg2)
     %27 = hal.tensor.import %arg3 offset(%arg2) "x" : !hal.buffer -> tensor<2xf32>
     %28:2 = flow.dispatch {@ex::@e, @ex::@e}[%arg2](%3) : (tensor<?xf32>{%0}) -> (%3 as tensor<?xi32>{%0}, tensor<4xf32>)
+    %29 = hal.tensor.alias on(#hal.device.promise<@a>) wait(%arg1) => %3 : tensor<?xf32>{%0} to %arg3 : !hal.buffer {note}
+    %30 = hal.tensor.alias %27 : tensor<2xf32> to %arg0 : !hal.buffer_view
+    %31:2 = hal.tensor.barrier join(%29, %30 : tensor<?xf32>, tensor<2xf32>) => %arg1 : !hal.fence attributes {note}
     util.return
   }
 }

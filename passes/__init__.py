@@ -3,6 +3,7 @@
 FAMILIES: dict[str, dict[str, str]] = {
     "Pipelines": {
         "linalg-to-cpu-pipeline": "pipelines.cpu",
+        "linalg-to-xegpu-pipeline": "pipelines.xegpu",
     },
     "Clean-up": {
         "canonicalize": "canonicalize",
@@ -70,10 +71,13 @@ FAMILIES: dict[str, dict[str, str]] = {
         "buffer-deallocation-pipeline": "bufferize.deallocation",
     },
     "GPU": {
+        "tile-for-xegpu": "gpu.tile_for_xegpu",
+        "tile-to-threads": "gpu.tile_to_threads",
         "map-forall-to-gpu": "gpu.map_forall",
         "gpu-launch-sink-index-computations": "gpu.outlining",
         "gpu-kernel-outlining": "gpu.outlining",
         "xevm-attach-target": "gpu.attach_target",
+        "convert-vector-to-xegpu": "gpu.vector_to_xegpu",
         "xegpu-wg-to-sg-distribute": "xegpu.workgroup",
         "xegpu-blocking": "xegpu.blocking",
         "xegpu-propagate-layout": "xegpu.propagate_layout",

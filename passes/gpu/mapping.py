@@ -14,11 +14,13 @@ from pyopt.dialects import arith, gpu, scf
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value, index_values
 from pyopt.index.affine import Dim, Symbol
-from pyopt.ir import Block, Builder, Value
+from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.ir.walks import first_unknown
 from pyopt.rewrite import Rewriter
 
 Level = type[gpu.BlockMappingAttr] | type[gpu.ThreadMappingAttr]
+NOT_ON_HOST = (scf.ForallOp, gpu.LaunchOp, gpu.GPUModuleOp)
+"""What these hold is, or will be, the code of a kernel."""
 
 
 class Axes(NamedTuple):
@@ -27,6 +29,10 @@ class Axes(NamedTuple):
     counters: tuple[Sequence[int], ...]
     is_linear: bool = False
     """Whether all counters are on x, which then stands for the position among all processors."""
+
+
+def is_on_host(op: Operation) -> bool:
+    return not any(isinstance(each, NOT_ON_HOST) for each in (op, *op.ancestors()))
 
 
 def is_mapped_to(loop: scf.ForallOp, level: Level) -> bool:
@@ -65,7 +71,7 @@ def _step_counts(builder: Builder, loop: scf.ForallOp) -> list[Size]:
     return counts
 
 
-def _product(builder: Builder, sizes: Sequence[Size]) -> Size:
+def product_of(builder: Builder, sizes: Sequence[Size]) -> Size:
     total: Size = 1
     for size in sizes:
         total = affine.multiply(builder, total, size)
@@ -73,7 +79,7 @@ def _product(builder: Builder, sizes: Sequence[Size]) -> Size:
 
 
 def _totals(builder: Builder, counts: Sequence[Size], axes: Axes) -> list[Size]:
-    return [_product(builder, [counts[dim] for dim in dims]) for dims in axes.counters]
+    return [product_of(builder, [counts[dim] for dim in dims]) for dims in axes.counters]
 
 
 def steps_by_axis(builder: Builder, loop: scf.ForallOp, level: Level) -> list[Size]:
@@ -134,7 +140,7 @@ def _share_steps(
     counts = _step_counts(rewriter, loop)
     if axes.is_linear:
         flat = affine.apply(rewriter, Dim(0) + (Dim(1) + Dim(2) * Symbol(1)) * Symbol(0), ids, sizes[:2])
-        ids, sizes = [flat, 0, 0], [_product(rewriter, sizes), 1, 1]
+        ids, sizes = [flat, 0, 0], [product_of(rewriter, sizes), 1, 1]
     ids, totals = list(ids), _totals(rewriter, counts, axes)
     uneven = [axis for axis in range(3) if not bounds.proves_equal(totals[axis], sizes[axis])]
     spare = [axis for axis in uneven if bounds.proves_at_most(totals[axis], sizes[axis])]

@@ -1,0 +1,76 @@
+"""`--tile-for-xegpu`."""
+
+from __future__ import annotations
+
+from pyopt import ir
+from pyopt.decl import SymbolTable
+from pyopt.dialects import linalg
+from pyopt.ir import Operation
+from pyopt.ir.walks import reachable_blocks
+from pyopt.passes.gpu.dpas import dpas_depth, is_for_dpas
+from pyopt.passes.gpu.groups import Group, products_in, rows_in
+from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host
+from pyopt.passes.gpu.narrow_factors import narrow_factors
+from pyopt.passes.gpu.subgroup_loops import build_forall
+from pyopt.passes.xegpu.hardware import CHIP_HELP, CHIPS, DEFAULT_CHIP, Chip, ChipName
+from pyopt.pipeline import Pass, option
+from pyopt.rewrite import Report, Rewriter, rewrite_each
+
+_LONGEST_SIDE = 32
+"""Of the tile of a product. Its sums and both operands then take half of a lane's 128 registers."""
+_ROWS_WITHOUT_DPAS = 8
+"""Every lane reads an element of each."""
+_LONGEST_HELD_ROW = 512
+_PIECE_OF_LONG_ROW = 64
+
+
+class TileForXeGpu(Pass, name="tile-for-xegpu"):
+    """Make an scf.forall on vectors, with a step for each subgroup, of each product and of each reduction along rows.
+
+    A product takes in its elementwise consumers. A reduction takes in the ops around it that work on the same rows.
+    """
+
+    chip: ChipName = option(default=DEFAULT_CHIP, help=CHIP_HELP)
+
+    def run(self, root: Operation, report: Report) -> None:
+        rewriter, chip = Rewriter(report), CHIPS[self.chip]
+        for block in reachable_blocks(root, (*NOT_ON_HOST, linalg.StructuredOp)) if is_on_host(root) else ():
+            if isinstance(block.parent_op, SymbolTable):
+                continue
+            rewrite_each(block.ops, narrow_factors, "products narrowed", report)
+            for group in products_in(block):
+                rewriter.attempt(group.first, lambda *_, group=group: _tile_product(group, chip, rewriter))
+            for group in rows_in(block):
+                rewriter.attempt(group.first, lambda *_, group=group: _tile_rows(group, chip, rewriter))
+
+
+def _covering(size: int | None, unit: int, most: int = _LONGEST_SIDE) -> int:
+    return min(most, -(-(size or most) // unit) * unit)
+
+
+def _tile_product(group: Group, chip: Chip, rewriter: Rewriter) -> None:
+    op, product = group.first, group.product()
+    assert product is not None
+    sizes, uses_dpas = op.loop_sizes, is_for_dpas(op)
+    extents = {product.columns: _covering(sizes[product.columns], chip.lanes)}
+    if product.rows is not None:
+        extents[product.rows] = (
+            _covering(sizes[product.rows], max(chip.dpas_heights)) if uses_dpas else _ROWS_WITHOUT_DPAS
+        )
+    if uses_dpas:
+        extents[product.depth] = _covering(sizes[product.depth], dpas_depth(ir.element_type(op.inputs[0].type)))
+    else:
+        rewriter.report.remark(op, "it does not use dpas, which multiplies only two f16, two bf16 or two i8 operands")
+    build_forall(group, extents, rewriter, contracts=uses_dpas)
+    rewriter.report.count("products tiled for dpas" if uses_dpas else "other products tiled")
+
+
+def _tile_rows(group: Group, chip: Chip, rewriter: Rewriter) -> None:
+    """A short row stays in registers. A long one is read again for each reduction, and for the results."""
+    (along,) = group.inner
+    size = group.first.loop_sizes[along]
+    is_held = size is not None and size <= _LONGEST_HELD_ROW
+    build_forall(
+        group, {along: _covering(size, chip.lanes, _LONGEST_HELD_ROW if is_held else _PIECE_OF_LONG_ROW)}, rewriter
+    )
+    rewriter.report.count("row kernels")

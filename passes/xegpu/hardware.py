@@ -27,8 +27,8 @@ class Chip(NamedTuple):
     """How many elements each lane may get of a 1-D block."""
     dpas_elements: tuple[str, ...]
     dpas_heights: tuple[int, ...]
-    missing_ops: tuple[str, ...]
-    """XeVM has no lowering for these."""
+    missing: tuple[str, ...]
+    """The ops and element types for which XeVM has no lowering."""
     shared_memory_bytes: int
     # The memory under a 2-D block must keep these limits, which are in bytes.
     base_alignment: int
@@ -55,7 +55,7 @@ XE2 = Chip(
     row_shares=(2, 4, 8),
     dpas_elements=("f16", "bf16", "tf32", "i8", "si8", "ui8"),
     dpas_heights=_UP_TO_8,
-    missing_ops=("math.erf", "math.erfc", "math.cbrt"),
+    missing=("math.erf", "math.erfc", "math.cbrt", "tf32"),
     shared_memory_bytes=128 << 10,
     base_alignment=64,
     least_row=64,

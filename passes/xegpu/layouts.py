@@ -87,7 +87,7 @@ class Layouts:
     def default_for_access(self, op: Sink | xegpu.LoadGatherOp) -> DistributeLayout:
         shape, count = moved_shape(op), self.unit.lanes
         if isinstance(op, BlockAccess):
-            return default_layout(shape, op.descriptor.type.element, count)
+            return self._default_for_block(op.descriptor.type)
         moved = moved_vector(op)
         assert moved is not None
         if isinstance(op, Scattered) and op.offsets is not None and not lanes.without_units(shape_of(op.offsets)):
@@ -97,6 +97,11 @@ class Layouts:
         if lanes.fits(layout, shape):
             return layout
         return fitted_layout((*shape[:-1], 1) if is_in_chunks else shape, count)
+
+    def _default_for_block(self, tile: xegpu.TensorDescType) -> DistributeLayout:
+        """With a chip, gathers serve a tile that has no equal share for each lane. Without one, it is refused."""
+        layout = default_layout(shape := tile.static_shape, tile.element, self.unit.lanes)
+        return fitted_layout(shape, self.unit.lanes) if self.unit.chip and not lanes.fits(layout, shape) else layout
 
     def default_for_value(self, value: Value) -> DistributeLayout:
         if isinstance(value.producer, xegpu.LoadGatherOp):
@@ -184,9 +189,9 @@ class Layouts:
             plain = lanes.unsliced(lanes.sliced(moved, range(moved.rank - len(shape))))
         if plain is not None and isinstance(op, xegpu.LoadNdOp) and swaps_dimensions(op):
             plain = plain_layout(axes_of(plain)[::-1])
-        if plain is None or not xegpu.divides_evenly(shape, plain):
-            plain = default_layout(shape, family.type.element, self.unit.lanes)
-        self.offer(family, plain)
+        self.offer(
+            family, plain if plain and xegpu.divides_evenly(shape, plain) else self._default_for_block(family.type)
+        )
 
     def across_boundary(self, whole: Value, share: Value) -> DistributeLayout:
         """The layout by which a warp op joins an argument or splits a result, `whole` being the vector inside."""

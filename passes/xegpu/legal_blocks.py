@@ -46,7 +46,8 @@ class BlockChooser:
     def cuts(self, op: BlockAccess, family: Family) -> Iterator[Cut]:
         tile, lanes = family.type, self.chip.lanes
         bits, shape = xegpu.storage_bits(tile.element), tile.static_shape
-        if any(geometry_of(maker).strides[-1] != 1 for maker in family.makers):
+        # XeVM cannot lower a block in shared memory.
+        if tile.memory_space != xegpu.GLOBAL_MEMORY or any(geometry_of(op).strides[-1] != 1 for op in family.makers):
             return
         if tile.rank == 1:
             # The hardware checks the boundary of 2-D blocks only.
@@ -64,6 +65,8 @@ class BlockChooser:
     def allows(self, op: BlockAccess, cut: Cut) -> bool:
         """For a descriptor whose type cannot change."""
         piece = cut.piece
+        if piece.memory_space != xegpu.GLOBAL_MEMORY:
+            return False
         if piece.rank == 1:
             return piece.element_count // self.chip.lanes in self.chip.row_shares
         kind = "transposed" if cut.transposes else "packed" if cut.packs else "load"

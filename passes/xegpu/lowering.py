@@ -106,6 +106,8 @@ class Lowering:
         chip = self.unit.chip
         builder.forwards_windows |= chip is not None
         self.chooser = BlockChooser(chip) if chip and chip.lanes == builder.lanes else None
+        self._missing = set(chip.missing if chip else ())
+        """Each is named once."""
         self._from_outside = from_outside
         self._values: dict[Value, Value] = {}
         self._converted: dict[tuple[Value, Spread, Block], Value] = {}
@@ -257,8 +259,10 @@ class Lowering:
 
     def check(self, op: Operation) -> None:
         check_supported(op)
-        if self.unit.chip and op.name in self.unit.chip.missing_ops:
-            self.warn(op, f"XeVM cannot lower '{op.name}'")
+        for name in (op.name, *(str(ir.element_type(result.type)) for result in op.results)) if self._missing else ():
+            if name in self._missing:
+                self._missing.remove(name)
+                self.warn(op, f"XeVM cannot lower '{name}'")
 
     def _lower(self, op: Operation) -> Lowered:
         if op.results and shape_of(op.results[0]) and (recipe := self.recipes.find(op)):

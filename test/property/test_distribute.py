@@ -16,6 +16,7 @@ from operator import floordiv
 import pytest
 
 KERNELS = 12
+TRANSPOSED = "<{transpose = array<i64: 1, 0>}>"
 INTEGER_KINDS = ["add", "mul", "and", "or", "xor", "minsi", "maxsi", "minui", "maxui"]
 FLOAT_KINDS = ["add", "minimumf", "maximumf", "minnumf", "maxnumf"]
 
@@ -281,7 +282,7 @@ class Kernel:
         )
 
     def through_memory(self):
-        """What one layout has stored, another loads."""
+        """What one layout has stored, another loads, and may transpose."""
         shape, element = self.shape, self.rng.choice(["i8", "i16", "i32"])
         if len(shape) > 2 or prod(shape) % self.lanes:
             return
@@ -291,9 +292,22 @@ class Kernel:
         address, described = self.block(shape, element, memory)
         self.lines.append(f"xegpu.store_nd {value}, {address} : {type}, {described}")
         address, described = self.block(shape, element, memory)
-        self.value = self.emit(f"xegpu.load_nd {address} : {described} -> {type}")
+        form = ""
+        if len(shape) == 2 and self.rng.random() < 0.5:
+            form, self.shape, type = TRANSPOSED, shape[::-1], vector(shape[::-1], element)
+        self.value = self.emit(f"xegpu.load_nd {address} {form} : {described} -> {type}")
         if element != "i32":
-            self.value = self.emit(f"arith.extsi {self.value} : {type} to {vector(shape)}")
+            self.value = self.emit(f"arith.extsi {self.value} : {type} to {vector(self.shape)}")
+
+    def transposed_block(self):
+        """Stores the tile so far, and goes on with one that is large enough for the hardware to transpose."""
+        self.sink()
+        element, shape = self.rng.choice(["i8", "i16", "i32"]), [self.rng.choice([16, 32]), 32]
+        address, described = self.block(shape, element)
+        type = vector(shape[::-1], element)
+        self.become(f"xegpu.load_nd {address} {TRANSPOSED} : {described} -> {type}", shape[::-1])
+        if element != "i32":
+            self.value = self.emit(f"arith.extsi {self.value} : {type} to {vector(self.shape)}")
 
     def product(self):
         """Stores the tile so far, and goes on with a product whose B is plain, packed or transposed."""
@@ -304,7 +318,7 @@ class Kernel:
         rows, columns, depth = rng.choice([1, 4, 8, 16]), rng.choice([16, 32]), rng.choice([32, 64])
         address, described = self.block([rows, depth], "i8")
         lhs = self.emit(f"xegpu.load_nd {address} : {described} -> {vector([rows, depth], 'i8')}")
-        form, shape = rng.choice(["", "<{packed}>", "<{transpose = array<i64: 1, 0>}>"]), [depth, columns]
+        form, shape = rng.choice(["", "<{packed}>", TRANSPOSED]), [depth, columns]
         address, described = self.block(shape[::-1] if "transpose" in form else shape, "i8")
         type = vector([depth // 4, columns, 4] if "packed" in form else shape, "i8")
         rhs = self.emit(f"xegpu.load_nd {address} {form} : {described} -> {type}")
@@ -324,6 +338,7 @@ STEPS = [
     Kernel.regroup,
     Kernel.shuffle,
     Kernel.through_memory,
+    Kernel.transposed_block,
     Kernel.product,
 ]
 

@@ -52,9 +52,13 @@ def _load(op: xegpu.LoadNdOp, lowering: Lowering) -> Lowered:
             type = VectorType((prod(share) // cut.per_word,), cut.piece.element)
             load = access.on_piece(cut.piece, corner, block, [], [type], cut.per_word)
             load.assign(packed=cut.packs, transpose=(1, 0) if cut.transposes else None)
-            windows[block, *cut.spread.per_lane(corner)] = builder.reshape(
-                builder.bitcast(load.result, tile.element), share
-            )
+            words = load.result
+            if cut.transposes and (rows := cut.share[0]) > 1:
+                # A lane gets its rows interleaved, since the block is dealt out after it is transposed.
+                words = builder.flatten(
+                    builder.transpose(builder.reshape(words, (cut.piece.static_shape[1], rows)), (1, 0))
+                )
+            windows[block, *cut.spread.per_lane(corner)] = builder.reshape(builder.bitcast(words, tile.element), share)
     return [as_loaded(op, lowering, cut.spread, windows)]
 
 

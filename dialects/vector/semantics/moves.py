@@ -63,9 +63,10 @@ def bitcast(op: vector.BitCastOp, frame: Frame) -> Array:
 def _place(op: vector.ExtractOp | vector.InsertOp, shape: Ints, frame: Frame) -> tuple[Any, ...] | None:
     """The NumPy index of the op's position; None if it is poison."""
     position = frame.ints(op.position)
+    defined = [np.asarray(0 if index == vector.POISON_INDEX else index) for index in position]
+    checked_indices(defined, shape[: len(position)], None)
     if vector.POISON_INDEX in position:
         return None
-    checked_indices([np.asarray(index) for index in position], shape[: len(position)], None)
     return (..., *position, *[slice(None)] * (len(shape) - len(position)))
 
 

@@ -108,3 +108,47 @@ func.func @masks() -> (vector<4x4xi1>, vector<4x4xi1>, vector<4xi1>) {
   %2 = vector.create_mask %above : vector<4xi1>
   return %0, %1, %2 : vector<4x4xi1>, vector<4x4xi1>, vector<4xi1>
 }
+
+// CHECK-LABEL: @moved_masks
+// CHECK:       %[[N:.+]] = arith.subi %arg0, %c1
+// CHECK-NEXT:  vector.create_mask %[[N]], %arg1 : vector<2x4xi1>
+// CHECK-NEXT:  return
+// INPUTS: 2, 3
+func.func @moved_masks(%n: index, %m: index) -> vector<2x4xi1> {
+  %0 = vector.create_mask %m, %n : vector<4x3xi1>
+  %1 = vector.transpose %0, [1, 0] : vector<4x3xi1> to vector<3x4xi1>
+  %2 = vector.extract_strided_slice %1 {offsets = [1], sizes = [2], strides = [1]} : vector<3x4xi1> to vector<2x4xi1>
+  return %2 : vector<2x4xi1>
+}
+
+// CHECK-LABEL: @shuffles
+// CHECK-NEXT:  %[[I:.+]] = vector.interleave %arg0, %arg1
+// CHECK-NEXT:  %[[E:.+]] = vector.extract %arg1[0]
+// CHECK-NEXT:  return %[[I]], %arg1, %[[E]]
+func.func @shuffles(%a: vector<2xi32>, %b: vector<2xi32>) -> (vector<4xi32>, vector<2xi32>, i32) {
+  %0 = vector.shuffle %a, %b [0, 2, 1, 3] : vector<2xi32>, vector<2xi32>
+  %1 = vector.shuffle %a, %b [2, 3] : vector<2xi32>, vector<2xi32>
+  %2 = vector.shuffle %a, %b [1, 2, 1] : vector<2xi32>, vector<2xi32>
+  %3 = vector.extract %2[1] : i32 from vector<3xi32>
+  return %0, %1, %3 : vector<4xi32>, vector<2xi32>, i32
+}
+
+// CHECK-LABEL: @inserts_of_every_element
+// CHECK-NEXT:  vector.from_elements %arg2, %arg1
+// CHECK-NEXT:  return
+func.func @inserts_of_every_element(%v: vector<2xi32>, %a: i32, %b: i32) -> vector<2xi32> {
+  %0 = vector.insert %a, %v[1] : i32 into vector<2xi32>
+  %1 = vector.insert %b, %0[0] : i32 into vector<2xi32>
+  return %1 : vector<2xi32>
+}
+
+// The accumulator counts even if no dimension is reduced.
+// CHECK-LABEL: @reductions_of_one_element
+// CHECK-NEXT:  arith.muli
+// CHECK-NEXT:  vector.extract %arg2[0]
+// CHECK-NEXT:  return
+func.func @reductions_of_one_element(%a: vector<2xi32>, %acc: vector<2xi32>, %b: vector<1xi32>) -> (vector<2xi32>, i32) {
+  %0 = vector.multi_reduction <mul>, %a, %acc [] : vector<2xi32> to vector<2xi32>
+  %1 = vector.reduction <add>, %b : vector<1xi32> into i32
+  return %0, %1 : vector<2xi32>, i32
+}

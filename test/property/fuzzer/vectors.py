@@ -26,7 +26,7 @@ def vector(f, shape, element, depth):
         return f.emit(like, next(filter(None, (way(f, like, depth - 1) for way in f.rng.sample(WAYS, len(WAYS))))))
     if not shape:
         return scalars.scalar(f, element)
-    return f.emit(like, f.rng.choice([read, read, literal, listed])(f, like) or read(f, like))
+    return f.emit(like, f.rng.choice([bounded] if element == "i1" else [read, read, literal, listed])(f, like))
 
 
 def operand(f, like, shape, depth):
@@ -50,6 +50,10 @@ def literal(f, like):
 def listed(f, like):
     choices = [scalars.scalar(f, like.element) for _ in range(f.rng.randint(1, 3))]
     return f"vector.from_elements {commas(f.rng.choices(choices, k=prod(like.shape)))} : {like.type}"
+
+
+def bounded(f, like):
+    return f"vector.create_mask {commas(index(f, f.rng.randint(0, size + 1)) for size in like.shape)} : {like.type}"
 
 
 def position(f, sizes):
@@ -116,12 +120,42 @@ def insert_slice(f, like, depth):
 def select(f, like, depth):
     if not like.shape:
         return None
-    bounds, type = commas(index(f, f.rng.randint(0, size + 1)) for size in like.shape), f"vector<{like.dims}i1>"
-    mask = f.emit("i1", f"vector.create_mask {bounds} : {type}")
-    return f"arith.select {mask}, {commas(operand(f, like, like.shape, depth) for _ in range(2))} : {type}, {like.type}"
+    mask = vector(f, like.shape, "i1", f.rng.randrange(3))
+    choices = commas(operand(f, like, like.shape, depth) for _ in range(2))
+    return f"arith.select {mask}, {choices} : {mask.type}, {like.type}"
+
+
+def shuffle(f, like, depth):
+    if not like.shape:
+        return None
+    first, second = (operand(f, like, [f.rng.randint(1, 2), *like.shape[1:]], depth) for _ in range(2))
+    rows = range(first.shape[0] + second.shape[0])
+    return f"vector.shuffle {first}, {second} {f.rng.choices(rows, k=like.shape[0])} : {first.type}, {second.type}"
+
+
+def through_tensor(f, like, depth):
+    """Some writes near each other, and a read that may meet one."""
+    if not like.shape or like.element == "i1":
+        return None
+    whole = f.tensor([2 * max(like.shape)] * len(like.shape), like.element)
+    places = [commas(constant(f, f.rng.choice([0, 0, 1, max(like.shape)])) for _ in like.shape) for _ in range(2)]
+    dims = [f"d{dim}" for dim in range(len(like.shape))]
+
+    def in_order(order):
+        return f"{{permutation_map = affine_map<({commas(dims)}) -> ({commas(pick(dims, order))})>}}"
+
+    for _ in range(f.rng.randint(1, 3)):
+        order = f.rng.sample(range(len(dims)), len(dims))
+        value = operand(f, like, pick(like.shape, order), depth - 1)
+        access = f"{whole}[{f.rng.choice(places)}] {in_order(order)}"
+        whole = f.emit(whole, f"vector.transfer_write {value}, {access} : {value.type}, {whole.type}")
+    padding = scalars.scalar(f, like.element)
+    return f"vector.transfer_read {whole}[{f.rng.choice(places)}], {padding} : {whole.type}, {like.type}"
 
 
 def arithmetic(f, like, depth):
+    if like.element == "i1":
+        return None
     name = f.rng.choice(scalars.FLOAT_OPS if is_float(like.element) else scalars.INTEGER_OPS)
     return f"arith.{name} {commas(operand(f, like, like.shape, depth) for _ in range(2))} : {like.type}"
 
@@ -137,6 +171,8 @@ WAYS = [
     extract_slice,
     insert_slice,
     select,
+    shuffle,
+    through_tensor,
     arithmetic,
 ]
 

@@ -17,6 +17,7 @@ from pyopt.decl import (
     field,
 )
 from pyopt.decl.control import check_arguments
+from pyopt.decl.interfaces import tensors_written
 from pyopt.decl.slices import shape_text
 from pyopt.diagnostics import Invalid
 from pyopt.ir import Block, MemRefType, Shape, TensorType, Type, Value, types_of
@@ -29,7 +30,7 @@ class InsAndOuts(DestinationStyle):
     """A subclass declares the outs as its further operands."""
 
     inputs: Operands[Shaped] = field(default=())
-    outputs: Results[TensorType] = field(default=())
+    outputs: Results[TensorType] = field(default=(), derive=tensors_written)
 
     @property
     def inits(self) -> Sequence[Value[Any]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pyopt import ir
@@ -150,7 +151,8 @@ def _tile(
     for loop, built in zip(plan.loops, nest.loops, strict=True):
         if loop.tiled == peeled and loop.tile_extent is None and isinstance(built, scf.ForOp):
             rewriter.set_before(built)
-            peel_partial_step(built, rewriter, ValueBounds())
+            with suppress(Decline):  # The steps may turn out to be whole.
+                peel_partial_step(built, rewriter, ValueBounds())
     return nest.copies[plan.root]
 
 

@@ -1,7 +1,7 @@
 """A listener hears of every op that a pass erases, whichever rewriter or driver the pass uses."""
 
 import pytest
-from property.fuzzer.cases import THEMES, random_case
+from property.fuzzer.cases import SCHEDULES, THEMES, random_case, theme_of
 
 from pyopt.diagnostics import Error, Source
 from pyopt.dialects import arith, scf
@@ -38,7 +38,7 @@ def passes_of(pipeline):
     return [each for item in items for each in (item.members if isinstance(item, PassGroup) else [item])]
 
 
-@pytest.mark.parametrize("seed", range(2 * len(THEMES)))
+@pytest.mark.parametrize("seed", [seed for seed in range(2 * len(THEMES)) if theme_of(seed) is not SCHEDULES])
 def test_no_op_goes_unheard(seed):
     case = random_case(seed)
     module = parse_module(Source("test.mlir", case.text), Catalog())

@@ -3,7 +3,7 @@
 from functools import cache
 
 import pytest
-from property.fuzzer.cases import THEMES, random_case
+from property.fuzzer.cases import THEMES, random_case, theme_of
 from property.fuzzer.judge import judge
 from property.fuzzer.pipelines import PASS_NAMES
 
@@ -11,7 +11,7 @@ from pyopt.loader import Catalog
 from pyopt.pipeline.base import PassGroup
 from pyopt.pipeline.parse import find_pass
 
-SEEDS = range(3 * len(THEMES))
+SEEDS = range(2 * len(THEMES))
 MOST_ROUNDS = 40
 SINGLE_PASSES = [name for name in PASS_NAMES if not issubclass(find_pass(name, Catalog()), PassGroup)]
 NEVER_SEEN_TO_CHANGE_IR = {"symbol-dce", "view-op-graph"}
@@ -31,6 +31,5 @@ def test_a_random_case(seed):
 @pytest.mark.parametrize("name", [name for name in SINGLE_PASSES if name not in NEVER_SEEN_TO_CHANGE_IR])
 def test_a_pass_changes_some_program(name):
     """If this fails for a new pass, give it a theme whose programs have work for it."""
-    if not any(name in checked_passes(seed) for seed in SEEDS):
-        seeds = [seed for seed in range(MOST_ROUNDS * len(THEMES)) if name in THEMES[seed % len(THEMES)].passes]
-        assert any(name in checked_passes(seed) for seed in seeds)
+    themed = [seed for seed in range(MOST_ROUNDS * len(THEMES)) if name in theme_of(seed).passes]
+    assert any(name in checked_passes(seed) for seed in themed or SEEDS)

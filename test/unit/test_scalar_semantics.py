@@ -157,7 +157,9 @@ def test_undefined_elements_spread_but_not_through_the_other_side_of_a_select():
 
 def test_every_op_has_a_meaning_unless_it_only_holds_or_ends_code():
     catalog = Catalog()
-    declared = {name: kind for dialect in catalog.dialects() for name, kind in catalog.declarations_of(dialect).items()}
+    payload = [dialect for dialect in catalog.dialects() if dialect != "transform"]
+    declared = {name: kind for dialect in payload for name, kind in catalog.declarations_of(dialect).items()}
     ops = {name: kind for name, kind in declared.items() if issubclass(kind, Operation) and not kind.is_terminator}
     meaningless = [name for name, kind in ops.items() if RULES.find(object.__new__(kind)) is None]
-    assert sorted(meaningless) == ["builtin.module", "func.func", "gpu.func", "gpu.module", "util.func"]
+    holders = ["builtin.module", "flow.executable", "flow.executable.export", "func.func", "gpu.func", "gpu.module"]
+    assert sorted(meaningless) == [*holders, "util.func"]

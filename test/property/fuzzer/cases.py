@@ -64,9 +64,13 @@ THEMES = [
 ]
 
 
-def random_case(seed):
+def theme_of(seed):
     """The themes take turns, so that a short run has them all."""
-    rng, theme = random.Random(seed), THEMES[seed % len(THEMES)]
+    return THEMES[seed % len(THEMES)]
+
+
+def random_case(seed):
+    rng, theme = random.Random(seed), theme_of(seed)
     if theme is SCHEDULES:
         return Case(Program(rng, theme.families).text + random_schedule(rng), "transform-interpreter,canonicalize")
     if theme in (KERNELS, WORKGROUPS):

@@ -9,15 +9,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 from typing import Any
 
-from pyopt.dialects.gpu.ops import GlobalIdOp, SubgroupIdOp, ThreadIdOp
-from pyopt.ir import Operation
+from pyopt.decl import FunctionLike
+from pyopt.dialects.gpu.ops import GlobalIdOp, SubgroupIdOp, ThreadIdOp, WarpExecuteOnLane0Op
+from pyopt.ir import IntegerAttr, Operation
 
+SUBGROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
+DEFAULT_SUBGROUP_SIZE = 16
 ThreadIndex = ThreadIdOp | GlobalIdOp
 """Code on tiles may read these too, to find its subgroup. It gets those of its first lane."""
 
 
+def subgroup_size_of(root: Operation, ops: Iterable[Operation]) -> int:
+    """The number of lanes that a function asks for, or else the first warp op among those that it runs."""
+    function = root if isinstance(root, FunctionLike) else root.enclosing(FunctionLike) or root
+    if isinstance(required := function.attributes.get(SUBGROUP_SIZE_ATTRIBUTE), IntegerAttr):
+        return required.value
+    return next((op.warp_size for op in ops if isinstance(op, WarpExecuteOnLane0Op)), DEFAULT_SUBGROUP_SIZE)
+
+
+def differs_by_lane(op: Operation) -> bool:
+    return getattr(op, "is_lane_level", False)
+
+
 def needs_lanes(op: Operation) -> bool:
-    return getattr(op, "is_lane_level", False) and not isinstance(op, ThreadIndex)
+    return differs_by_lane(op) and not isinstance(op, ThreadIndex)
 
 
 def is_on_tiles(op: Operation) -> bool:

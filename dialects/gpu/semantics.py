@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from pyopt import ir
-from pyopt.decl import FunctionLike, Symbols
+from pyopt.decl import Symbols
 from pyopt.dialects import gpu
 from pyopt.dialects.gpu import levels
 from pyopt.interp import (
@@ -103,14 +103,6 @@ def subgroup_reduce(op: gpu.SubgroupReduceOp, frame: Frame) -> Array:
     return sums.reduce(frame, op.kind.value, terms, [-1 - value.rank], None, ir.element_type(op.value.type))
 
 
-def subgroup_size_of(root: ir.Operation, ops: Sequence[ir.Operation]) -> int | None:
-    """The number of lanes that a function asks for, or else the first warp op among those that it runs."""
-    function = root if isinstance(root, FunctionLike) else root.enclosing(FunctionLike) or root
-    if isinstance(required := function.attributes.get("intel_reqd_sub_group_size"), ir.IntegerAttr):
-        return required.value
-    return next((op.warp_size for op in ops if isinstance(op, gpu.WarpExecuteOnLane0Op)), None)
-
-
 def workgroup_of(ops: Sequence[ir.Operation]) -> int:
     """How many subgroups share the tiles of workgroup-level code; 0 for other code."""
     count = 0 if levels.is_lane_level(ops) else levels.subgroups_named(ops)
@@ -194,7 +186,7 @@ def start(kernel: gpu.GPUFuncOp, host: Frame, arguments: Sequence[object]) -> li
 
 
 def _needs_every_lane(op: ir.Operation) -> bool:
-    is_on_shares = op.name.startswith("xegpu.") and getattr(op, "is_lane_level", False)
+    is_on_shares = op.name.startswith("xegpu.") and levels.differs_by_lane(op)
     return is_on_shares or isinstance(op, gpu.WarpExecuteOnLane0Op)
 
 

@@ -35,9 +35,8 @@ class LaneBuilder(Builder):
         super().__init__(Block())
         self.lanes = lanes
         self.prologue = Block()
-        self.forwards_windows = False
-        """Whether a window that was joined into a vector is used again, instead of being cut out of it."""
         self._joined: dict[Value, dict[Shape, Value]] = {}
+        """A window that was joined into a vector is used again, instead of being cut out of it."""
         self._lane_id = lane_id
         self._per_lane: dict[tuple[Table, Type], Value] = {}
         self._built: list[Operation] = []
@@ -307,8 +306,7 @@ class LaneBuilder(Builder):
         for offsets, part in windows.items():
             strides = (1,) * len(shape_of(part))
             whole = self.make(vector.InsertStridedSliceOp(value=part, dest=whole, offsets=offsets, strides=strides))
-        if self.forwards_windows:
-            self._joined[whole] = windows
+        self._joined[whole] = windows
         return whole
 
 

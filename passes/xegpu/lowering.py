@@ -104,7 +104,6 @@ class Lowering:
         self.spread = layouts.spread
         self.surfaces = Surfaces(builder, self.value)
         chip = self.unit.chip
-        builder.forwards_windows |= chip is not None
         self.chooser = BlockChooser(chip) if chip and chip.lanes == builder.lanes else None
         self._missing = set(chip.missing if chip else ())
         """Each is named once."""

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from pyopt.analysis.flow import flows_of
 from pyopt.decl import Effect, FunctionLike, Op
 from pyopt.dialects import scf
+from pyopt.dialects.gpu import levels
 from pyopt.ir import Operation, Value
-from pyopt.passes.xegpu.units import Warp, is_lane_level_op, is_private, unit_ops
+from pyopt.passes.xegpu.units import Warp, is_private, unit_ops
 
 
 def uniform_values(function: FunctionLike, *, is_called: bool) -> set[Value]:
@@ -49,4 +50,4 @@ def _causes_in(op: Operation) -> Iterator[tuple[Value, Sequence[Value]]]:
 
 
 def _is_function_of_operands(op: Operation) -> bool:
-    return isinstance(op, Op) and op.own_effects() is Effect.NONE and not op.regions and not is_lane_level_op(op)
+    return isinstance(op, Op) and op.own_effects() is Effect.NONE and not op.regions and not levels.differs_by_lane(op)

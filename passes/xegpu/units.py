@@ -17,9 +17,7 @@ from pyopt.passes.xegpu.lanes import Shape
 from pyopt.rewrite import Report, Rewriter
 
 Warp = gpu.WarpExecuteOnLane0Op
-SUBGROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
 SUBGROUP_SIZES = (8, 16, 32)
-DEFAULT_SUBGROUP_SIZE = 16
 
 
 class Unit(NamedTuple):
@@ -68,23 +66,15 @@ def functions_in(root: Operation) -> list[FunctionLike]:
 def units_of(function: FunctionLike) -> list[Unit]:
     """The function itself if it is subgroup-level, and else its warp ops."""
     warps = [op for op in unit_ops(function) if isinstance(op, Warp)]
-    required = function.attributes.get(SUBGROUP_SIZE_ATTRIBUTE)
-    lanes = (
-        required.value if isinstance(required, IntegerAttr) else warps[0].warp_size if warps else DEFAULT_SUBGROUP_SIZE
-    )
+    lanes = levels.subgroup_size_of(function, warps)
     if not levels.is_lane_level(function.walk()):
         return [Unit(function, lanes, chip_of(function))]
     return [Unit(warp, lanes, chip_of(function)) for warp in warps]
 
 
 def state_subgroup_size(function: FunctionLike, lanes: int, rewriter: Rewriter) -> None:
-    if SUBGROUP_SIZE_ATTRIBUTE not in function.attributes:
-        rewriter.set_attributes(function, {SUBGROUP_SIZE_ATTRIBUTE: IntegerAttr(lanes, i32)})
-
-
-def is_lane_level_op(op: Operation) -> bool:
-    """Whether it may give each lane another result."""
-    return getattr(op, "is_lane_level", False)
+    if levels.SUBGROUP_SIZE_ATTRIBUTE not in function.attributes:
+        rewriter.set_attributes(function, {levels.SUBGROUP_SIZE_ATTRIBUTE: IntegerAttr(lanes, i32)})
 
 
 def attempt(unit: Unit, action: Callable[[Unit], None], report: Report) -> bool:

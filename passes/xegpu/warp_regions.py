@@ -6,22 +6,14 @@ from pyopt import ir
 from pyopt.decl import FunctionLike
 from pyopt.diagnostics import Decline
 from pyopt.dialects import gpu, xegpu
+from pyopt.dialects.gpu.levels import DEFAULT_SUBGROUP_SIZE
 from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.emit import LaneBuilder
 from pyopt.passes.xegpu.launches import Launches
 from pyopt.passes.xegpu.lowering import Lowering, check_supported, layouts_of, without_layout
 from pyopt.passes.xegpu.uniformity import uniform_values
-from pyopt.passes.xegpu.units import (
-    DEFAULT_SUBGROUP_SIZE,
-    Refusal,
-    Unit,
-    Warp,
-    attempt,
-    blaming,
-    shape_of,
-    state_subgroup_size,
-)
+from pyopt.passes.xegpu.units import Refusal, Unit, Warp, attempt, blaming, shape_of, state_subgroup_size
 from pyopt.rewrite import Rewriter
 
 

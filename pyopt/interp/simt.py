@@ -87,8 +87,7 @@ class Code(NamedTuple):
     def of(root: Operation, symbols: Symbols) -> Code:
         ops = list(reachable_ops(root, symbols))
         gpu: Any = dialect_part("gpu", "semantics")
-        required = gpu.subgroup_size_of(root, ops)
-        lanes = DEFAULT_LANES if required is None else required
+        lanes = gpu.levels.subgroup_size_of(root, ops)
         if not 1 <= lanes <= MAX_LANES:
             raise Unsupported(f"expected a subgroup of 1 to {MAX_LANES} lanes, but found {lanes}")
         is_lane_level, has_barriers = gpu.levels.is_lane_level(ops), any(op.name == "gpu.barrier" for op in ops)

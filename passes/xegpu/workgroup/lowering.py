@@ -43,7 +43,7 @@ class SubgroupBuilder(LaneBuilder):
     def __init__(self, count: int, *, is_exact: bool) -> None:
         """Unless `is_exact`, the block may have more than `count` subgroups. Those repeat others, and write nothing."""
         super().__init__(count, None)
-        self.is_exact, self.forwards_windows = is_exact, True
+        self.is_exact = is_exact
         self._coordinates: dict[Axis, Value] = {}
 
     def _id_op(self) -> Operation:

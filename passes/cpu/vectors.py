@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +10,11 @@ from pyopt import ir
 from pyopt.analysis.sizes import ValueBounds
 from pyopt.decl import Elementwise, constant_int
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, arith, linalg, scf
+from pyopt.dialects import affine, arith, cf, linalg, scf, tensor
 from pyopt.dialects.arith.build import neutral_of
 from pyopt.index.affine import AffineExpr, Dim
 from pyopt.index.simplify import linear_form
-from pyopt.ir import Operation
+from pyopt.ir import Operation, Value
 from pyopt.passes.loops.peeling import peel_partial_step
 from pyopt.passes.tiling import legality
 from pyopt.passes.tiling.kinds import as_tileable
@@ -24,11 +24,17 @@ from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import Candidate, fuse_producers
 from pyopt.passes.tiling.tileable import Tileable
 from pyopt.passes.transforms.processors import Processor
+from pyopt.passes.transforms.traps import body_ops
 from pyopt.rewrite import Rewriter
 
 _VECTORS_IN_STEP = 2
 _VECTORS_IN_SUM = 4
 """A step of a reduction waits for the one before, so it takes more."""
+_LONGEST_STRIDE = 4
+"""An input with gaps this short is read whole, and shuffled."""
+_IN_VECTOR_BODY = (
+    Elementwise | arith.ConstantOp | linalg.IndexOp | affine.ApplyOp | tensor.ExtractOp | cf.AssertOp | scf.IfOp
+)
 
 
 def tile_to_vectors(processor: Processor, op: linalg.StructuredOp | linalg.PackingOp, rewriter: Rewriter) -> None:
@@ -36,16 +42,30 @@ def tile_to_vectors(processor: Processor, op: linalg.StructuredOp | linalg.Packi
     if not elements:
         return
     for element in elements:
-        if not isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType) or element.width % 8:
-            raise Decline(f"it stays scalar: a row of '{element}' in memory is no vector")
+        if not isinstance(element, ir.IntegerType | ir.IndexType | ir.FloatType):
+            raise Decline(f"it stays scalar: a vector cannot hold '{element}'")
     lanes = min(map(processor.lanes, elements))
     if isinstance(op, linalg.PackingOp):
+        _check_whole_bytes(op.source)
         _tile_packing(op, lanes, rewriter)
         return
-    for inner in op.body.ops[:-1]:
-        if not isinstance(inner, Elementwise | arith.ConstantOp | linalg.IndexOp | affine.ApplyOp):
+    for inner in body_ops(op):
+        if not isinstance(inner, _IN_VECTOR_BODY) and not inner.is_terminator:
             raise Decline(f"it stays scalar: its body has '{inner.name}'")
     _tile_structured(op, lanes, rewriter)
+
+
+def _check_whole_bytes(operand: Value) -> None:
+    element = ir.element_type(operand.type)
+    if isinstance(element, ir.IntegerType | ir.FloatType) and element.width % 8:
+        raise Decline(f"it stays scalar: a row of '{element}' in memory is no vector")
+
+
+def _check_rows(op: linalg.StructuredOp, loops: Set[int]) -> None:
+    """An operand that none of these loops walks is read as a scalar, whatever its type."""
+    for operand, map in zip(op.operands, op.indexing_maps, strict=True):
+        if map.used_dims & loops:
+            _check_whole_bytes(operand)
 
 
 def _tile_packing(op: linalg.PackingOp, lanes: int, rewriter: Rewriter) -> None:
@@ -71,12 +91,14 @@ def _tile_structured(op: linalg.StructuredOp, lanes: int, rewriter: Rewriter) ->
     sizes = dict.fromkeys([*written, *reductions], 1)
     if in_rows:
         loop = max(in_rows, key=lambda loop: min(op.loop_sizes[loop] or lanes, lanes))
+        _check_rows(op, {loop})
         width = _width(op.loop_sizes[loop], lanes, is_carried=bool(summed))
         if loop in summed:
             _tile_row_reduction(op, written, {**dict.fromkeys(reductions, 1), loop: width}, loop, rewriter)
         else:
             _tile(as_tileable(op), {**sizes, loop: width}, rewriter, peeled=loop)
     elif parallel and not summed and (across := _transposed_loop(op, rows, parallel[-1])) is not None:
+        _check_rows(op, {across, parallel[-1]})
         _tile(as_tileable(op), {**sizes, across: lanes, parallel[-1]: lanes}, rewriter, peeled=parallel[-1])
     elif parallel or summed:
         raise Decline("it stays scalar: no loop walks along the rows of all its operands")
@@ -97,11 +119,12 @@ def _row_index(op: linalg.StructuredOp, position: int) -> AffineExpr | None:
 
 
 def _strided(op: linalg.StructuredOp, rows: Sequence[AffineExpr | None], loop: int) -> list[int]:
-    """The operands in which a step of the loop goes neither to the next element nor to the same one."""
+    """The operands in which a step of the loop leaves the row, or skips more of it than a shuffle is worth."""
 
     def is_in_row(position: int) -> bool:
         row, uses = rows[position], [index for index in op.indexing_maps[position].results if loop in index.dims]
-        return not uses or (row is not None and uses == [row] and linear_form(row).terms.get(Dim(loop)) == 1)
+        strides = range(1, 1 + (_LONGEST_STRIDE if position < len(op.inputs) else 1))
+        return not uses or (row is not None and uses == [row] and linear_form(row).terms.get(Dim(loop)) in strides)
 
     return [position for position in range(len(rows)) if not is_in_row(position)]
 

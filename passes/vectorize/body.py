@@ -11,12 +11,10 @@ from pyopt.decl import Elementwise
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, cf, linalg, scf, tensor, vector
 from pyopt.dialects.affine.expand import IndexOp, expand
-from pyopt.dialects.arith.build import index_value
-from pyopt.dialects.tensor import build as tensors
 from pyopt.dialects.vector import build as vectors
 from pyopt.ir import Block, Operation, Value
+from pyopt.passes.vectorize import extracts
 from pyopt.passes.vectorize.space import Space, Varying, scratch
-from pyopt.passes.vectorize.transfers import shaped, zero
 
 
 class Body:
@@ -25,6 +23,8 @@ class Body:
     def __init__(self, space: Space) -> None:
         self.space, self.builder = space, space.builder
         self._values: dict[Value, Varying] = {}
+        self._counters: set[Varying] = set()
+        """The values that grow by one from each lane to the next."""
 
     def __getitem__(self, scalar: Value) -> Varying:
         return self._values.get(scalar) or Varying(scalar)
@@ -44,6 +44,7 @@ class Body:
         is_always_run = condition is None and not self.space.partial
         if isinstance(op, linalg.IndexOp):
             results = [self.space.counter(op.dim)]
+            self._counters.update(each for each in results if each.loops)
         elif isinstance(op, scf.IfOp):
             results = self._both_branches(op, condition)
         elif op.regions:
@@ -53,8 +54,10 @@ class Body:
             results = list(map(Varying, copy.results))
         elif isinstance(op, Elementwise):
             results = self._elementwise(op, operands, condition)
+            if self._keeps_counting(op, operands):
+                self._counters.update(results)
         elif isinstance(op, tensor.ExtractOp):
-            results = [self._gather(op, condition)]
+            results = [self._extract(op, condition)]
         elif isinstance(op, cf.AssertOp):
             results = self._assert_all(op, condition)
         elif isinstance(op, IndexOp):
@@ -102,24 +105,20 @@ class Body:
         self.builder.insert(op.like([holds], ()))
         return []
 
-    def _gather(self, op: tensor.ExtractOp, condition: Varying | None) -> Varying:
-        """From a flat tensor: in more dimensions, the meaning of an offset would depend on the buffer's layout."""
-        space, builder, source = self.space, self.builder, op.tensor
+    def _extract(self, op: tensor.ExtractOp, condition: Varying | None) -> Varying:
+        source, indices = op.tensor, [self[index] for index in op.indices]
         if source.type.encoding is not None:
             raise Decline(f"unsupported: the body reads from {source.type}, which has an encoding")
-        offset, *inner = [self[index] for index in op.indices] or [space.constant(0, ir.index)]
-        for dim, index in enumerate(inner, 1):
-            size = Varying(index_value(builder, tensors.size(builder, source, dim)))
-            scaled = space.apply(lambda a, b: arith.MulIOp(lhs=a, rhs=b), offset, size)
-            offset = space.apply(lambda a, b: arith.AddIOp(lhs=a, rhs=b), scaled, index)
-        active = self._active(condition) or space.constant(1, ir.i1)
-        lanes, loops = space.joined([offset, active, Varying(zero(space, op.result.type))])
-        offsets, mask, others = (vectors.shape_cast(builder, each, space.shape(loops) or [1]) for each in lanes)
-        rank = source.type.rank
-        flat = (
-            tensors.collapse_runs(builder, source, [rank]) if rank else tensors.expand_shape(builder, source, [], [1])
-        )
-        gather = vector.GatherOp(
-            base=flat, offsets=[index_value(builder, 0)], indices=offsets, mask=mask, pass_thru=others
-        )
-        return shaped(space, builder.insert(gather).result, loops)
+        varying = [index for index in indices if index.loops]
+        loops = {loop for index in varying for loop in index.loops}
+        is_box = self._counters.issuperset(varying) and len(loops) == len(varying) > 0
+        if is_box and condition is None and loops >= self.space.partial:
+            return extracts.read_box(self.space, source, indices)
+        return extracts.gather(self.space, source, indices, self._active(condition))
+
+    def _keeps_counting(self, op: Operation, operands: list[Varying]) -> bool:
+        """Whether the op only shifts a counter."""
+        if isinstance(op, arith.IndexCastOp):
+            return operands[0] in self._counters and ir.i64 in (op.source.type, op.result.type)
+        varying = [each for each in operands if each.loops]
+        return isinstance(op, arith.AddIOp) and len(varying) == 1 and varying[0] in self._counters

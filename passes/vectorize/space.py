@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from pyopt import ir
 from pyopt.decl import Size
-from pyopt.diagnostics import Decline
+from pyopt.diagnostics import Decline, Location
 from pyopt.dialects import arith, vector
 from pyopt.dialects.arith.build import constant, has_zero, index_values
 from pyopt.dialects.vector import build as vectors
 from pyopt.ir import Block, Builder, Operation, Type, Value, VectorType
+from pyopt.ir.core import OpT
 
 Loops = tuple[int, ...]
 
@@ -38,14 +39,24 @@ class Varying(NamedTuple):
         return ir.element_type(self.value.type) if self.loops else self.value.type
 
 
+class _Recorder(Builder):
+    def __init__(self, location: Location) -> None:
+        super().__init__(Block(), location=location)
+        self.built: list[Operation] = []
+
+    def insert(self, op: OpT) -> OpT:
+        self.built.append(op)
+        return super().insert(op)
+
+
 @contextmanager
 def scratch(op: Operation) -> Iterator[Builder]:
     """A builder for ops that are only to be looked at. They are gone afterwards."""
-    block = Block()
+    builder = _Recorder(op.location)
     try:
-        yield Builder(block, location=op.location)
+        yield builder
     finally:
-        for each in reversed(block.ops):
+        for each in reversed(builder.built):
             each.erase()
 
 

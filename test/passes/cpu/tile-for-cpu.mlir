@@ -40,7 +40,7 @@ func.func @transpose(%x: tensor<16x24xf32>, %out: tensor<24x16xf32>) -> tensor<2
 // CHECK:         linalg.fill {{.*}} -> tensor<1x32xf32>
 // CHECK:         scf.for
 // CHECK:           iterator_types = ["parallel", "parallel"]
-// CHECK:         iterator_types = ["parallel", "reduction"]{{.*}} : tensor<1x32xf32>) outs
+// CHECK:         linalg.reduce {{.*}} : tensor<1x32xf32>) outs
 func.func @row_maxima(%x: tensor<3x?xf32>, %out: tensor<3xf32>) -> tensor<3xf32> {
   %0 = linalg.reduce { arith.maximumf } ins(%x : tensor<3x?xf32>) outs(%out : tensor<3xf32>) dimensions = [1]
   return %0 : tensor<3xf32>
@@ -59,4 +59,27 @@ func.func @bits(%x: tensor<5x64xi1>, %out: tensor<5xi1>) -> tensor<5xi1> {
   // expected-remark @+1 {{it stays scalar: a row of 'i1' in memory is no vector}}
   %0 = linalg.reduce { arith.andi } ins(%x : tensor<5x64xi1>) outs(%out : tensor<5xi1>) dimensions = [1]
   return %0 : tensor<5xi1>
+}
+
+// CHECK-LABEL: func @strided_windows
+// CHECK:         linalg.pooling_ncw_max {{.*}} : tensor<1x1x31xf32>, tensor<1xf32>) outs(%{{.+}} : tensor<1x1x16xf32>)
+func.func @strided_windows(%x: tensor<1x2x33xf32>, %window: tensor<3xf32>, %out: tensor<1x2x16xf32>) -> tensor<1x2x16xf32> {
+  %0 = linalg.pooling_ncw_max {strides = dense<2> : tensor<1xi64>}
+    ins(%x, %window : tensor<1x2x33xf32>, tensor<3xf32>) outs(%out : tensor<1x2x16xf32>) -> tensor<1x2x16xf32>
+  return %0 : tensor<1x2x16xf32>
+}
+
+// One bit chooses for a whole row, so it is read as a scalar.
+// CHECK-LABEL: func @one_bit_for_a_row
+// CHECK:         linalg.generic {{.*}} : tensor<1xi1>) outs(%{{.+}} : tensor<1x16xf32>)
+func.func @one_bit_for_a_row(%flags: tensor<3xi1>, %table: tensor<48xf32>, %out: tensor<3x48xf32>) -> tensor<3x48xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%flags : tensor<3xi1>) outs(%out : tensor<3x48xf32>) {
+  ^bb0(%flag: i1, %old: f32):
+    %j = linalg.index 1 : index
+    %new = tensor.extract %table[%j] : tensor<48xf32>
+    %chosen = arith.select %flag, %new, %old : f32
+    linalg.yield %chosen : f32
+  } -> tensor<3x48xf32>
+  return %0 : tensor<3x48xf32>
 }

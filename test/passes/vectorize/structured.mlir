@@ -104,6 +104,20 @@ func.func @lookup(%ids: tensor<3xindex>, %table: tensor<10x4xf32>) -> tensor<3x4
   return %0 : tensor<3x4xf32>
 }
 
+// CHECK-LABEL: @a_shifted_row_needs_no_gather
+// CHECK:       vector.transfer_read %arg1{{.*}} : tensor<10x6xf32>, vector<4xf32>
+func.func @a_shifted_row_needs_no_gather(%out: tensor<4xf32>, %table: tensor<10x6xf32>) -> tensor<4xf32> {
+  %row = arith.constant 7 : index
+  %0 = linalg.generic {indexing_maps = [affine_map<(j) -> (j)>], iterator_types = ["parallel"]} outs(%out : tensor<4xf32>) {
+  ^bb0(%_: f32):
+    %j = linalg.index 0 : index
+    %at = affine.apply affine_map<(j) -> (j + 2)>(%j)
+    %e = tensor.extract %table[%row, %at] : tensor<10x6xf32>
+    linalg.yield %e : f32
+  } -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
 // CHECK-LABEL: @a_branch_masks_its_read
 // CHECK:       %[[INSIDE:.+]] = arith.cmpi ult, {{.*}} : vector<8xindex>
 // CHECK:       vector.gather %{{.*}} [%{{.*}}], %[[INSIDE]],

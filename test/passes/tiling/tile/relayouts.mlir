@@ -48,14 +48,15 @@ func.func @softmax(%x: tensor<4x16x5xf32>) -> tensor<4x16x5xf32> {
 }
 
 // CHECK-LABEL: func @dynamic_tile
-// CHECK-NOT:     scf.for
+// CHECK:         scf.for
+// CHECK:           linalg.pack
+// CHECK:         scf.for
+// CHECK:           linalg.unpack
 func.func @dynamic_tile(%x: tensor<8xf32>) -> tensor<8xf32> {
   %four = arith.constant 4 : index
   %eight = arith.addi %four, %four : index
   %empty = tensor.empty(%eight) : tensor<1x?xf32>
-  // expected-remark @+1 {{its inner tile size is dynamic}}
   %0 = linalg.pack %x inner_dims_pos = [0] inner_tiles = [%eight] into %empty : tensor<8xf32> -> tensor<1x?xf32>
-  // expected-remark @+1 {{its inner tile size is dynamic}}
   %1 = linalg.unpack %0 inner_dims_pos = [0] inner_tiles = [%eight] into %x : tensor<1x?xf32> -> tensor<8xf32>
   return %1 : tensor<8xf32>
 }

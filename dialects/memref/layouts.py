@@ -55,9 +55,14 @@ def dropped_strides(full: MemRefType, reduced: MemRefType) -> tuple[int, ...] | 
     return tuple(dropped) if full.rank - len(dropped) == reduced.rank else None
 
 
+def _is_identity(type: MemRefType) -> bool:
+    """To MLIR `strided<[1]>` is the identity too, as its affine map is."""
+    return type.layout is None or type.layout is StridedLayout((1,))
+
+
 def expanded_type(source: MemRefType, groups: Groups, shape: Sequence[int | None]) -> MemRefType:
-    if source.layout is None:
-        return source.with_shape(shape)
+    if _is_identity(source):
+        return source.replaced(shape=tuple(shape), layout=None)
     layout = layout_of(source)
     strides: list[int | None] = [1] * len(shape)
     for group, stride in zip(groups, layout.strides, strict=True):
@@ -68,8 +73,8 @@ def expanded_type(source: MemRefType, groups: Groups, shape: Sequence[int | None
 
 def collapsed_type(source: MemRefType, groups: Groups, shape: Sequence[int | None]) -> MemRefType:
     """A dynamic stride or size is trusted to be contiguous."""
-    if source.layout is None:
-        return source.with_shape(shape)
+    if _is_identity(source):
+        return source.replaced(shape=tuple(shape), layout=None)
     layout, sizes = layout_of(source), source.shape
     strides: list[int | None] = []
     for group in groups:

@@ -66,7 +66,10 @@ class ViewLikeOp(ViewLike):
             raise Invalid(f"requires the same element type, but has '{source}' and '{result}'")
 
     def check_result(self, expected: MemRefType) -> None:
-        if (found := self.results[0].type) is not expected:
+        # The view of a buffer that spells out its strides may spell out its own.
+        is_spelled_out = getattr(self.operands[0].type, "layout", None) is not None
+        spelled_out = expected.replaced(layout=expected.strided) if is_spelled_out else expected
+        if (found := self.results[0].type) not in (expected, spelled_out):
             raise Invalid(f"expected the result type '{expected}', but found '{found}'")
 
 

@@ -41,7 +41,11 @@ def gather(space: Space, source: Value[TensorType], indices: Sequence[Varying], 
     lanes, loops = space.joined([offset, active or space.constant(1, ir.i1), padding])
     offsets, mask, others = (vectors.shape_cast(builder, each, space.shape(loops) or [1]) for each in lanes)
     op = vector.GatherOp(
-        base=_flattened(builder, source), offsets=[index_value(builder, 0)], indices=offsets, mask=mask, pass_thru=others
+        base=_flattened(builder, source),
+        offsets=[index_value(builder, 0)],
+        indices=offsets,
+        mask=mask,
+        pass_thru=others,
     )
     return transfers.shaped(space, builder.insert(op).result, loops)
 

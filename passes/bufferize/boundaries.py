@@ -82,7 +82,7 @@ class Boundary:
         homes = {argument.position: plan.home(argument) for argument in self.read_only_arguments()}
         effects = [Effect.NONE] * len(self.inputs)
         for argument in self.read_only_arguments():
-            is_written = homes[argument.position].storage.find().is_written and not self._read_only[argument.position]
+            is_written = homes[argument.position].storage.leader.is_written and not self._read_only[argument.position]
             effects[argument.position] |= Effect.READ if plan.reads.is_read(argument) else Effect.NONE
             effects[argument.position] |= Effect.WRITE if is_written else Effect.NONE
         returns, results = returns_of(self.function), list(self.summary.results)
@@ -95,10 +95,10 @@ class Boundary:
                 storages[position] = first
         by_storage: dict[object, list[int]] = {}
         for position, home in homes.items():
-            by_storage.setdefault(home.storage.find(), []).append(position)
-        escaped = [position for position, home in homes.items() if home.storage.find().has_escaped]
+            by_storage.setdefault(home.storage.leader, []).append(position)
+        escaped = [position for position, home in homes.items() if home.storage.leader.has_escaped]
         first_alike: dict[object, int] = {}
-        for position, storage in ((position, each.find()) for position, each in storages.items()):
+        for position, storage in ((position, each.leader) for position, each in storages.items()):
             arguments = by_storage.get(storage, []) + (escaped if storage.read_only else [])
             results[position] = Returned(
                 arguments, False, not storage.read_only, first_alike.setdefault(storage, position)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from pyopt.decl import Symbols, SymbolTable
 from pyopt.dialects.func.base import Call, Function, Return
 from pyopt.ir import Attribute, Operation, Type
 from pyopt.ir.walks import known_ops
+from pyopt.passes.transforms.symbols import mentioned_symbols
 from pyopt.rewrite import Rewriter
 
 
@@ -51,21 +51,8 @@ class CallGraph:
         """Whether something but these calls refers to it, so that its signature has to stay. Ask before any edit."""
         if self._pinned is None:
             others = (op for op in self._table.walk() if op not in self.callee)
-            self._pinned = {name for op in others for name in _mentioned_symbols(op)}
+            self._pinned = {name for op in others for name in mentioned_symbols(op)}
         return function.symbol in self._pinned
-
-
-def _mentioned_symbols(op: Operation) -> list[str]:
-    pending: list[object] = [op.properties, op.attributes, *getattr(op, "pieces", ())]
-    names: list[str] = []
-    for each in pending:
-        if isinstance(each, ir.SymbolRefAttr):
-            names += each.path
-        elif isinstance(each, ir.DictionaryAttr | ir.ArrayAttr):
-            pending += each.elements if isinstance(each, ir.ArrayAttr) else each.entries.values()
-        elif isinstance(each, str | ir.OpaqueAttr):
-            names += [quoted or bare for quoted, bare in re.findall(r'@(?:"([^"]*)"|([\w$.-]+))', str(each))]
-    return names
 
 
 def returns_of(function: Function) -> list[Return]:

@@ -187,7 +187,7 @@ class Plan:
         if isinstance(op, Subset) and op.whole is value:
             place = place.of_box(op, op.part if isinstance(op, SubsetInsertion) else value)
             if isinstance(op, SubsetInsertion) and self.home(op.part).place is place:
-                self.idle.update(() if home.storage.find().is_written or self._copies_before_writes else (op,))
+                self.idle.update(() if home.storage.leader.is_written or self._copies_before_writes else (op,))
                 return home
         reason = self._obstacle(op, position, home._replace(place=place))
         if not reason and any(self._may_overlap(home, other) for other in written):
@@ -196,16 +196,16 @@ class Plan:
             needs_elements = (op, position) in self.reads.needed and not home.is_undefined
             self.moved[op, position] = f"it writes operand #{position}, but {reason}" if needs_elements else None
             home = self._new_home(op, value, is_undefined=not needs_elements)
-        home.storage.find().is_written = True
+        home.storage.leader.is_written = True
         written.append(home)
         return home
 
     def _may_overlap(self, one: Home, other: Home) -> bool:
-        return one.storage.find() is other.storage.find() and one.place.may_overlap(other.place, self._bounds)
+        return one.storage.leader is other.storage.leader and one.place.may_overlap(other.place, self._bounds)
 
     def _obstacle(self, op: Operation, position: int, target: Home) -> str:
         """Why the op may not write there; nothing if it may."""
-        if reason := target.storage.find().read_only:
+        if reason := target.storage.leader.read_only:
             return reason
         if target.since <= self._barrier:
             return self._barrier_reason
@@ -290,12 +290,12 @@ class Plan:
         home, own = self.home(value), self._homes[iter_arg]
         if home.place is own.place:
             return Carry.SAME_BUFFER
-        loop, storage = op.parent_op, home.storage.find()
+        loop, storage = op.parent_op, home.storage.leader
         assert loop is not None
         is_local = storage.born > self.reads.start[loop] and not storage.read_only and storage not in handed_on
         if not (is_local and self._returns_allocations):
             if self._bounds.proves_same_shape(value, iter_arg) and not self._obstacle(op, position, own):
-                own.storage.find().is_written = True
+                own.storage.leader.is_written = True
                 return Carry.COPY_BACK
             if not is_local:
                 is_needed = (op, position) in self.reads.needed and not home.is_undefined

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyopt.ir import Operation, Value
 from pyopt.passes.bufferize.places import Place
+from pyopt.union_find import Member
 
 
 def describe(op: Operation) -> str:
@@ -15,41 +16,34 @@ def describe(op: Operation) -> str:
     return f"'{op.name}' at {place.line}:{place.column}" if place else f"'{op.name}'"
 
 
-class Storage:
-    """One buffer, or several that a value may choose among. Only the one that `find` gives is up to date."""
+class Storage(Member):
+    """One buffer, or several that a value may choose among. Only their leader is up to date."""
 
-    __slots__ = ("_merged_into", "_residents", "born", "has_escaped", "is_written", "read_only")
+    __slots__ = ("_residents", "born", "has_escaped", "is_written", "read_only")
 
     def __init__(self, born: int, read_only: str = "") -> None:
+        super().__init__()
         self.born = born
         """When the earliest of the buffers is allocated; 0 if it comes from outside."""
         self.read_only = read_only
         """Why it may not be written, if so."""
         self.is_written = self.has_escaped = False
         self._residents: list[Value] = []
-        self._merged_into = self
-
-    def find(self) -> Storage:
-        found = self
-        while found._merged_into is not found:
-            found._merged_into = found._merged_into._merged_into
-            found = found._merged_into
-        return found
 
     @property
     def residents(self) -> list[Value]:
         """The tensors in it that may still be read."""
-        return self.find()._residents
+        return self.leader._residents
 
     def let_escape(self, reason: str) -> None:
         """From now on something may look at it that the plan does not follow."""
-        found = self.find()
+        found = self.leader
         found.read_only, found.has_escaped = found.read_only or reason, True
 
     def merge(self, other: Storage) -> None:
-        small, large = sorted((self.find(), other.find()), key=lambda storage: len(storage._residents))
+        small, large = sorted((self.leader, other.leader), key=lambda storage: len(storage._residents))
         if small is not large:
-            small._merged_into = large
+            large.join(small)
             large._residents += small._residents
             large.born, large.read_only = min(large.born, small.born), large.read_only or small.read_only
             large.is_written |= small.is_written

@@ -53,18 +53,6 @@ def may_alias(first: Value, second: Value) -> bool:
     return one is None or other is None or not one.isdisjoint(other)
 
 
-def is_same_box(first: Subset, second: Subset) -> bool:
-    """Whether the two ops name the same elements, if they are given the same whole."""
-    one, other = first.box, second.box
-    if one is None or other is None or len(one.sizes) != len(other.sizes):
-        return False
-    return all(
-        a is b or have_one_size(a, b)
-        for ours, theirs in zip(one, other, strict=True)
-        for a, b in zip(ours, theirs, strict=True)
-    )
-
-
 def are_disjoint(first: Subset, second: Subset, bounds: ValueBounds) -> bool:
     """Whether the two ops name no element in common, if they are given the same whole."""
     one, other = first.box, second.box

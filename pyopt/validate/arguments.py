@@ -87,16 +87,16 @@ class Chooser:
         ties = Ties(System(is_optional=is_optional), self.machine, (self.function,), is_thorough=self._is_thorough)
         variables = [_variables(ties, value, known) for value, known in zip(self.values, self.given, strict=True)]
         wanted = [variable for own in variables for variable in own]
-        if any(variable.root.value is None for variable in wanted):
+        if any(variable.leader.value is None for variable in wanted):
             with np.errstate(all="ignore"):
                 ties.enter_region(self.function.region)
         extents, bounds, highest = set[Variable](), set[Variable](), {}
         for value, own, indexed in zip(self.values, variables, self.indexed, strict=True):
             if not is_integer(value.type):
-                extents.update(variable.root for variable in own)
+                extents.update(variable.leader for variable in own)
                 continue
-            highest[own[0].root] = (1 << max(dtypes.width_of(value.type), 1) - 1) - 1
-            bounds.update([own[0].root] if indexed is not None else [])
+            highest[own[0].leader] = (1 << max(dtypes.width_of(value.type), 1) - 1) - 1
+            bounds.update([own[0].leader] if indexed is not None else [])
         sizes, free = cycle(preferred), []
         small = cycle([*np.random.default_rng(self.seed).permutation(range(2, 8)).tolist(), 1])
 
@@ -121,7 +121,7 @@ class Chooser:
     def _with_extents(self, arguments: list[Argument], ties: Ties) -> Arguments:
         for position, dimensions in enumerate(self.indexed):
             if dimensions is not None:
-                sizes = (ties.of(value)[dim].root.value for value, dim in dimensions)
+                sizes = (ties.of(value)[dim].leader.value for value, dim in dimensions)
                 extent = min((size for size in sizes if size is not None), default=_UNKNOWN_EXTENT)
                 arguments[position] = arguments[position]._replace(extent=extent)
         return tuple(arguments)

@@ -59,7 +59,9 @@ class Ties:
 
     def open_shapes(self) -> list[list[int]]:
         """Once they are solved, those of the values that have a `?`. A size that is still unknown counts as 1."""
-        return [[1 if size.root.value is None else size.root.value for size in shape] for shape in self._open_shapes]
+        return [
+            [1 if size.leader.value is None else size.leader.value for size in shape] for shape in self._open_shapes
+        ]
 
     def number(self, size: int | Value) -> Variable:
         return self.system.variable(size) if isinstance(size, int) else self.of(size)[0]

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from pyopt.union_find import Member
+
 Formula = Callable[..., int | None]
 """None means that the inputs are not allowed."""
 
@@ -14,24 +16,16 @@ _REACHES = (24, 400, 20_000)
 _EVALUATIONS_PER_ROUND = 60_000
 
 
-class Variable:
-    __slots__ = ("is_bound", "is_derived", "leader", "relations", "value")
+class Variable(Member):
+    __slots__ = ("is_bound", "is_derived", "relations", "value")
 
     def __init__(self, value: int | None) -> None:
+        super().__init__()
         self.value = value
-        self.leader = self
         self.relations: list[_Relation] = []
         self.is_derived = False
         self.is_bound = False
         """Whether it need only be large enough for others, so that it is best chosen after them."""
-
-    @property
-    def root(self) -> Variable:
-        variable = self
-        while variable.leader is not variable:
-            variable.leader = variable.leader.leader
-            variable = variable.leader
-        return variable
 
 
 class _Relation(NamedTuple):
@@ -55,8 +49,8 @@ class System:
         return self._variables[-1]
 
     def unite(self, first: Variable, second: Variable) -> None:
-        first, second = first.root, second.root
-        second.leader = first
+        first, second = first.leader, second.leader
+        first.join(second)
         if first.value is None:
             first.value = second.value
 
@@ -64,24 +58,26 @@ class System:
         self._relations.append(_Relation(result, formula, inputs))
 
     def solve(self, wanted: Sequence[Variable], prefer: Callable[[Variable], int]) -> list[int]:
-        """Call it once. `prefer` is asked, in order, about the root of each variable that is still open."""
+        """Call it once. `prefer` is asked, in order, about the leader of each variable that is still open."""
         reaches = _REACHES[:2] if self.is_optional else _REACHES
         self._link()
-        roots = [root for root in dict.fromkeys(variable.root for variable in wanted) if root.value is None]
-        roots.sort(key=lambda root: (root.is_derived, root.is_bound))
-        preferred = {root: prefer(root) for root in roots}
-        for group, constants in self._independent_groups(roots):
+        leaders = [leader for leader in dict.fromkeys(variable.leader for variable in wanted) if leader.value is None]
+        leaders.sort(key=lambda leader: (leader.is_derived, leader.is_bound))
+        preferred = {leader: prefer(leader) for leader in leaders}
+        for group, constants in self._independent_groups(leaders):
             if not any(self._search(group, preferred, constants, reach) for reach in reaches):
-                for root in group:
-                    if root.value is None:
-                        root.value = preferred[root]
-                        self._propagate(root.relations, insist=False)
-        return [variable.root.value or 0 for variable in wanted]
+                for leader in group:
+                    if leader.value is None:
+                        leader.value = preferred[leader]
+                        self._propagate(leader.relations, insist=False)
+        return [variable.leader.value or 0 for variable in wanted]
 
     def _link(self) -> None:
         for variable in self._variables:
-            variable.root.is_bound |= variable.is_bound
-        relations = [_Relation(result.root, f, [one.root for one in inputs]) for result, f, inputs in self._relations]
+            variable.leader.is_bound |= variable.is_bound
+        relations = [
+            _Relation(result.leader, f, [one.leader for one in inputs]) for result, f, inputs in self._relations
+        ]
         for relation in relations:
             relation.result.is_derived = True
             for variable in dict.fromkeys([relation.result, *relation.inputs]):
@@ -106,15 +102,15 @@ class System:
                 return False
         return True
 
-    def _independent_groups(self, roots: list[Variable]) -> Iterator[tuple[list[Variable], list[int]]]:
+    def _independent_groups(self, leaders: list[Variable]) -> Iterator[tuple[list[Variable], list[int]]]:
         """The variables that bear on each other, and the known numbers that they meet."""
-        position = {root: at for at, root in enumerate(roots)}
+        position = {leader: at for at, leader in enumerate(leaders)}
         seen: set[Variable] = set()
-        for root in roots:
-            if root in seen:
+        for leader in leaders:
+            if leader in seen:
                 continue
-            members, constants = [root], set()
-            seen.add(root)
+            members, constants = [leader], set()
+            seen.add(leader)
             for member in members:
                 for other in (one for relation in member.relations for one in (relation.result, *relation.inputs)):
                     if other.value is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from pyopt import ir
@@ -37,6 +38,19 @@ def index_value(builder: Builder, size: Size) -> Value:
 
 def index_values(builder: Builder, sizes: Iterable[Size]) -> list[Value]:
     return [index_value(builder, size) for size in sizes]
+
+
+def product(builder: Builder, sizes: Iterable[Size]) -> Size:
+    """A number if all are. Unlike an `affine.apply`, it is valid in any scope."""
+    number, values = 1, list[Value]()
+    for size in sizes:
+        if isinstance(size, int):
+            number *= size
+        else:
+            values.append(size)
+    if values and number != 1:
+        values.append(constant(builder, number))
+    return reduce(lambda a, b: builder.insert(arith.MulIOp(lhs=a, rhs=b)).result, values) if values else number
 
 
 def cast(builder: Builder, value: Value, element: Type, *, unsigned: bool = False) -> Value:

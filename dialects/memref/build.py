@@ -12,9 +12,21 @@ from pyopt.dialects.memref import layouts
 from pyopt.ir import Builder, MemRefType, Type, Value
 
 
-def _type_of(buffer: Value) -> MemRefType:
+def type_of(buffer: Value) -> MemRefType:
     assert isinstance(buffer.type, MemRefType), f"expected a ranked memref, but got {buffer.type}"
     return buffer.type
+
+
+def before_cast(buffer: Value) -> Value:
+    """The source of a `memref.cast` that only forgets static facts; any other value itself."""
+    origin = buffer.producer
+    if not isinstance(origin, memref.CastOp):
+        return buffer
+    source, dest = origin.source.type, origin.dest.type
+    if not (isinstance(source, MemRefType) and isinstance(dest, MemRefType) and source.strided and dest.strided):
+        return buffer
+    pairs = zip(layouts.metadata(source), layouts.metadata(dest), strict=True)
+    return origin.source if all(kept in (None, known) for known, kept in pairs) else buffer
 
 
 def size(builder: Builder, buffer: Value, dim: int) -> Size:
@@ -27,7 +39,7 @@ def size(builder: Builder, buffer: Value, dim: int) -> Size:
 
 
 def sizes(builder: Builder, buffer: Value) -> list[Size]:
-    return [size(builder, buffer, dim) for dim in range(_type_of(buffer).rank)]
+    return [size(builder, buffer, dim) for dim in range(type_of(buffer).rank)]
 
 
 def subview(
@@ -40,7 +52,7 @@ def subview(
 ) -> Value[MemRefType]:
     """A subview with the layout that follows from its source, without the unit dimensions `dropped`."""
     strides = [1] * len(sizes) if strides is None else strides
-    type = layouts.subview_type(_type_of(source), offsets, sizes, strides, dropped)
+    type = layouts.subview_type(type_of(source), offsets, sizes, strides, dropped)
     view = memref.SubViewOp(source=source, offsets=offsets, sizes=sizes, strides=strides, result=type)
     return builder.insert(view).result
 

@@ -23,6 +23,12 @@ def layout_of(type: MemRefType) -> StridedLayout:
     return type.strided
 
 
+def metadata(type: MemRefType) -> tuple[int | None, ...]:
+    """The offset, the sizes and the strides."""
+    layout = layout_of(type)
+    return layout.offset, *type.shape, *layout.strides
+
+
 def subview_type(
     source: MemRefType,
     offsets: Sequence[Size],

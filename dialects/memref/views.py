@@ -274,7 +274,9 @@ class ExpandShapeOp(ViewLikeOp, Pure, name="memref.expand_shape"):
     def verify(self) -> None:
         shape, given = self.result.type.shape, shape_of(self.output_shape)
         check_grouping(self.reassociation, coarse=self.src.type, fine=self.result.type)
-        self.check_result(layouts.expanded_type(self.src.type, self.reassociation, shape))
+        # MLIR takes the layout of one dense row for none.
+        if self.src.type.layout != ir.StridedLayout((1,), 0) or self.result.type.layout is not None:
+            self.check_result(layouts.expanded_type(self.src.type, self.reassociation, shape))
         if len(given) != len(shape) or any(size not in (None, each) for size, each in zip(shape, given, strict=True)):
             raise Invalid(f"has output_shape {shape_text(given)}, but its result has the shape {shape_text(shape)}")
 

@@ -10,7 +10,7 @@ from pyopt.dialects import bufferization, memref
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.memref import build as buffers
-from pyopt.dialects.memref.canonical import before_cast
+from pyopt.dialects.memref.build import before_cast
 from pyopt.index.affine import Dim
 from pyopt.ir import Attribute, Builder, MemRefType, StridedLayout, Type, Value
 

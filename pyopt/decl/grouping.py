@@ -10,10 +10,11 @@ from operator import mul
 from typing import Any
 
 from pyopt.decl.bounds import Formula, Term
-from pyopt.decl.slices import shape_text
+from pyopt.decl.fields import Size
+from pyopt.decl.slices import shape_text, with_constants
 from pyopt.diagnostics import Invalid
 from pyopt.index.affine import Constant
-from pyopt.ir import Shape, ShapedType, Value
+from pyopt.ir import Shape, ShapedType, Value, shapes_compatible
 from pyopt.ir.types import format_size
 
 Groups = tuple[tuple[int, ...], ...]
@@ -34,21 +35,77 @@ def compose_groups(outer: Groups, inner: Groups) -> Groups:
     return tuple(tuple(dim for middle in group for dim in inner[middle]) for group in outer)
 
 
-def find_groups(coarse: Sequence[Any], fine: Sequence[Any]) -> Groups | None:
-    """How the numbers or extents `fine` collapse to `coarse`, if so. A dimension of size 1 joins the next group."""
-    if not coarse:
-        return () if all(size == 1 for size in fine) else None
+def _leading_lengths(coarse: Sequence[Any], fine: Sequence[Any]) -> list[int] | None:
+    """How many of the first of `fine` multiply to each of `coarse`, in turn."""
     lengths, at = [], 0
     for size in coarse:
         start, product = at, 1
-        while at < len(fine) and (at == start or product != size):
+        while at < len(fine) and fine[at] is not None and (at == start or product != size):
             product *= fine[at]
             at += 1
         if at == start or product != size:
             return None
         lengths.append(at - start)
-    lengths[-1] += len(fine) - at
-    return groups_of(lengths) if all(size == 1 for size in fine[at:]) else None
+    return lengths
+
+
+def find_groups(coarse: Sequence[Any], fine: Sequence[Any]) -> Groups | None:
+    """How the numbers or extents `fine` collapse to `coarse`, if so. A dimension of size 1 joins the next group."""
+    lengths = _leading_lengths(coarse, fine)
+    if lengths is None or any(size != 1 for size in fine[sum(lengths) :]):
+        return None
+    return groups_of([*lengths[:-1], len(fine) - sum(lengths[:-1])] if lengths else [])
+
+
+def _group_lengths(coarse: Shape, fine: Shape) -> list[int] | None:
+    """For two shapes with equally many elements. One dynamic size of `coarse` takes what the others leave."""
+    if len(coarse) == 1 and fine:
+        return [len(fine)]
+    if 0 in coarse or coarse.count(None) > 1:
+        return None
+    if None not in coarse:
+        return None if (groups := find_groups(coarse, fine)) is None else list(map(len, groups))
+    at = coarse.index(None)
+    head, tail = _leading_lengths(coarse[:at], fine), _leading_lengths(coarse[:at:-1], fine[::-1])
+    if head is None or tail is None or (rest := len(fine) - sum(head) - sum(tail)) < 1:
+        return None
+    return [*head, rest, *reversed(tail)]
+
+
+def _runs(source: Shape, first: Groups, second: Groups, result: Shape, *, expands: bool) -> list[tuple[Shape, Shape]]:
+    """The two ends of a pair of opposite reshapes, cut where the second does not undo a boundary of the first."""
+    if expands:
+        ends = {group[-1]: dim + 1 for dim, group in enumerate(second)}
+        cuts = [(dim + 1, ends[group[-1]]) for dim, group in enumerate(first) if group[-1] in ends]
+    else:
+        cuts = [(ours[-1] + 1, theirs[-1] + 1) for ours, theirs in zip(first, second, strict=True)]
+    return [(source[a:b], result[c:d]) for (a, c), (b, d) in pairwise([(0, 0), *cuts])]
+
+
+def join_opposites(source: Shape, first: Groups, second: Groups, result: Shape, *, expands: bool) -> Groups | None:
+    """The groups of one reshape that does the work of two, if there is one. The first `expands`, or else the second."""
+    order = 1 if len(source) < len(result) else -1
+    coarse, fine = (source, result)[::order]
+    for runs in ([(source, result)], _runs(source, first, second, result, expands=expands)):
+        parts = [_group_lengths(*run[::order]) for run in runs]
+        if parts and None not in parts:
+            groups = groups_of(length for part in parts for length in part or ())
+            if collapsed_shape(fine, groups) == coarse or (
+                len(groups) == len(fine) and shapes_compatible(coarse, fine)
+            ):
+                return groups
+    return None
+
+
+def known_pieces(sizes: Sequence[Size], groups: Groups, coarse: Shape) -> list[Size]:
+    """The sizes of an expansion, with a number for each that a constant or the rest of its group settles."""
+    known = list(with_constants(sizes))
+    for group, total in zip(groups, coarse, strict=True):
+        open_dims = [dim for dim in group if isinstance(known[dim], Value)]
+        rest = prod(size for dim in group if isinstance(size := known[dim], int))
+        if total is not None and len(open_dims) == 1 and rest and total % rest == 0:
+            known[open_dims[0]] = total // rest
+    return known
 
 
 @cache

@@ -22,7 +22,7 @@ def _is_full(bound: Size, extent: Extent) -> bool:
     origin = None if isinstance(bound, int) else bound.producer
     factor = 1
     if isinstance(origin, arith.MulIOp):
-        origin, factor = origin.lhs.producer, constant_int(origin.rhs) or 0
+        factor, origin = constant_int(origin.rhs) or 0, origin.lhs.producer
     return isinstance(origin, vector.VectorScaleOp) and factor >= extent.size
 
 

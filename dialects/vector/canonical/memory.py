@@ -21,11 +21,14 @@ def skip_cast(op: vector.TransferOp | vector.AlignedAccess, rewriter: Rewriter) 
     if base.producer is None or base.producer.name not in ("tensor.cast", "memref.cast"):
         return
     if isinstance(base.type, MemRefType):  # few files have such a cast, so these are imported only here
-        from pyopt.dialects.memref.canonical import before_cast as source_of
+        from pyopt.dialects.memref import build as buffers
+
+        source = buffers.before_cast(base)
     else:
-        from pyopt.dialects.tensor.build import before_cast as source_of
-    is_updated = isinstance(base.type, TensorType) and isinstance(op, vector.TransferWriteOp | vector.ScatterOp)
-    if not is_updated and (source := source_of(base)) is not base:
+        from pyopt.dialects.tensor import build as tensors
+
+        source = base if op.results and op.results[0].type is base.type else tensors.before_cast(base)
+    if source is not base:
         rewriter.set_operand(op, position, source)
 
 

@@ -25,7 +25,7 @@ def combine_single_elements(op: vector.ReductionOp | vector.MultiDimReductionOp,
     holder, combiner = mask or op, combiner_named(op.kind.value, type)
     if not have_same_count(op.source.type, type) or has_layout(op, holder) or (mask and acc is None):
         return
-    if combiner is None or getattr(ir.element_type(type), "signedness", ""):
+    if combiner is None or getattr(ir.element_type(type), "signedness", False):
         return
     rewriter.set_before(holder)
     value = _shaped_like(rewriter, op.source, type)

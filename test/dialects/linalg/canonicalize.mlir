@@ -115,3 +115,51 @@ func.func @partial_tile(%tiles: tensor<2x3xf32>, %v: !v, %x: f32) -> tensor<2x3x
   %1 = linalg.pack %0 padding_value(%x : f32) inner_dims_pos = [0] inner_tiles = [3] into %tiles : !v -> tensor<2x3xf32>
   return %1 : tensor<2x3xf32>
 }
+
+// CHECK-LABEL: @concatenated_fills
+// CHECK-NEXT:  %[[INIT:.+]] = tensor.concat dim(0) %arg0, %arg1
+// CHECK-NEXT:  linalg.fill ins(%arg2 : f32) outs(%[[INIT]] :
+// CHECK-NEXT:  return
+func.func @concatenated_fills(%a: tensor<2xf32>, %b: tensor<3xf32>, %x: f32) -> tensor<5xf32> {
+  %0 = linalg.fill ins(%x : f32) outs(%a : tensor<2xf32>) -> tensor<2xf32>
+  %1 = linalg.fill ins(%x : f32) outs(%b : tensor<3xf32>) -> tensor<3xf32>
+  %2 = tensor.concat dim(0) %0, %1 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+  return %2 : tensor<5xf32>
+}
+
+// The last border covers an element of the one before.
+// CHECK-LABEL: @borders_into_a_fill
+// CHECK:       tensor.insert_slice %arg0 into %{{.*}}[1] [2] [1]
+// CHECK-NEXT:  tensor.insert_slice %arg0 into %{{.*}}[5] [2] [1]
+// CHECK-NEXT:  tensor.insert_slice %padded into %{{.*}}[6] [4] [1]
+func.func @borders_into_a_fill(%a: tensor<2xf32>, %whole: tensor<10xf32>, %x: f32) -> tensor<10xf32> {
+  %pad = tensor.pad %a low[1] high[1] { ^bb0(%i: index): tensor.yield %x : f32 } : tensor<2xf32> to tensor<4xf32>
+  %0 = linalg.fill ins(%x : f32) outs(%whole : tensor<10xf32>) -> tensor<10xf32>
+  %1 = tensor.insert_slice %pad into %0[0] [4] [1] : tensor<4xf32> into tensor<10xf32>
+  %2 = tensor.insert_slice %pad into %1[4] [4] [1] : tensor<4xf32> into tensor<10xf32>
+  %3 = tensor.insert_slice %pad into %2[6] [4] [1] : tensor<4xf32> into tensor<10xf32>
+  return %3 : tensor<10xf32>
+}
+
+// CHECK-LABEL: @transposed_broadcast
+// CHECK-NEXT:  linalg.broadcast ins(%arg0 : tensor<2xf32>) outs(%arg2 : tensor<3x2xf32>) dimensions = [0]
+// CHECK-NEXT:  return
+func.func @transposed_broadcast(%a: tensor<2xf32>, %b: tensor<2x3xf32>, %c: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %0 = linalg.broadcast ins(%a : tensor<2xf32>) outs(%b : tensor<2x3xf32>) dimensions = [1]
+  %1 = linalg.transpose ins(%0 : tensor<2x3xf32>) outs(%c : tensor<3x2xf32>) permutation = [1, 0]
+  return %1 : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @sliced_unpacks
+// CHECK-NEXT:  %[[DEST:.+]] = tensor.extract_slice %arg1[0] [5] [1]
+// CHECK-NEXT:  linalg.unpack {{.*}} into %[[DEST]] : tensor<2x4xf32> -> tensor<5xf32>
+// CHECK-NEXT:  linalg.unpack {{.*}} into %arg1 : tensor<2x4xf32> -> tensor<8xf32>
+// CHECK-NEXT:  tensor.extract_slice
+func.func @sliced_unpacks(%a: tensor<2x4xf32>, %b: tensor<8xf32>, %x: f32) -> (tensor<5xf32>, tensor<4xf32>) {
+  %0 = linalg.unpack %a inner_dims_pos = [0] inner_tiles = [4] into %b : tensor<2x4xf32> -> tensor<8xf32>
+  %1 = tensor.extract_slice %0[0] [5] [1] : tensor<8xf32> to tensor<5xf32>
+  %2 = linalg.fill ins(%x : f32) outs(%b : tensor<8xf32>) -> tensor<8xf32>
+  %3 = linalg.unpack %a inner_dims_pos = [0] inner_tiles = [4] into %2 : tensor<2x4xf32> -> tensor<8xf32>
+  %4 = tensor.extract_slice %3[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  return %1, %4 : tensor<5xf32>, tensor<4xf32>
+}

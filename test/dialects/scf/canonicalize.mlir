@@ -155,3 +155,43 @@ func.func @condition_is_known_inside(%flag: i1, %x: i32, %y: i32) -> i32 {
   }
   return %0 : i32
 }
+
+// CHECK-LABEL: @nested_parallel
+// CHECK:       scf.parallel (%[[I:.+]], %[[J:.+]]) = (%c0, %c0) to (%c2, %c3)
+// CHECK-NEXT:    scf.parallel (%{{.+}}) = (%c0) to (%[[J]])
+func.func @nested_parallel(%m: memref<2x3x3xf32>, %x: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  scf.parallel (%i) = (%c0) to (%c2) step (%c1) {
+    scf.parallel (%j) = (%c0) to (%c3) step (%c1) {
+      scf.parallel (%k) = (%c0) to (%j) step (%c1) {
+        memref.store %x, %m[%i, %j, %k] : memref<2x3x3xf32>
+      }
+    }
+  }
+  return
+}
+
+// The second tensor grows.
+// CHECK-LABEL: @carried_casts
+// CHECK:       scf.for {{.*}} -> (tensor<4xf32>, tensor<?xf32>)
+// CHECK:       scf.forall {{.*}} -> (tensor<4xf32>)
+func.func @carried_casts(%a: tensor<4xf32>, %b: tensor<1xf32>) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %0 = tensor.cast %a : tensor<4xf32> to tensor<?xf32>
+  %1:2 = scf.for %i = %c0 to %c2 step %c1 iter_args(%same = %0, %growing = %0) -> (tensor<?xf32>, tensor<?xf32>) {
+    %2 = tensor.insert_slice %b into %same[%i] [1] [1] : tensor<1xf32> into tensor<?xf32>
+    %3 = tensor.concat dim(0) %growing, %b : (tensor<?xf32>, tensor<1xf32>) -> tensor<?xf32>
+    scf.yield %2, %3 : tensor<?xf32>, tensor<?xf32>
+  }
+  %4 = scf.forall (%i) in (2) shared_outs(%shared = %0) -> (tensor<?xf32>) {
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %b into %shared[%i] [1] [1] : tensor<1xf32> into tensor<?xf32>
+    }
+  }
+  return %1#0, %1#1, %4 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>
+}

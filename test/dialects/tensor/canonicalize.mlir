@@ -128,3 +128,66 @@ func.func @sizes_swapped(%t: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %r = tensor.expand_shape %flat [[0, 1]] output_shape [%columns, %rows] : tensor<?xf32> into tensor<?x?xf32>
   return %r : tensor<?x?xf32>
 }
+
+// CHECK-LABEL: @opposite_reshapes
+// CHECK:       %[[SIZE:.+]] = arith.muli %arg3, %c2
+// CHECK-NEXT:  tensor.expand_shape %arg0 {{\[}}[0, 1]] output_shape [%arg2, %[[SIZE]]]
+// CHECK-NEXT:  tensor.collapse_shape %arg1 {{\[}}[0], [1], [2, 3]] : tensor<2x?x?x2xf32> into tensor<2x?x?xf32>
+// CHECK-NEXT:  return
+// INPUTS: @opposite_reshapes 24, 2x3x4x2, 3, 4
+func.func @opposite_reshapes(%a: tensor<?xf32>, %b: tensor<2x?x?x2xf32>, %m: index, %n: index) -> (tensor<?x?xf32>, tensor<2x?x?xf32>) {
+  %0 = tensor.expand_shape %a [[0, 1, 2]] output_shape [%m, %n, 2] : tensor<?xf32> into tensor<?x?x2xf32>
+  %1 = tensor.collapse_shape %0 [[0], [1, 2]] : tensor<?x?x2xf32> into tensor<?x?xf32>
+  %2 = tensor.collapse_shape %b [[0, 1], [2, 3]] : tensor<2x?x?x2xf32> into tensor<?x?xf32>
+  %size = arith.addi %n, %n : index
+  %3 = tensor.expand_shape %2 [[0, 1], [2]] output_shape [2, %m, %size] : tensor<?x?xf32> into tensor<2x?x?xf32>
+  return %1, %3 : tensor<?x?xf32>, tensor<2x?x?xf32>
+}
+
+// The sizes may be split in another way than before.
+// CHECK-LABEL: @two_dynamic_pieces
+// CHECK-NEXT:  tensor.collapse_shape
+// CHECK-NEXT:  tensor.expand_shape
+// INPUTS: @two_dynamic_pieces 2x3x2, 6, 2
+func.func @two_dynamic_pieces(%a: tensor<?x?x2xf32>, %m: index, %n: index) -> tensor<?x?xf32> {
+  %0 = tensor.collapse_shape %a [[0, 1, 2]] : tensor<?x?x2xf32> into tensor<?xf32>
+  %1 = tensor.expand_shape %0 [[0, 1]] output_shape [%m, %n] : tensor<?xf32> into tensor<?x?xf32>
+  return %1 : tensor<?x?xf32>
+}
+
+// CHECK-LABEL: @reshapes_by_a_list
+// CHECK:       %[[SIZE:.+]] = arith.index_cast %arg1
+// CHECK-NEXT:  return %arg0, %[[SIZE]]
+// INPUTS: @reshapes_by_a_list 2x3, 6
+func.func @reshapes_by_a_list(%a: tensor<2x?xf32>, %count: i32) -> (tensor<2x?xf32>, index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %flat = tensor.from_elements %count : tensor<1xi32>
+  %0 = tensor.reshape %a(%flat) : (tensor<2x?xf32>, tensor<1xi32>) -> tensor<?xf32>
+  %n = tensor.dim %a, %c1 : tensor<2x?xf32>
+  %sizes = tensor.from_elements %c2, %n : tensor<2xindex>
+  %1 = tensor.reshape %0(%sizes) : (tensor<?xf32>, tensor<2xindex>) -> tensor<2x?xf32>
+  %2 = tensor.dim %0, %c0 : tensor<?xf32>
+  return %1, %2 : tensor<2x?xf32>, index
+}
+
+// CHECK-LABEL: @one_element_of_a_cast
+// CHECK:       %[[ELEMENT:.+]] = tensor.extract %arg0
+// CHECK-NEXT:  arith.index_cast %[[ELEMENT]] : i32 to index
+func.func @one_element_of_a_cast(%a: tensor<2xi32>) -> index {
+  %c1 = arith.constant 1 : index
+  %0 = arith.index_cast %a : tensor<2xi32> to tensor<2xindex>
+  %1 = tensor.extract %0[%c1] : tensor<2xindex>
+  return %1 : index
+}
+
+// CHECK-LABEL: @pads_in_a_row
+// CHECK-NEXT:  %[[JOINED:.+]] = tensor.pad %arg0 low[1] high[5]
+// CHECK:       tensor.pad %[[JOINED]] low[1] high[0]
+func.func @pads_in_a_row(%a: tensor<2xf32>, %x: f32, %y: f32) -> tensor<9xf32> {
+  %0 = tensor.pad %a low[1] high[2] { ^bb0(%i: index): tensor.yield %x : f32 } : tensor<2xf32> to tensor<5xf32>
+  %1 = tensor.pad %0 low[0] high[3] { ^bb0(%i: index): tensor.yield %x : f32 } : tensor<5xf32> to tensor<8xf32>
+  %2 = tensor.pad %1 low[1] high[0] { ^bb0(%i: index): tensor.yield %y : f32 } : tensor<8xf32> to tensor<9xf32>
+  return %2 : tensor<9xf32>
+}

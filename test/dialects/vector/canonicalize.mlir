@@ -113,7 +113,7 @@ func.func @masks() -> (vector<4x4xi1>, vector<4x4xi1>, vector<4xi1>) {
 // CHECK:       %[[N:.+]] = arith.subi %arg0, %c1
 // CHECK-NEXT:  vector.create_mask %[[N]], %arg1 : vector<2x4xi1>
 // CHECK-NEXT:  return
-// INPUTS: 2, 3
+// INPUTS: @moved_masks 2, 3
 func.func @moved_masks(%n: index, %m: index) -> vector<2x4xi1> {
   %0 = vector.create_mask %m, %n : vector<4x3xi1>
   %1 = vector.transpose %0, [1, 0] : vector<4x3xi1> to vector<3x4xi1>

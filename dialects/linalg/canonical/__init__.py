@@ -5,36 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt import ir
-from pyopt.decl import Effect, Op, constant_of, effects_of
-from pyopt.decl.slices import shape_of, with_constants
-from pyopt.diagnostics import Invalid
 from pyopt.dialects import linalg, tensor
+from pyopt.dialects.linalg.canonical.common import is_valid, replace_casting, stand_ins
 from pyopt.dialects.linalg.structured import operand_shape
 from pyopt.dialects.tensor import build as tensors
 from pyopt.dialects.tensor.build import before_cast
 from pyopt.index.affine import AffineMap
-from pyopt.ir import Operation, TensorType, Value, types_of
+from pyopt.ir import TensorType, Value, types_of
 from pyopt.rewrite import Rewriter
-
-
-def _is_valid(op: Op) -> bool:
-    """For an op in no block, which is discarded. Sizes that conflict at run time must not conflict in the types."""
-    try:
-        op.verify()
-    except Invalid:
-        return False
-    finally:
-        op.erase()
-    return True
-
-
-def _stand_ins(types: Sequence[ir.Type]) -> Sequence[Value]:
-    return ir.Block(types).arguments
-
-
-def _replace_casting(op: Operation, values: Sequence[Value], rewriter: Rewriter) -> None:
-    pairs = zip(values, op.results, strict=True)
-    rewriter.replace(op, [tensors.cast(rewriter, value, old.type) for value, old in pairs])
 
 
 def make_loops_static(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
@@ -58,11 +36,11 @@ def make_loops_static(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         else type
         for map, type in stated[: len(maps)]
     )
-    trial = _stand_ins(types)
-    if types != types_of(op.operands) and _is_valid(op.on_operands(trial[:first_init], trial[first_init:])):
+    trial = stand_ins(types)
+    if types != types_of(op.operands) and is_valid(op.on_operands(trial[:first_init], trial[first_init:])):
         operands = [tensors.cast(rewriter, source, type) for source, type in zip(sources, types, strict=True)]
         new = rewriter.insert(op.on_operands(operands[:first_init], operands[first_init:]))
-        _replace_casting(op, new.results, rewriter)
+        replace_casting(op, new.results, rewriter)
 
 
 def use_buffers_before_casts(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
@@ -70,7 +48,7 @@ def use_buffers_before_casts(op: linalg.StructuredOp, rewriter: Rewriter) -> Non
         return
     sources = [_buffer_before_cast(operand) for operand in op.operands]
     first_init = len(op.inputs)
-    if sources != op.operands and _is_valid(op.on_operands(sources[:first_init], sources[first_init:])):
+    if sources != op.operands and is_valid(op.on_operands(sources[:first_init], sources[first_init:])):
         for position, source in enumerate(sources):
             rewriter.set_operand(op, position, source)
 
@@ -98,7 +76,7 @@ def erase_copy(op: linalg.GenericOp | linalg.CopyOp, rewriter: Rewriter) -> None
     elif isinstance(op, linalg.GenericOp) and op.results:
         pairs = zip(types_of(sources), op.result_tensors, strict=True)
         if all(isinstance(type, TensorType) and _differ_in_sizes_only(type, result.type) for type, result in pairs):
-            _replace_casting(op, sources, rewriter)
+            replace_casting(op, sources, rewriter)
 
 
 def _differ_in_sizes_only(first: TensorType, second: TensorType) -> bool:
@@ -149,39 +127,11 @@ def erase_empty_loops(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
             return
 
 
-def move_fill_down(op: linalg.FillOp, rewriter: Rewriter) -> None:
-    """A user that only reads or rearranges the filled tensor goes, or trades places with the fill."""
-    for user in op.results[0].users if op.results else ():
-        rewriter.set_before(user)
-        rewriter.location = user.location
-        if isinstance(user, tensor.ExtractOp):
-            rewriter.replace(user, [op.value])
-        elif (init := _init_in_place_of(user, op, rewriter)) is not None:
-            filled = rewriter.insert(op.on_operands([op.value], [init]))
-            _replace_casting(user, filled.results, rewriter)
-
-
-def _init_in_place_of(user: Operation, fill: linalg.FillOp, rewriter: Rewriter) -> Value | None:
-    """If `user` gives a tensor that is full of the same value, a tensor of its shape."""
-    filled, init = fill.results[0], fill.inits[0]
-    if not user.operands or user.operands[0] is not filled or not user.results:
-        return None
-    match user:
-        case tensor.GroupingOp():
-            return rewriter.clone(user, {filled: init}).result
-        case linalg.TransposeOp() | linalg.BroadcastOp() | linalg.CopyOp() if user.operands[1] is not filled:
-            return user.operands[1] if ir.element_type(user.operands[1].type) is fill.value.type else None
-        case linalg.PackOp() if user.padding_value is None or _is_same_number(user.padding_value, fill.value):
-            return user.dest if user.dest is not filled else None
-        case tensor.PadOp() if user.result.type.is_static and not user.nofold and effects_of(user) is Effect.NONE:
-            type = user.result.type
-            if user.padding_value is not None and _is_same_number(user.padding_value, fill.value):
-                return tensors.empty(rewriter, type.static_shape, type.element, type.encoding)
-    return None
-
-
-def _is_same_number(first: Value, second: Value) -> bool:
-    return first is second or (constant_of(first) or first) is constant_of(second)
+def skip_overwritten_init(op: linalg.CopyOp | linalg.UnPackOp, rewriter: Rewriter) -> None:
+    """Nothing is left of what the op before has put there."""
+    init = op.operands[1]
+    if isinstance(earlier := init.producer, linalg.StructuredOp) and earlier is not op and len(init.uses) == 1:
+        rewriter.set_operand(op, 1, earlier.inits[init.position])
 
 
 def join_transposes(op: linalg.TransposeOp, rewriter: Rewriter) -> None:
@@ -198,31 +148,16 @@ def join_broadcasts(op: linalg.BroadcastOp, rewriter: Rewriter) -> None:
         rewriter.update(op, input=first.input, dimensions=tuple(added))
 
 
-def drop_unused_padding(op: linalg.PackOp, rewriter: Rewriter) -> None:
-    if op.padding_value is not None and op.has_whole_tiles:
-        rewriter.update(op, padding_value=None)
-
-
-def make_tiles_static(op: linalg.PackingOp, rewriter: Rewriter) -> None:
-    """Constant tile sizes, and what casts of the operands forget, go into the types."""
-    source, dest = before_cast(op.source), before_cast(op.dest)
-    is_pack, rank = isinstance(op, linalg.PackOp), op.unpacked.type.rank
-    packed, unpacked = (dest.type, source.type) if is_pack else (source.type, dest.type)
-    stated = zip(with_constants(op.inner_tiles, least=1), packed.shape[rank:], strict=True)
-    tiles = tuple(tile if static is None else static for tile, static in stated)
-    packed = packed.with_shape(packed.shape[:rank] + shape_of(tiles))
-    types = (unpacked, packed) if is_pack else (packed, unpacked)
-    if types == (op.source.type, op.dest.type):
+def broadcast_in_place_of_transpose(op: linalg.TransposeOp, rewriter: Rewriter) -> None:
+    """If it moves only dimensions that were added."""
+    first = op.input.producer
+    if not isinstance(first, linalg.BroadcastOp):
         return
-
-    def on(operands: Sequence[Value]) -> linalg.PackingOp:
-        new = op.like([*operands, *op.operands[2:]], [types[1]])
-        new.assign(inner_tiles=tiles)
-        return new
-
-    if _is_valid(on(_stand_ins(types))):
-        new = rewriter.insert(on([tensors.cast(rewriter, source, types[0]), tensors.cast(rewriter, dest, types[1])]))
-        _replace_casting(op, new.results, rewriter)
+    kept = [dim for dim in op.permutation if dim not in first.dimensions]
+    if kept == sorted(kept):
+        added = tuple(at for at, dim in enumerate(op.permutation) if dim in first.dimensions)
+        new = linalg.BroadcastOp(input=first.input, init=op.init, dimensions=added, result_tensors=types_of(op.results))
+        rewriter.replace_with(op, new)
 
 
 PATTERNS = [
@@ -231,9 +166,9 @@ PATTERNS = [
     use_buffers_before_casts,
     erase_copy,
     drop_spare_inputs,
-    move_fill_down,
+    skip_overwritten_init,
     join_transposes,
     join_broadcasts,
-    drop_unused_padding,
-    make_tiles_static,
+    broadcast_in_place_of_transpose,
 ]
+PARTS = {"fills": (linalg.FillOp,), "packs": (linalg.PackingOp,)}

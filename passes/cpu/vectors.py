@@ -17,11 +17,13 @@ from pyopt.index.simplify import linear_form
 from pyopt.ir import Operation, Value
 from pyopt.passes.loops.peeling import peel_partial_step
 from pyopt.passes.tiling import legality
-from pyopt.passes.tiling.kinds import as_tileable
+from pyopt.passes.tiling.kinds import Built, as_tileable
 from pyopt.passes.tiling.loop_nest import build_nest
+from pyopt.passes.tiling.nest_indices import NestIndices
 from pyopt.passes.tiling.partial_reductions import PartialReduction
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import Candidate, fuse_producers
+from pyopt.passes.tiling.spans import Box
 from pyopt.passes.tiling.tileable import Tileable
 from pyopt.passes.transforms.processors import Processor
 from pyopt.passes.transforms.traps import body_ops
@@ -146,7 +148,20 @@ def _tile_row_reduction(
     assert isinstance(row, linalg.StructuredOp)
     if any(row.loop_sizes[loop] != size for loop, size in sizes.items()):
         rewriter.set_before(row)
-        _tile(PartialReduction(row, _listed(sizes), rewriter), sizes, rewriter, peeled=along, every_loop=True)
+        _tile(_LaneSums(row, _listed(sizes), rewriter), sizes, rewriter, peeled=along, every_loop=True)
+
+
+class _LaneSums(PartialReduction):
+    """On a tile it is elementwise, so a sum of products needs leave to round once, as in any other product."""
+
+    def build(self, rewriter: Rewriter, indices: NestIndices, steps: Box, operands: Sequence[Value]) -> Built:
+        copy, results = super().build(rewriter, indices, steps, operands)
+        assert isinstance(copy, linalg.StructuredOp)
+        for update, term in filter(None, (legality.accumulation(copy, output) for output in range(len(results)))):
+            if isinstance(update, arith.AddFOp) and isinstance(product := term.producer, arith.MulFOp):
+                for each in (update, product) if term.block is copy.body else ():
+                    rewriter.update(each, fastmath=arith.FastMathAttr(each.fastmath.flags | {"contract"}))
+        return copy, results
 
 
 def _listed(sizes: Mapping[int, int]) -> list[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyopt import ir
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, linalg, vector
-from pyopt.dialects.arith.build import Combiner, combiner_of
+from pyopt.dialects.arith.build import Combiner, combiner_of, flags_of
 from pyopt.dialects.linalg import build as structured
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Builder, Operation, Value
@@ -63,7 +63,7 @@ def _accumulation(op: linalg.StructuredOp, output: int, reduced: Loops) -> _Accu
     """None if the output needs no more than the body does, as no two lanes update one element."""
     current, yielded = op.body.arguments[len(op.inputs) + output], op.body.terminator.operands[output]
     found = legality.accumulation(op, output)
-    if op.is_parallel and not reduced:
+    if op.is_parallel and not reduced and not (found and _may_contract(*found)):
         return None
     if found is None or len(current.uses) > 1 or len(yielded.uses) > 1:
         if reduced:
@@ -78,6 +78,10 @@ def _accumulation(op: linalg.StructuredOp, output: int, reduced: Loops) -> _Accu
     is_product = isinstance(term.producer, arith.MulFOp | arith.MulIOp) and term.block is op.body
     is_fused = is_product and combiner.kind == "add" and len(term.uses) == 1 and term.type is not ir.i1
     return _Accumulation(combiner, term, update, term.producer if is_fused else None)
+
+
+def _may_contract(update: Operation, term: Value) -> bool:
+    return term.producer is not None and "contract" in flags_of(update) & flags_of(term.producer)
 
 
 def _accumulate(op: linalg.StructuredOp, body: Body, found: _Accumulation, acc: Varying, reduced: Loops) -> Varying:

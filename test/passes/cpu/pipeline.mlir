@@ -16,6 +16,7 @@
 // CHECK:           memref.dealloc
 // AVX512:          -> (vector<12x16xf32>)
 // NEON:            vector.fma
+// INPUTS: @linear 7x2, 16
 func.func @linear(%x: tensor<?x2xf32>, %bias: tensor<16xf32>) -> tensor<?x16xf32> {
   %w = arith.constant dense<[[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0],
                              [0.5, 0.0, 1.5, 0.0, 2.5, 0.0, 3.5, 0.0, 4.5, 0.0, 5.5, 0.0, 6.5, 0.0, 7.5, 0.0]]> : tensor<2x16xf32>
@@ -28,6 +29,13 @@ func.func @linear(%x: tensor<?x2xf32>, %bias: tensor<16xf32>) -> tensor<?x16xf32
   %1 = linalg.broadcast ins(%bias : tensor<16xf32>) outs(%empty : tensor<?x16xf32>) dimensions = [0]
   %2 = linalg.add ins(%0, %1 : tensor<?x16xf32>, tensor<?x16xf32>) outs(%empty : tensor<?x16xf32>) -> tensor<?x16xf32>
   return %2 : tensor<?x16xf32>
+}
+
+// CHECK-LABEL: func @matrix_times_vector
+// CHECK:         vector.fma {{.*}} : vector<32xf32>
+func.func @matrix_times_vector(%a: tensor<2x64xf32>, %x: tensor<64xf32>, %y: tensor<2xf32>) -> tensor<2xf32> {
+  %0 = linalg.matvec ins(%a, %x : tensor<2x64xf32>, tensor<64xf32>) outs(%y : tensor<2xf32>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
 }
 
 // CHECK-LABEL: func @convolution_and_softmax

@@ -22,7 +22,8 @@ def decide_cuts(graph: Graph) -> None:
     for source, use in pairs:
         if source.extents == use.extents:
             for first, second in zip(source.loops, use.loops, strict=True):
-                if first and second:
+                # A cut may be a whole piece of a concat, and would give a neighbour a loop of one step.
+                if first and second and not first.grain and not second.grain:
                     first.join(second)
     across: dict[Loop, list[tuple[End, Extent]]] = defaultdict(list)
     for pair in pairs:
@@ -60,6 +61,9 @@ def _offer(graph: Graph, end: End, cut: Extent) -> tuple[Loop, Extent] | None:
                 return None
             leader, inner = loop.leader, quotient(cut, stride)
             if inner in leader.cuts:
+                return None
+            if loop.grain and not divides(inner, loop.grain):
+                graph.remark(op, "changes this dimension: the split does not divide each input")
                 return None
             if not all(_agree(inner, other) for other in leader.cuts):
                 break

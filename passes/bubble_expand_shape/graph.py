@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
 from pyopt.analysis.extents import Extent, Extents, Multiple, Ratios, pieces_of
 from pyopt.analysis.sizes import measured_by
+from pyopt.diagnostics import Location
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.tensor.build import Tensor, ranked
 from pyopt.ir import Block, Operation, TensorType, Value
@@ -23,6 +24,8 @@ class Loop:
     def __init__(self, extent: Extent) -> None:
         self.extent = extent
         self.cuts: list[Extent] = []
+        self.grain: int | None = None
+        """Along the joined dimension of a concat: the greatest number known to divide the size of each piece."""
         self._joined = self
 
     @property
@@ -77,8 +80,21 @@ class Edge(NamedTuple):
     use: End
 
 
+class Remarks:
+    """Says why a reshape stays, once for each place and reason. The details after a colon do not count."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._made: set[tuple[Location, str]] = set()
+
+    def add(self, op: Operation, reason: str) -> None:
+        if (key := (op.location, reason.partition(":")[0])) not in self._made:
+            self._made.add(key)
+            self._report.remark(op, f"reshape not moved: {reason}")
+
+
 class Graph:
-    def __init__(self, block: Block, report: Report, *, split_reductions: bool) -> None:
+    def __init__(self, block: Block, remarks: Remarks, *, split_reductions: bool) -> None:
         self.block = block
         self.ops = block.ops
         self.views: dict[Value, View] = {}
@@ -91,8 +107,7 @@ class Graph:
         """For each op that may not, the reason, if it is worth a remark."""
         self.edges: dict[Operation, list[Edge]] = {}
         """By the op of this block that holds the use. A use in another block counts as the terminator's."""
-        self._report = report
-        self._remarked: set[tuple[Operation, str]] = set()
+        self.remark = remarks.add
         self._dims: dict[Operation, Loops] = {}
         self._sources: dict[Value, End] = {}
 
@@ -107,12 +122,8 @@ class Graph:
         self.loops = {op: {} for op in self._dims if op not in self.refusals}
         for op in self.ops:
             self.edges[op] = [self._edge(op, user, position) for user, position in uses[op]]
-
-    def remark(self, op: Operation, reason: str) -> None:
-        """Once for each op and reason; the details after a colon do not count."""
-        if (key := (op, reason.partition(":")[0])) not in self._remarked:
-            self._remarked.add(key)
-            self._report.remark(op, f"reshape not moved: {reason}")
+            if isinstance(op, tensor.ConcatOp) and op in self.loops:
+                self._join_pieces(op)
 
     def view(self, value: Value) -> View:
         root = ranked(value)
@@ -187,6 +198,15 @@ class Graph:
                     self.refusals[op] = "reduction with several uses"
                 elif not may_split:
                     self.refusals[op] = "reduction: see the option enable-reshape-movement-across-reductions"
+
+    def _join_pieces(self, op: tensor.ConcatOp) -> None:
+        """Along the joined dimension, each input has a loop of its own. They take the same cuts as the result's."""
+        ends = [self.source(op.result), *(edge.use for edge in self.edges[op])]
+        loops = [loop for end in ends if (loop := end.loops[op.dim])]
+        grain = gcd(*(loop.extent if isinstance(loop.extent, int) else loop.extent.factor for loop in loops))
+        for loop in loops:
+            loop.grain = grain
+            loops[0].join(loop)
 
     def _edge(self, holder: Operation, user: Operation, position: int) -> Edge:
         value = user.operands[position]

@@ -57,8 +57,9 @@ def _loops_by_kind(op: Operation) -> Loops | str:
             whole = tuple(dim if isinstance(size, int) and op.takes_all_of(dim) else None for dim, size in sizes)
             return Loops([whole], [tuple(whole[dim] for dim in op.kept_dims)])
         case tensor.ConcatOp():
-            others = tuple(None if dim == op.dim else dim for dim in range(op.result.type.rank))
-            return Loops([others] * len(op.operands), [others])
+            shared = tuple(range(rank := op.result.type.rank))
+            own = range(rank, rank + len(op.operands))
+            return Loops([(*shared[: op.dim], loop, *shared[op.dim + 1 :]) for loop in own], [shared])
         case tensor.PadOp() if op.padding_value is not None:
             unpadded = tuple(None if op.pads(dim) else dim for dim in range(op.result.type.rank))
             return Loops([unpadded], [unpadded])

@@ -19,9 +19,16 @@ class Intrinsic(NamedTuple):
     default_intrinsics_k: int
 
 
+_E4M3, _E5M2 = ir.FloatType("f8E4M3FNUZ"), ir.FloatType("f8E5M2FNUZ")
+
 INTRINSICS = {
     "MFMA_F32_16x16x4_F32": Intrinsic((ir.f32, ir.f32, ir.f32), 1, 4),
     "MFMA_F32_16x16x16_F16": Intrinsic((ir.f16, ir.f16, ir.f32), 4, 2),
+    "MFMA_F32_16x16x16_BF16": Intrinsic((ir.bf16, ir.bf16, ir.f32), 4, 2),
+    "MFMA_F32_16x16x32_F8E4M3FNUZ": Intrinsic((_E4M3, _E4M3, ir.f32), 8, 2),
+    "MFMA_F32_16x16x32_F8E5M2FNUZ": Intrinsic((_E5M2, _E5M2, ir.f32), 8, 2),
+    "MFMA_F32_16x16x32_F8E4M3FNUZ_F8E5M2FNUZ": Intrinsic((_E4M3, _E5M2, ir.f32), 8, 2),
+    "MFMA_F32_16x16x32_F8E5M2FNUZ_F8E4M3FNUZ": Intrinsic((_E5M2, _E4M3, ir.f32), 8, 2),
     "MFMA_I32_16x16x32_I8": Intrinsic((ir.i8, ir.i8, ir.i32), 8, 2),
 }
 

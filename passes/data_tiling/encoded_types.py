@@ -53,13 +53,13 @@ class EncodedTypes:
         if self._target is None or not isinstance(encoding, EncodingAttr) or encoding.op_type != "matmul":
             raise Decline("it is not the encoding of a matmul")
         if (loops := roles.loops_of([maps[0] for maps in encoding.user_indexing_maps])) is None:
-            raise Decline("expected maps with one M, one N and one K loop, and at most one batch loop")
+            raise Decline(f"expected maps with {roles.EXPECTED_LOOPS}")
         map = encoding.tensor_map
         fixed = (size for size, loop in zip(type.shape, map.dim_positions, strict=False) if loop is None)
         if len(map.results) != type.rank or not map.is_projected_permutation(allow_zeros=True) or set(fixed) - {1}:
             raise Decline(f"its map {map} does not fit '{type.replaced(encoding=None)}'")
-        product = Signature(encoding.element_types, encoding.iteration_sizes or ())
-        return self._target.layout(loops, product, encoding.operand).for_operand(map.dim_positions)
+        product = Signature(loops, encoding.element_types, encoding.iteration_sizes)
+        return self._target.layout(product, encoding.operand).for_operand(map.dim_positions)
 
     def converted(self, type: Type, *, tiled: bool = True) -> Type:
         if isinstance(type, ir.FunctionType):

@@ -7,9 +7,22 @@ from collections.abc import Sequence
 from pyopt.dialects import iree_encoding
 from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.dialects.tensor.build import ranked
+from pyopt.index.affine import AffineMap
 from pyopt.ir import Value
 from pyopt.passes.data_tiling.consumers import fresh_destination
 from pyopt.passes.data_tiling.editor import Editor
+
+
+def encoding_for(encoding: EncodingAttr, relative: AffineMap) -> EncodingAttr:
+    """For a tensor whose dimensions are `relative` to those of one that has this encoding."""
+    if relative.is_identity:
+        return encoding
+    maps = list(encoding.user_indexing_maps)
+    own, *later = maps[encoding.operand]
+    for earlier in reversed(later):
+        relative = relative.compose(earlier)
+    maps[encoding.operand] = (own,) if relative.is_identity else (own, relative)
+    return encoding.replaced(user_indexing_maps=tuple(maps))
 
 
 def set_encoding(editor: Editor, plain: Value, encoding: EncodingAttr, dims: Sequence[Value]) -> Value:

@@ -27,7 +27,8 @@ class DataTilingFusion(TargetOptions, PassGroup, name="data-tiling-fusion"):
             *([] if self.strategy == "gather" else [PropagateEncodings()]),
             HoistEncodings(strategy=self.strategy),
             MaterializeEncodings(**{name: getattr(self, name) for name in TargetOptions.options()}),
-            PropagateDataLayout(),
+            # A reshape of the tiles would stand between the mma and its consumer, and cost a `map_load`.
+            PropagateDataLayout(through_reshapes=False),
             HoistEncodings(strategy=self.strategy),
             CombineLayoutOps(dispatches_only=True),
             CSE(),

@@ -14,6 +14,7 @@ from pyopt.ir import Operation, Value
 from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.editor import Editor, editing
+from pyopt.passes.data_tiling.raising import raise_encodings
 from pyopt.passes.data_tiling.surroundings import LooksAround
 from pyopt.passes.transforms.relayout import is_relayout
 from pyopt.pipeline import option
@@ -35,10 +36,18 @@ class HoistEncodings(LooksAround, name="hoist-encodings"):
         symbols = self.surroundings(root).symbols
         with editing(root, report) as editor:
             retyped: dict[flow.DispatchRegionOp, None] = {}
-            for dispatch in reachable_ops(root):
-                if isinstance(dispatch, flow.DispatchRegionOp):
-                    for op in self._ops_to_move(dispatch, symbols):
-                        _hoist(op, dispatch, retyped, editor)
+
+            def hoist_from(dispatch: flow.DispatchRegionOp) -> None:
+                for op in self._ops_to_move(dispatch, symbols):
+                    _hoist(op, dispatch, retyped, editor)
+
+            dispatches = [op for op in reachable_ops(root) if isinstance(op, flow.DispatchRegionOp)]
+            for dispatch in dispatches:
+                hoist_from(dispatch)
+            # Backwards, since an encoding that leaves one dispatch may enter an earlier one.
+            for dispatch in reversed(dispatches):
+                if raise_encodings(dispatch.body.ops, editor):
+                    hoist_from(dispatch)
             for dispatch in retyped:
                 _list_sizes(dispatch, editor)
 

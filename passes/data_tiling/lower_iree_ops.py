@@ -31,7 +31,7 @@ _has_iree_attribute = re.compile(rf"[#!]{_IREE_DIALECT}[.<]").search
 
 
 class LowerIreeOps(Pass, name="lower-iree-ops"):
-    """Rewrite IREE's ops in upstream dialects, so that LLVM can compile the program."""
+    """Rewrite IREE's ops in upstream dialects, which mlir-opt reads."""
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pyopt import ir
@@ -14,7 +15,8 @@ from pyopt.dialects.func.base import Call
 from pyopt.dialects.iree_encoding import EncodingAttr
 from pyopt.dialects.linalg.build import fill
 from pyopt.dialects.tensor.build import cast, ranked
-from pyopt.index.relayout import Exprs, inverse_order
+from pyopt.index.affine import AffineExpr
+from pyopt.index.relayout import ONE, Exprs, inverse_order
 from pyopt.ir import Attribute, Operation, TensorType, Type, Value
 from pyopt.ir.walks import known_ops
 from pyopt.passes.data_tiling import roles
@@ -128,7 +130,8 @@ class _Materializer:
             self.tiled[value] = before
             # The plain size is lost, but the tiled tensor still tells how many tiles it makes.
             for position, (axis, count) in enumerate(zip(before.layout.axes, _stored_shape(before), strict=True)):
-                if axis.size is None and sizes.is_opaque(value, axis.dim) and owner and _passes_values_on(owner):
+                is_count = axis.size is None and axis.dim < before.layout.rank
+                if is_count and sizes.is_opaque(value, axis.dim) and owner and _passes_values_on(owner):
                     sizes.declare(count, value, position)
         self.editor.set_type(value, self.types.converted(value.type))
 
@@ -214,9 +217,7 @@ class _Materializer:
             return [editor.sizes.empty(_stored_shape(results[0]), op.result.type)]
         if not isinstance(op, linalg.StructuredOp) or not results or len(results) < len(op.results):
             raise Decline(f"{op.name} has no tiled form here, so it works on the plain tensor")
-        if any(before.needs_zeros for before in results) and not _fills_with_zero(op):
-            raise Decline("it works on the plain tensor, because the padding of an LHS or RHS must hold zeros")
-        if isinstance(op, linalg.FillOp):
+        if isinstance(op, linalg.FillOp) and (_fills_with_zero(op) or not results[0].needs_zeros):
             return [fill(editor, op.value, op.inits[0])]
         # Maps and loop sizes follow from the types, so ask a copy of the op that still has the plain ones.
         stand_ins = [
@@ -233,21 +234,21 @@ class _Materializer:
         editor = self.editor
         if plain.is_parallel:
             space = self._check_parallel(plain, results)
-            return tile_consumer(
-                editor, plain, space, lambda position, layout: self._operand(task, position, layout)
-            ).results
+            return tile_consumer(editor, plain, space, partial(self._operand, task), _ends(plain, results)).results
+        if results[0].needs_zeros:
+            raise Decline("it works on the plain tensor, because the padding of an LHS or RHS must hold zeros")
         loops = roles.contraction_loops(plain)
         assert self.target is not None
         encoding = results[0].encoding
         sizes = encoding.iteration_sizes if isinstance(encoding, EncodingAttr) else None
-        product = Signature([ir.element_type(operand.type) for operand in plain.operands], sizes or ())
+        product = Signature(loops, [ir.element_type(operand.type) for operand in plain.operands], sizes)
         maps = enumerate(plain.indexing_maps)
-        layouts = [self.target.layout(loops, product, operand).for_operand(map.dim_positions) for operand, map in maps]
+        layouts = [self.target.layout(product, operand).for_operand(map.dim_positions) for operand, map in maps]
         if not same_layout(layouts[roles.ACC], results[0].layout):
             raise Decline("the encoding of its result is that of another product")
         operands = [self._operand(task, at, layout, needs_zeros=at != roles.ACC) for at, layout in enumerate(layouts)]
         editor.report.count("products tiled")
-        return [self.target.multiply(editor, loops, operands)]
+        return [self.target.multiply(editor, product, operands)]
 
     @staticmethod
     def _check_parallel(op: linalg.StructuredOp, results: Sequence[_Before]) -> Layout:
@@ -259,7 +260,9 @@ class _Materializer:
         assert layout is not None
         loops = layout.for_operand(inverse_order(roles.loops_in(op.indexing_maps[first])))
         for before, map in zip(results, op.indexing_maps[first:], strict=True):
-            if len(loops.outer) < loops.rank or not same_layout(before.layout, loops.for_operand(map.dim_positions)):
+            if len(loops.kept_dims) < loops.rank or not same_layout(
+                before.layout, loops.for_operand(map.dim_positions)
+            ):
                 raise Decline("the encodings of its results do not give one layout to all of its loops")
         check_padding(op, loops)
         return loops
@@ -286,6 +289,16 @@ def _defined_by(op: Operation) -> list[Value]:
 
 def _stored_shape(before: _Before) -> Exprs:
     return before.layout.tiled_shape(before.shape) if before.layout else before.shape
+
+
+def _ends(op: linalg.StructuredOp, results: Sequence[_Before]) -> dict[int, AffineExpr]:
+    """The size of each padded loop of a parallel op, if the padding of a result must hold zeros."""
+    ends = {}
+    for before, map in zip(results, op.indexing_maps[len(op.inputs) :], strict=True):
+        if before.needs_zeros and before.layout:
+            loops, sizes = [*roles.loops_in(map), op.loop_count], (*before.shape, ONE)
+            ends.update({loops[dim]: sizes[dim] for dim in before.layout.padded_dims(before.plain.shape)})
+    return ends
 
 
 def _passes_values_on(op: Operation) -> bool:

@@ -27,6 +27,7 @@ class TargetOptions(Pass):
         default=None, least=1, help="gfx942: instructions along K; by default 4 for f32, else 2."
     )
     tile_sizes: tuple[int, ...] = option(default=(8, 8, 1), least=1, help="cpu: the tile sizes M,N,K.")
+    fit_tiles: bool = option(default=False, help="Shrink the tiles along an M or N that is known to be smaller.")
 
     def check_options(self) -> None:
         if len(self.tile_sizes) != 3:
@@ -44,6 +45,6 @@ class MaterializeEncodings(TargetOptions, LooksAround, name="materialize-encodin
 
     def _target(self, root: Operation) -> Target:
         if self.target != "gfx942":
-            return Cpu(PROCESSORS.get(self.target, self.tile_sizes))
+            return Cpu(PROCESSORS.get(self.target, self.tile_sizes), self.fit_tiles)
         counts = self.intrinsics_m, self.subgroups_m, self.intrinsics_n, self.subgroups_n, self.intrinsics_k
-        return Gfx942(*counts, self.surroundings(root).uses_older_spelling)
+        return Gfx942(*counts, self.fit_tiles, self.surroundings(root).uses_older_spelling)

@@ -17,6 +17,7 @@ from pyopt.dialects.linalg.build import only_permutes
 from pyopt.ir import DenseElementsAttr, DenseResourceAttr, Operation, TensorType, Value
 from pyopt.ir.dense import Resource, element_size
 from pyopt.ir.walks import known_ops
+from pyopt.passes.transforms.relayout import permutation_of
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
@@ -70,9 +71,8 @@ def _fold(names: set[str], op: Operation, rewriter: Rewriter) -> None:
         data = _packed(op, data, size)
     else:
         assert isinstance(op, linalg.StructuredOp)
-        read, written = (map.dim_positions for map in op.indexing_maps)
         strides = row_major_strides(source.static_shape)
-        data = _gathered(data, size, type.static_shape, [strides[read.index(loop)] for loop in written])
+        data = _gathered(data, size, type.static_shape, [strides[dim] for dim in permutation_of(op)])
     value: Constant = (
         DenseElementsAttr(type, data)
         if isinstance(constant, DenseElementsAttr)

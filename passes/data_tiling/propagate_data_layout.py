@@ -6,7 +6,7 @@ from functools import partial
 
 from pyopt.analysis.sizes import measured_by
 from pyopt.diagnostics import Decline
-from pyopt.dialects import linalg
+from pyopt.dialects import linalg, tensor
 from pyopt.dialects.tensor.build import ranked
 from pyopt.index.relayout import inverse_order
 from pyopt.ir import Operation, Value
@@ -15,28 +15,36 @@ from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import check_padding, choose_product, fresh_destination, tile_consumer
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.layout import Layout, read_chain, same_layout, to_plain, to_tiled
+from pyopt.passes.data_tiling.reshaped_packs import raise_pack, sink_unpack
 from pyopt.pipeline import FunctionPass, option
 from pyopt.rewrite import Report
 
 
 class PropagateDataLayout(FunctionPass, name="propagate-data-layout"):
-    """Let the consumers of an unpacked tensor work on the tiled one."""
+    """Let the consumers of an unpacked tensor work on the tiled one, and move pack and unpack through reshapes."""
 
     sole_users: bool = option(default=False, help="Leave a consumer plain if the unpacked tensor has other users.")
+    through_reshapes: bool = option(default=True, help="Also move unpack below reshapes, and pack above them.")
 
     def run(self, root: Operation, report: Report) -> None:
-        sink = partial(_sink_unpack, self.sole_users)
+        sink = partial(_tile_consumer, self.sole_users)
         with editing(root, report) as editor:
-            for op in reachable_ops(root):
+            ops = reachable_ops(root)
+            for op in ops:
                 if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, sink):
                     report.count("consumers tiled")
+                elif isinstance(op, tensor.GroupingOp) and self.through_reshapes:
+                    editor.try_on(op, sink_unpack)
+            packs = [op for op in ops if isinstance(op, linalg.PackOp) and self.through_reshapes]
+            while packs:
+                editor.try_on(packs.pop(), lambda op, editor: packs.extend(raise_pack(op, editor)))
 
 
 def _only_feeds(value: Value, op: Operation) -> bool:
     return all(user is op or measured_by(user) for user, _ in value.uses)
 
 
-def _sink_unpack(sole_users: bool, op: linalg.StructuredOp, editor: Editor) -> None:
+def _tile_consumer(sole_users: bool, op: linalg.StructuredOp, editor: Editor) -> None:
     read, maps, sizes = roles.read_tensors(op), op.indexing_maps, editor.sizes
     chains = {position: chain for position in read if (chain := read_chain(op.operands[position]))}
     if not chains:

@@ -5,26 +5,27 @@ from __future__ import annotations
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg
 from pyopt.dialects.iree_encoding import EncodingAttr, UnsetEncodingOp
-from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, Value
 from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.consumers import choose_product, generic_like
 from pyopt.passes.data_tiling.editor import Editor, editing
-from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
+from pyopt.passes.data_tiling.encodings import encoded_destination, encoding_for, set_encoding, unset_encoding
+from pyopt.passes.data_tiling.raising import raise_encodings
 from pyopt.passes.transforms.traps import hazard_on_padding
 from pyopt.pipeline import FunctionPass
 from pyopt.rewrite import Report
 
 
 class PropagateEncodings(FunctionPass, name="propagate-encodings"):
-    """Let the consumers of an encoded product work on the encoded tensor."""
+    """Let the consumers of a product, and the widenings and broadcasts before it, work on encoded tensors."""
 
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
             for op in reachable_ops(root):
                 if isinstance(op, linalg.StructuredOp) and roles.computes(op) and editor.try_on(op, _sink_unset):
                     report.count("consumers encoded")
+            raise_encodings(reachable_ops(root), editor)
 
 
 def _sink_unset(op: linalg.StructuredOp, editor: Editor) -> None:
@@ -49,7 +50,7 @@ def _sink_unset(op: linalg.StructuredOp, editor: Editor) -> None:
     for position, (operand, map) in enumerate(zip(op.operands, maps, strict=True)):
         if not map.used_dims:
             continue
-        wanted = _encoding_for(encoding, map.compose(to_loops))
+        wanted = encoding_for(encoding, map.compose(to_loops))
         if position in unsets and unsets[position].source.type.encoding is wanted:
             operands[position] = unsets[position].source
         elif position >= len(op.inputs):
@@ -59,13 +60,3 @@ def _sink_unset(op: linalg.StructuredOp, editor: Editor) -> None:
             encoded[operand, wanted] = operands[position]
     pairs = zip(generic_like(editor, op, operands, maps).results, op.results, strict=True)
     editor.replace(op, [unset_encoding(editor, new, old, dims) for new, old in pairs])
-
-
-def _encoding_for(product: EncodingAttr, relative: AffineMap) -> EncodingAttr:
-    """For a tensor whose dimensions are `relative` to those of the product."""
-    if relative.is_identity:
-        return product
-    lhs, rhs, (own, *later) = product.user_indexing_maps
-    for earlier in reversed(later):
-        relative = relative.compose(earlier)
-    return product.replaced(user_indexing_maps=(lhs, rhs, (own,) if relative.is_identity else (own, relative)))

@@ -14,19 +14,21 @@ from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Operation, TensorType
-from pyopt.passes.transforms.relayout import is_relayout
+from pyopt.passes.transforms.relayout import is_relayout, is_transpose
 from pyopt.passes.transforms.traps import body_ops
 
 LHS, RHS, ACC = range(3)
+EXPECTED_LOOPS = "one K loop, one M or N loop or one of each, and at most one batch loop"
 
 
 class Loops(NamedTuple):
-    """The loops of a contraction."""
+    """The loops of a contraction. The M or N that a product with a vector lacks has the number `rank`."""
 
     batch: tuple[int, ...]
     m: int
     n: int
     k: int
+    rank: int
 
     def of_operand(self, operand: int) -> tuple[int, int]:
         """The loops of a tile's rows and columns."""
@@ -34,14 +36,15 @@ class Loops(NamedTuple):
 
 
 def loops_of(maps: Sequence[AffineMap]) -> Loops | None:
-    """None unless the maps have one M, N and K loop, and at most one batch loop."""
+    """None unless the maps have the `EXPECTED_LOOPS`."""
     if len(maps) != 3 or not all(map.is_projected_permutation() and map.dim_count == maps[0].dim_count for map in maps):
         return None
     lhs, rhs, acc = (map.used_dims for map in maps)
-    batch, groups = lhs & rhs & acc, ((lhs & acc) - rhs, (rhs & acc) - lhs, (lhs & rhs) - acc)
-    if len(batch) > 1 or any(len(group) != 1 for group in groups) or maps[0].dim_count != len(batch) + 3:
+    batch, m, n, k = lhs & rhs & acc, (lhs & acc) - rhs, (rhs & acc) - lhs, (lhs & rhs) - acc
+    rank = maps[0].dim_count
+    if max(map(len, (batch, m, n))) > 1 or len(k) != 1 or not (m or n) or rank != len(batch | m | n | k):
         return None
-    return Loops(tuple(batch), *map(min, groups))
+    return Loops(tuple(batch), min(m, default=rank), min(n, default=rank), min(k), rank)
 
 
 _SIGNED_CASTS = (arith.ExtSIOp, arith.ExtFOp, arith.SIToFPOp, arith.TruncIOp, arith.TruncFOp, arith.FPToSIOp)
@@ -52,7 +55,7 @@ def contraction_loops(op: Operation) -> Loops:
     if not isinstance(op, linalg.StructuredOp) or not op.is_on_tensors or not has_contraction_body(op):
         raise Decline("it is not a matrix product on tensors")
     if (loops := loops_of(op.indexing_maps)) is None or contraction_of(op) is None:
-        raise Decline("expected one M, one N and one K loop, and at most one batch loop")
+        raise Decline(f"expected {EXPECTED_LOOPS}")
     total = op.body.terminator.operands[0]
     if isinstance(total.producer, arith.OrIOp) != (total.type is ir.i1):
         raise Decline("an mma sums with arith.ori if, and only if, its elements are i1")
@@ -95,11 +98,8 @@ def changes_layout(op: Operation | None) -> bool:
 
 def computes(op: Operation) -> bool:
     """Whether it is a structured op on tensors that does more than fill or move."""
-    return (
-        isinstance(op, linalg.StructuredOp)
-        and op.is_on_tensors
-        and not isinstance(op, linalg.FillOp | linalg.TransposeOp)
-    )
+    is_structured = isinstance(op, linalg.StructuredOp) and op.is_on_tensors
+    return is_structured and not isinstance(op, linalg.FillOp) and not is_transpose(op)
 
 
 def read_tensors(op: linalg.StructuredOp) -> list[int]:

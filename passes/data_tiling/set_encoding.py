@@ -38,6 +38,8 @@ def _is_plain_product(op: linalg.StructuredOp) -> bool:
 
 def _encode(op: linalg.StructuredOp, editor: Editor) -> None:
     roles.contraction_loops(op)
+    if "compilation_info" in op.attributes:
+        raise Decline("its compilation_info was chosen for the plain layout")
     types = [ranked(operand).type for operand in op.operands]
     for type in types:
         if type.encoding is not None:

@@ -41,7 +41,7 @@ class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
             TileAndFuse(to_matrices=True, tile_factor=1, use_for_all=False),
             SetEncoding(),
             MaterializeEncodings(target=self.cpu),
-            PropagateDataLayout(sole_users=True),
+            PropagateDataLayout(sole_users=True, through_reshapes=False),
             *clean_up(),
             PackConstants(),
             TileForCpu(cpu=self.cpu),

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from pyopt.decl import Size
 from pyopt.dialects import linalg, tensor
+from pyopt.dialects.linalg.build import only_permutes
 from pyopt.index.affine import AffineExpr
 from pyopt.index.relayout import Exprs, Relayout
 from pyopt.ir import Operation, TensorType, Value
@@ -24,8 +25,21 @@ def _extents(sizes: Sequence[Size], measure: Measure) -> list[AffineExpr]:
     return list(map(measure.extent, sizes))
 
 
-def _transpose(op: linalg.TransposeOp, start: Relayout, measure: Measure) -> Relayout:
-    return start.permute(op.permutation)
+def permutation_of(op: linalg.StructuredOp) -> tuple[int, ...]:
+    """For an op that only permutes: the dimension of its input that each one of its result is."""
+    read, written = (map.dim_positions for map in op.indexing_maps)
+    return tuple(map(read.index, written))
+
+
+def is_transpose(op: Operation | None) -> bool:
+    """Whether it is a `linalg.transpose`, or a generic that does the same."""
+    if isinstance(op, linalg.GenericOp):
+        return only_permutes(op) and op.indexing_maps[0] != op.indexing_maps[1]
+    return isinstance(op, linalg.TransposeOp)
+
+
+def _transpose(op: linalg.StructuredOp, start: Relayout, measure: Measure) -> Relayout:
+    return start.permute(permutation_of(op))
 
 
 def _expand(op: tensor.ExpandShapeOp, start: Relayout, measure: Measure) -> Relayout:
@@ -65,6 +79,7 @@ def _unpack(op: linalg.UnPackOp, start: Relayout, measure: Measure) -> Relayout:
 
 _RULES: dict[type[Operation], Callable[[Any, Relayout, Measure], Relayout]] = {
     linalg.TransposeOp: _transpose,
+    linalg.GenericOp: _transpose,
     linalg.PackOp: _pack,
     linalg.UnPackOp: _unpack,
     tensor.ExpandShapeOp: _expand,
@@ -81,7 +96,9 @@ def is_relayout(op: Operation | None) -> bool:
     types = op.operands[0].type, op.results[0].type
     if not all(isinstance(each, TensorType) and each.encoding is None for each in types):
         return False
-    return not isinstance(op, tensor.PadOp) or op.padding_value is not None
+    if isinstance(op, tensor.PadOp):
+        return op.padding_value is not None
+    return is_transpose(op) or not isinstance(op, linalg.GenericOp)
 
 
 def relayout_of(op: Operation, measure: Measure) -> Relayout:

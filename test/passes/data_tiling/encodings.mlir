@@ -35,15 +35,19 @@ func.func @operands(%a: tensor<?x3xf32>, %b: tensor<3x5xf32>, %bias: tensor<1x5x
   return %mm, %sum : tensor<?x5xf32>, tensor<5x?xf16>
 }
 
-// CHECK-LABEL: @not_contractions
+// CHECK-LABEL: @left_alone
 // CHECK-NOT: encoding
-func.func @not_contractions(%a: tensor<4x4xi8>, %c: tensor<4x4xi32>, %v: tensor<4xi32>) -> (tensor<4x4xi32>, tensor<4xi32>) {
+func.func @left_alone(%a: tensor<4x4xi8>, %c: tensor<4x4xi32>, %v: tensor<4xi32>, %s: tensor<i32>)
+    -> (tensor<4x4xi32>, tensor<i32>, tensor<4x4xi32>) {
   // expected-remark @+1 {{as signed numbers, but this product has arith.extui}}
   %0 = linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %a : tensor<4x4xi8>, tensor<4x4xi8>)
       outs(%c : tensor<4x4xi32>) -> tensor<4x4xi32>
-  // expected-remark @+1 {{expected one M, one N and one K loop}}
-  %1 = linalg.matvec ins(%c, %v : tensor<4x4xi32>, tensor<4xi32>) outs(%v : tensor<4xi32>) -> tensor<4xi32>
-  return %0, %1 : tensor<4x4xi32>, tensor<4xi32>
+  // expected-remark @+1 {{expected one K loop, one M or N loop or one of each}}
+  %1 = linalg.dot ins(%v, %v : tensor<4xi32>, tensor<4xi32>) outs(%s : tensor<i32>) -> tensor<i32>
+  // expected-remark @+1 {{its compilation_info was chosen for the plain layout}}
+  %2 = linalg.matmul {compilation_info = #iree_codegen.compilation_info<lowering_config = #iree_codegen.lowering_config<>>}
+      ins(%a, %a : tensor<4x4xi8>, tensor<4x4xi8>) outs(%c : tensor<4x4xi32>) -> tensor<4x4xi32>
+  return %0, %1, %2 : tensor<4x4xi32>, tensor<i32>, tensor<4x4xi32>
 }
 
 !m = tensor<4x4xi32>

@@ -55,9 +55,10 @@ func.func @no_intrinsic(%a: tensor<5x5xf64>) -> tensor<5x5xf64> {
 !rhs = tensor<5x5xf32, #iree_encoding.encoding<operand_index = 1, op_type = matmul, element_types = [f32, f32, f32], user_indexing_maps = [#mk, #kn, #mn]>>
 !acc = tensor<5x5xf32, #iree_encoding.encoding<operand_index = 2, op_type = matmul, element_types = [f32, f32, f32], user_indexing_maps = [#mk, #kn, #mn]>>
 
-// Tiled, 0/0 would put NaN in the padding of the LHS. The loop carries the tiled accumulator.
+// 0/0 is NaN, so the padding of the LHS is set to zero again. The loop carries the tiled accumulator.
 // CHECK-LABEL: @encoded_by_hand
-// CHECK: linalg.div ins({{.*}} : tensor<5x5xf32>, tensor<5x5xf32>)
+// CHECK: arith.divf
+// CHECK-COUNT-2: arith.select
 // GPU:   scf.for {{.*}} -> (tensor<1x1x2x4x16x4xf32>)
 // CPU:   scf.for {{.*}} -> (tensor<2x1x4x8xf32>)
 // CHECK: tensor.extract {{.*}} : tensor<5x5xf32>
@@ -67,7 +68,6 @@ func.func @encoded_by_hand(%a: !m) -> (!m, f32) {
   %c2 = arith.constant 2 : index
   %twos = arith.constant dense<2.0> : !m
   %x = iree_encoding.set_encoding %twos : !m -> !lhs
-  // expected-remark @+1 {{the padding of an LHS or RHS must hold zeros}}
   %lhs = linalg.div ins(%x, %x : !lhs, !lhs) outs(%x : !lhs) -> !lhs
   %rhs = iree_encoding.set_encoding %a : !m -> !rhs
   %start = iree_encoding.set_encoding %a : !m -> !acc

@@ -11,6 +11,7 @@ from pyopt.decl import constant_int
 from pyopt.dialects import memref
 from pyopt.dialects.arith.semantics import ATOMIC_KINDS
 from pyopt.interp import Array, Frame, Global, MemRef, Trap, Unsupported, dtypes, semantics, shapes, simt, sums
+from pyopt.interp.attempts import clock
 from pyopt.interp.memory import row_major
 from pyopt.interp.scalars import shortcut
 from pyopt.ir.dense import element_size
@@ -22,7 +23,9 @@ def allocate(op: memref.AllocLike, frame: Frame) -> MemRef:
     type, shape = op.memref.type, frame.sizes(op.memref.type, op.dynamic_sizes)
     if _is_workgroup_memory(type.memory_space):
         return simt.shared_memory(frame, op, type, shape)
-    return frame.allocate_own(type, shape)
+    allocated = frame.allocate_own(type, shape)
+    allocated.buffer.is_on_stack = isinstance(op, memref.AllocaOp)
+    return allocated
 
 
 def _is_workgroup_memory(space: ir.Attribute | None) -> bool:
@@ -58,7 +61,10 @@ def reallocation_ties(op: memref.ReallocOp, sizes: Ties) -> None:
 
 @semantics(lanes="together")
 def scope(op: memref.AllocaScopeOp, frame: Frame) -> list[object]:
-    return frame.run(op.body)
+    start = next(clock)
+    results = frame.run(op.body)
+    frame.machine.end_scope(start, results)
+    return results
 
 
 @ties

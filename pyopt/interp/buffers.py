@@ -19,7 +19,7 @@ class Buffer:
     A buffer with an `owner` shows the bytes of that one as other elements.
     """
 
-    is_freed = is_written = is_constant = is_of_tensor = False
+    is_freed = is_written = is_constant = is_of_tensor = is_on_stack = False
     is_scratch = False
     """If so, an undefined element is one that an earlier step may have written."""
     starts: Index = 0

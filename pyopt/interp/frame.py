@@ -185,6 +185,8 @@ class Frame:
             allocation.show(allocation.everywhere, is_write=True)
         memref.check_access(writing=True)
         allocation.is_freed = True
+        if allocation.is_on_stack:
+            self.machine.lapse = "a buffer on the stack is freed"
 
     def update(self, tensor: Value, batches: Iterable[Ints], write: Callable[[MemRef], object]) -> Array | MemRef:
         """A tensor or vector after a write, whose places and values have those batches. In place, if that is safe."""
@@ -313,7 +315,10 @@ class Frame:
         frame.depth += 1
         self.machine.calls.append(frame)
         try:
-            return frame.run(self.machine.as_run(function).regions[0], arguments)
+            start = next(attempts.clock)
+            results = frame.run(self.machine.as_run(function).regions[0], arguments)
+            self.machine.end_scope(start, results)
+            return results
         except Error as fault:
             first = fault.diagnostics[0]
             if at is not None and len(first.notes) < _MOST_CALL_NOTES:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -35,6 +35,8 @@ class Settings(NamedTuple):
     block: tuple[int, int, int] | None = None
     shortcuts: bool = True
     """Whether loops may run as batches or on Python numbers. Without, each op runs once for each step."""
+    keeps_globals: bool = False
+    """Whether a run finds the globals as the last one left them."""
 
 
 class OutOfSteps(Unsupported):
@@ -65,7 +67,11 @@ class Linker(Symbols):
         self._tables.pop(table, None)
         self._initializers.pop(table, None)
 
-    def initializers(self, table: Operation) -> list[Operation]:
+    def initializers_for(self, function: Operation) -> list[Operation]:
+        tables = [op for op in function.ancestors() if isinstance(op, SymbolTable)]
+        return [op for table in reversed(tables) for op in self._initializers_in(table)]
+
+    def _initializers_in(self, table: Operation) -> list[Operation]:
         """The ops of a module that run before any function: those with a region and a meaning, but no name."""
         if table not in self._initializers:
             ops = (op for region in table.regions for block in region.blocks for op in block.ops)
@@ -86,11 +92,13 @@ class Machine:
         self.print: Callable[[str, Array | None, ir.Type | None], object] = lambda text, numbers, element: None
         """Takes what the program prints, with the numbers in that text and their type."""
         self.steps = 0
+        self.rules_run = 0
+        """Unlike the steps, it counts a batch once, and no op on Python numbers."""
         self.entry: FunctionLike | None = None
         self.globals: dict[Operation, Global] = {}
         self.calls: list[Frame] = []
-        self.overrun: Operation | None = None
-        """The first op of the last run that wrote past the end of an allocation, which some targets allow."""
+        self.lapse: str | None = None
+        """A misuse of memory in the last run that programs get away with on some targets, so that it goes on."""
         self.buffers_of_tensors: WeakKeyDictionary[Array, MemRef] = WeakKeyDictionary()
         self._routines: dict[Block, Routine] = {}
         self._plans: dict[tuple[object, object], Any] = {}
@@ -102,16 +110,17 @@ class Machine:
         """The blocks that any run has entered."""
 
     def run(self, function: FunctionLike, arguments: Sequence[object], noise: Noise | None = None) -> Sequence[object]:
-        """Start a function with fresh globals. Raises `Error` if the program stops."""
-        self.noise, self.steps, self.entry, self.globals, self.calls = noise, 0, function, {}, []
-        self.allocated, self.overrun, self.buffers_of_tensors = 0, None, WeakKeyDictionary()
+        """Raises `Error` if the program stops."""
+        self.noise, self.steps, self.entry, self.calls = noise, 0, function, []
+        self.allocated, self.rules_run, self.lapse, self.buffers_of_tensors = 0, 0, None, WeakKeyDictionary()
         self.addresses = Addresses(noise.address_shift if noise else None)
         frame = Frame(self)
         Machine.running = self
         try:
             with np.errstate(all="ignore"):
-                for table in reversed([op for op in function.ancestors() if isinstance(op, SymbolTable)]):
-                    for op in self.symbols.initializers(table):
+                if not self.settings.keeps_globals:
+                    self.globals = {}
+                    for op in self.symbols.initializers_for(function):
                         frame.evaluate(op)
                 launch = LAUNCHERS.find(function)
                 return frame.call(function, arguments) if launch is None else launch(function, frame, arguments)
@@ -170,6 +179,12 @@ class Machine:
                             seen.add(inner)
                             pending.append(inner)
         return missed
+
+    def end_scope(self, start: int, results: Iterable[object]) -> None:
+        """For a function or a scope that was entered when the `clock` stood at `start`."""
+        buffers = (value.buffer.allocation for value in results if isinstance(value, MemRef))
+        if any(buffer.is_on_stack and buffer.born > start for buffer in buffers):
+            self.lapse = "a buffer on the stack outlives its scope"
 
     def expect_steps(self, count: int) -> None:
         """Stop now if that many more steps would pass the limit."""

@@ -99,6 +99,9 @@ class Noise:
     ) -> Data:
         """What the error is in proportion to."""
         scale: Data = np.abs(data)
+        if name.startswith("exp"):  # In another base, its argument is a product, and that is rounded.
+            growth = np.clip(np.abs(operands[0]), 1, log(dtypes.largest(element)))
+            return np.asarray(np.nan_to_num(scale * growth))
         if name not in _ARITHMETIC:
             return np.maximum(scale, 1) if "afn" in flags and name.startswith(("sin", "cos", "log")) else scale
         if name in _ADDITIONS:

@@ -182,6 +182,7 @@ class Routine:
         machine, values = frame.machine, frame.values
         values.update(zip(self.block.arguments, arguments, strict=True))
         machine.reached.add(self.block)
+        machine.rules_run += len(self.steps) + 1
         machine.steps += (len(self.steps) + 1) * frame.cost
         if machine.steps > machine.settings.max_steps:
             raise machine.out_of_steps()

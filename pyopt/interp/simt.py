@@ -414,7 +414,8 @@ def run_function(
 @launcher
 def start(function: FunctionLike, host: Frame, arguments: Sequence[object]) -> Sequence[object]:
     """Any function may hold lane-level code, not only a kernel."""
-    if not _has_lane_ops(reachable_ops(function, host.machine.symbols)):
+    machine = host.machine
+    if not machine.planned(function, start, lambda: _has_lane_ops(reachable_ops(function, machine.symbols))):
         return host.call(function, arguments)
-    launch = Launch(host.machine.settings.grid or (1, 1, 1), host.machine.settings.block)
+    launch = Launch(machine.settings.grid or (1, 1, 1), machine.settings.block)
     return run_function(function, host, launch, lambda frame: arguments)

@@ -19,9 +19,11 @@ from pyopt.validate.trial import Comparison, Subject, Trial, Work
 from pyopt.validate.verdicts import Differs, Mismatch, Same, Unchecked, Verdict
 from pyopt.validate.version import Run, Version, never_ran
 
-_MOST_WORK = (inf, inf, 10_000_000, 1_500_000)
-"""By the number of sets that a comparison has run, the `Work` after which it starts no more."""
-_MOST_WORK_ON_REPEATS = 120_000
+_MOST_WORK, _MOST_WORK_BEFORE_THIRD_SET = 1_500_000, 10_000_000
+"""The `Work` after which a comparison starts no further set. It always runs two."""
+_MOST_WORK_ON_REPEATS = 30_000
+_MOST_WORK_ON_REPEATS_OF_SCALARS = 120_000
+"""A function without arrays sees only one value of each argument in a run."""
 _SPARE_STEPS, _SPARE_STEPS_FOR_SIZES = 5_000, 100_000
 _SPARE_MEMORY = 256 << 20
 """A later set may take a few times what the first took, and this much more."""
@@ -32,6 +34,8 @@ class Options(NamedTuple):
     dynamic_size: int | None = None
     finite_inputs: bool = False
     settings: Settings = Settings()
+    patience: int = 1
+    """How many times the usual work a comparison may take, once it has run three sets."""
 
 
 class _Start(NamedTuple):
@@ -136,7 +140,7 @@ class Baseline:
                 self.subject.interface.call_of(version)
         except Unchecked as reason:
             return reason
-        judge = _Judge(self.subject, old, new, self.options.settings.max_memory)
+        judge = _Judge(self.subject, old, new, self.options)
         for start in self._starts:
             judge.follow(start)
         return judge.verdict()
@@ -145,8 +149,8 @@ class Baseline:
 class _Judge:
     """Runs two versions on set after set, until they differ on finite values or the work is spent."""
 
-    def __init__(self, subject: Subject, old: Version, new: Version, max_memory: int) -> None:
-        self.subject, self.old, self.new, self.max_memory = subject, old, new, max_memory
+    def __init__(self, subject: Subject, old: Version, new: Version, options: Options) -> None:
+        self.subject, self.old, self.new, self.options = subject, old, new, options
         self.runs = self.given_up = 0
         self.largest_error = 0.0
         self.difference: Differs | None = None
@@ -176,13 +180,16 @@ class _Judge:
         repeats_end = None
         for one in start.plan.sets(self.old.survey, self.new.survey):
             if one.is_repeat and repeats_end is None:
-                repeats_end = work.total + _MOST_WORK_ON_REPEATS
-            done = min(self.runs - runs_before, len(_MOST_WORK) - 1)
-            is_spent = work.total > _MOST_WORK[done] or work.total > (repeats_end or inf)
-            if self._is_settled or is_spent:
+                has_arrays = any(array.shape for array in first.arrays)
+                most = _MOST_WORK_ON_REPEATS * self.options.patience if has_arrays else _MOST_WORK_ON_REPEATS_OF_SCALARS
+                repeats_end = work.total + most
+            if self._is_settled or work.total > min(self._most_work(self.runs - runs_before), repeats_end or inf):
                 return
             if trial := self._runnable(one, start.settings, usual):
                 self._compare(trial, usual, max_steps=min(start.settings.max_steps, 4 * _step_limit(one, usual_now)))
+
+    def _most_work(self, sets: int) -> float:
+        return inf if sets < 2 else _MOST_WORK_BEFORE_THIRD_SET if sets == 2 else _MOST_WORK * self.options.patience
 
     def _runnable(self, one: InputSet, settings: Settings, usual: Run) -> Trial | None:
         settings = settings._replace(max_memory=min(settings.max_memory, 4 * usual.allocated + _SPARE_MEMORY))
@@ -210,7 +217,12 @@ class _Judge:
                 self.unchecked = self.unchecked or Unchecked.after(fault)
             return None
         comparison = Comparison(trial, self.old, self.new, usual)
-        if found := comparison.mismatch() or (comparison.lost_precision() if is_first else None):
+        found = comparison.mismatch()
+        if is_first:
+            found = found or comparison.lost_precision()
+        if is_first and self.subject.work.total <= _MOST_WORK:
+            found = found or comparison.widened_mismatch() or comparison.mismatch_when_called_again()
+        if found:
             self._differs(trial, found)
         self.runs += not comparison.hangs_on_overflow
         self.largest_error = max(self.largest_error, comparison.largest_error())
@@ -219,7 +231,7 @@ class _Judge:
     def _differs(self, trial: Trial, problem: Error | Mismatch) -> None:
         is_special = isinstance(trial.inputs, Inputs) and trial.has_special_values
         if self.difference is None or not is_special:
-            settings = trial.settings._replace(max_memory=self.max_memory)
+            settings = trial.settings._replace(max_memory=self.options.settings.max_memory)
             self.difference = Differs(trial.arguments(self.old), settings, problem, is_special)
 
 

@@ -17,7 +17,7 @@ from pyopt.interp.routine import located
 from pyopt.validate import values
 from pyopt.validate.arguments import Argument
 from pyopt.validate.sizes import is_integer
-from pyopt.validate.survey import Number
+from pyopt.validate.thresholds import Number
 from pyopt.validate.values import Draw, Kind
 
 

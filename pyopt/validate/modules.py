@@ -16,6 +16,9 @@ from pyopt.validate.interface import ChangedType
 from pyopt.validate.verdicts import Differs, Same, Unchecked, Verdict
 from pyopt.validate.version import Version
 
+_PATIENCE = 4
+"""Here each function is compared once, and not after each pass."""
+
 
 class Side(NamedTuple):
     root: Operation
@@ -38,6 +41,7 @@ def compare_modules(
     given: Sequence[Array] | None = None,
 ) -> Iterator[tuple[Verdict, Diagnostic]]:
     """For each of these functions of the first module, the verdict, and a remark or an error that states it."""
+    options = options._replace(patience=_PATIENCE)
     others, symbols = calling.functions_of(second.root), Linker()
     for name, function in functions.items():
         verdict: Verdict = Unchecked(f"it is missing {second.phrase}")

@@ -21,6 +21,8 @@ _MOST_POINTS = 20_000
 """Where all free sizes together would make more than this, one at a time is large."""
 _ENOUGH_ELEMENTS = 64
 """An argument with fewer is drawn in several rounds."""
+_LONG_CHOICE = 8
+"""Among fewer elements, each is the largest in some set."""
 
 
 class InputSet(NamedTuple):
@@ -67,8 +69,10 @@ class Plan:
         has_arrays = any(argument.shape for argument in self.free)
         has_cases = has_integers or not (old.is_linear and new.is_linear)
         has_long_axes = any(size > _ENOUGH_ELEMENTS for argument in self.free for size in argument.shape)
+        has_long_choice = old.chooses and any(size >= _LONG_CHOICE for one in self.free for size in one.shape)
         is_narrow = any(element.width <= 16 for element in old.float_types | new.float_types)
         has_specials = has_floats and not self.finite_inputs
+        has_extremes = has_cases and not ({"reassoc", "arcp", "afn"} & old.flags)
         matters = {
             values.FEW: has_cases,
             values.UNITS: has_arrays and (is_narrow or not has_cases),
@@ -81,14 +85,20 @@ class Plan:
             values.SIGNED: has_integers or not all(argument.shape for argument in self.free),
             values.NANS: has_specials and has_cases,
             values.INFINITIES: has_specials,
-            values.HUGE: has_cases and not ({"reassoc", "arcp", "afn"} & old.flags),
+            values.HUGE: has_extremes,
             values.RARE_INFINITIES: has_specials and has_arrays and has_cases,
-            values.LOWEST: has_cases and has_arrays,
-            values.HIGHEST: has_cases and has_arrays,
+            **dict.fromkeys(values.ENDS, has_long_choice),
+            **dict.fromkeys(values.ENDS_AMONG_ONES, has_long_choice and has_integers),
+            values.FAR_BELOW: has_floats and has_arrays and old.has_curves and old.chooses,
+            values.LOWEST: has_extremes and has_arrays,
+            values.HIGHEST: has_extremes and has_arrays,
             values.ZEROS: has_cases and has_arrays,
             values.SIGNED_ZEROS: has_floats and has_cases and "nsz" not in old.flags,
         }
-        return [kind for kind in matters if matters[kind]] + [values.UNITS] * (has_arrays and not matters[values.UNITS])
+        kinds = [kind for kind in matters if matters[kind]]
+        if any(isinstance(number, float) for number in old.constants.keys() ^ new.constants.keys()):
+            kinds.sort(key=lambda kind: kind not in (values.FEW, values.CONSTANTS))
+        return kinds + [values.UNITS] * (has_arrays and not matters[values.UNITS])
 
     def _rounds(self, kind: Kind) -> int:
         smallest = min(prod(argument.shape) for argument in self.free)

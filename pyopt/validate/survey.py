@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from math import isfinite
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from math import inf, isfinite
 
 from pyopt import ir
 from pyopt.decl import ConstantLike, Elementwise, FunctionLike, Symbols, constant_int, constant_of
@@ -13,14 +14,17 @@ from pyopt.index.affine import Constant
 from pyopt.interp import dtypes
 from pyopt.interp.noise import fastmath_flags
 from pyopt.ir import Operation
+from pyopt.validate.thresholds import Number, thresholds
 
 _LINEAR = re.compile(r"(add|sub|mul|neg)[fi]|fma|extf")
 _DECIDING = re.compile(r"cmp|m(in|ax)|clamp|sh[lr]|div|rem|mod|switch|andi")
 _SUMMING = re.compile(r"contract|reduc|dpas|product")
 _CHOOSING = re.compile(r"softmax|switch|reduce\b")
+_HIDING = re.compile(r"\.(m(in|ax)|andi|ori|cmpf)")
+_COUNTING_BITS = re.compile(r"bitcast|memref\.view|as_index|xegpu|gpu\.shuffle")
+_ELEMENTS = (ir.DenseElementsAttr, ir.DenseResourceAttr)
 _MOST_ELEMENTS_READ = 8
-
-Number = int | float
+_MOST_BYTES_WIDENED = 16 << 20
 
 
 class Survey:
@@ -35,15 +39,47 @@ class Survey:
         """Whether data is only moved, added and multiplied, so that no sign and no tie is a special case."""
         self.has_curves = False
         """Whether a function such as `exp` is computed, which turns a rounding of a large value into much more."""
+        self.chooses = False
+        """Whether one element may hide others, as in a maximum or an `or`."""
         self.flags: set[str] = set()
         self.arithmetic: Counter[tuple[str, frozenset[ir.FloatType]]] = Counter()
         """The ops that compute with floats, and in which types."""
-        for op in _reachable(function, symbols):
+        self.ops = list(_reachable(function, symbols))
+        for op in self.ops:
             self._read(op)
 
     @property
     def float_types(self) -> set[ir.FloatType]:
         return {element for _, elements in self.arithmetic for element in elements}
+
+    @cached_property
+    def float_constants(self) -> set[Hashable]:
+        """Apart from zeros and infinities. The elements of a tensor count as one."""
+        found: set[Hashable] = set()
+        for attribute in (attribute for op in self.ops for _, attribute in op.properties.items):
+            scalar = attribute.splat_value if isinstance(attribute, ir.DenseElementsAttr) else attribute
+            if isinstance(scalar, ir.FloatAttr):
+                found |= {scalar.value} if 0 < abs(scalar.value) < inf else set()
+            elif isinstance(attribute, _ELEMENTS) and not isinstance(
+                attribute.type.element, ir.IntegerType | ir.IndexType
+            ):
+                found.add(attribute.data if isinstance(attribute, ir.DenseElementsAttr) else attribute.resource.data)
+        return found
+
+    def widens_like(self, earlier: Survey) -> bool:
+        """Whether a narrow sum is computed, and the two would still have to agree if their floats were wider.
+
+        They would not if one looked at the bits of a float, or had a constant that was rounded as it was folded.
+        """
+        has_narrow_sum = any(element.width == 16 for element in earlier.float_types) and any(
+            name.endswith(("addf", "fma")) or _SUMMING.search(name) for name, _ in +earlier.arithmetic
+        )
+        return (
+            has_narrow_sum
+            and not any(_COUNTING_BITS.search(op.name) for op in (*self.ops, *earlier.ops))
+            and self.float_constants == earlier.float_constants
+            and sum(len(one) for one in self.float_constants if isinstance(one, bytes)) <= _MOST_BYTES_WIDENED
+        )
 
     def may_be_narrower_than(self, earlier: Survey) -> bool:
         """Whether it has fewer sums or products in some type, and more in a narrower one."""
@@ -73,12 +109,15 @@ class Survey:
         for result in op.results:
             for size in result.type.shape if isinstance(result.type, ir.VectorType) else ():
                 self.tile_sizes.setdefault(size, False)
+        for threshold in thresholds(op):
+            self._add_constant(threshold, decides=True)
         self._read_arithmetic(op)
 
     def _read_arithmetic(self, op: Operation) -> None:
         kind = op.properties.get("kind")
         if _CHOOSING.search(op.name) or (kind is not None and "add" not in str(kind)):
             self.is_linear &= op.name == "linalg.reduce"
+            self.chooses |= op.name != "linalg.reduce"
         self.has_curves |= op.name.startswith(("math.", "complex.")) or op.name.endswith("softmax")
         if isinstance(op, Elementwise) or _SUMMING.search(op.name):
             elements = {ir.element_type(value.type) for value in (*op.operands, *op.results)}
@@ -87,6 +126,7 @@ class Survey:
             self.flags |= fastmath_flags(op)
             if isinstance(op, Elementwise) and elements - {ir.index, ir.i1}:
                 self.is_linear &= _LINEAR.fullmatch(op.name.partition(".")[2]) is not None
+            self.chooses |= _HIDING.search(op.name) is not None and elements != {ir.index}
 
     def _add_constant(self, number: Number, *, decides: bool) -> None:
         if (isinstance(number, int) or isfinite(number)) and number not in (0, 1, -1):

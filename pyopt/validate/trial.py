@@ -11,7 +11,7 @@ import numpy as np
 
 from pyopt import ir
 from pyopt.diagnostics import Error
-from pyopt.interp import Array, Settings, dtypes
+from pyopt.interp import Array, Settings, Trap, dtypes
 from pyopt.interp.array import Ints
 from pyopt.interp.calling import Output, Outputs, scalar_of
 from pyopt.interp.noise import Noise
@@ -20,13 +20,15 @@ from pyopt.validate.inputs import Inputs
 from pyopt.validate.interface import Interface
 from pyopt.validate.tolerance import Slack
 from pyopt.validate.transcript import outline_mismatch
-from pyopt.validate.verdicts import Mismatch
+from pyopt.validate.verdicts import Mismatch, Unchecked
 from pyopt.validate.version import Run, Version
+from pyopt.validate.widening import widened_array
 
 _NOISY_RUNS = 24
 _GROSS_SLACK = 0.01
 _ROUND_SLACK = 1e-5
 """Noise leaves exact sums alone, but a factor that is moved into one makes it round."""
+_CURVE_SLACK = 16
 _MOST_SPREAD = 3
 """How many times further rounding may move a result in the later version than in the earlier."""
 
@@ -38,8 +40,8 @@ class Work:
         self.total = 0
 
     def add(self, version: Version, times: int = 1) -> None:
-        call = 100 + 60 * len(version.function.signature.inputs)
-        self.total += times * (call + 20 * version.machine.steps + version.machine.allocated // 300)
+        call, machine = 100 + 60 * len(version.function.signature.inputs), version.machine
+        self.total += times * (call + 16 * machine.rules_run + 4 * machine.steps + machine.allocated // 300)
 
 
 class Subject(NamedTuple):
@@ -53,7 +55,8 @@ class Subject(NamedTuple):
 class Trial:
     def __init__(self, subject: Subject, inputs: Inputs | Sequence[Array], settings: Settings) -> None:
         self.subject, self.inputs, self.settings = subject, inputs, settings
-        self.key: Hashable = (inputs if isinstance(inputs, Inputs) else None, settings.grid, settings.block)
+        recipe = inputs if isinstance(inputs, Inputs) else None
+        self.key: Hashable = (recipe, settings.grid, settings.block, settings.keeps_globals)
 
     @cached_property
     def arrays(self) -> Sequence[Array]:
@@ -118,13 +121,18 @@ class Comparison:
             is_round = bool(floats) and all((2 * data == np.rint(2 * data)).all() for data in floats)
             return Slack(_ROUND_SLACK * is_round)
         has_curves = self.old.survey.has_curves or self.new.survey.has_curves
-        if inputs.kind.is_extreme or (inputs.kind is values.CONSTANTS and has_curves):
+        if inputs.kind.is_extreme:
             return Slack(_GROSS_SLACK, is_gross=True, forgives_nan=inputs.kind is not values.NANS)
+        if inputs.kind is values.CONSTANTS and has_curves:
+            # A curve turns the rounding of its argument, which grows with that, into an error of its own.
+            unit = max(map(dtypes.epsilon, self.old.survey.float_types), default=0)
+            share = _ROUND_SLACK + _CURVE_SLACK * unit * min(max(map(abs, inputs.constants)), 1 << 64)
+            return Slack(min(share, _GROSS_SLACK), is_gross=True, forgives_nan=True)
         return Slack(_ROUND_SLACK * inputs.kind.is_round, is_gross=inputs.kind is values.CONSTANTS)
 
     def mismatch(self) -> Mismatch | None:
-        if self.got.overrun is not None and self.want.overrun is None:
-            return Mismatch("every write", "within its buffer", f"a {self.got.overrun.name} passes the end")
+        if self.got.lapse and not self.want.lapse:
+            return Mismatch("its use of memory", "sound", "unsound", f": {self.got.lapse}")
         found = outline_mismatch(self.want.printed, self.got.printed) or next(self._mismatches(), None)
         return None if self.hangs_on_overflow else found
 
@@ -184,6 +192,31 @@ class Comparison:
             return 0
         pairs = ((want.array, got.array) for _, want, got in self._pairs() if got is not None)
         return max((tolerance.relative_error(want, got) for want, got in pairs if want.shape == got.shape), default=0)
+
+    def mismatch_when_called_again(self) -> Mismatch | None:
+        """One that needs what a first call leaves in the globals."""
+        if not any(label.startswith("global") for label in (*self.want.outputs, *self.got.outputs)):
+            return None
+        trial = Trial(self.trial.subject, self.trial.inputs, self.trial.settings._replace(keeps_globals=True))
+        try:
+            found = Comparison(trial, self.old, self.new, self.usual).mismatch()
+        except Error:
+            return None
+        return found and found._replace(extent=f"{found.extent}; this shows when it is called a second time")
+
+    def widened_mismatch(self) -> Mismatch | None:
+        """One that rounding hides in the programs as they are."""
+        if not self.new.survey.widens_like(self.old.survey):
+            return None
+        subject = self.trial.subject
+        try:
+            original, old, new = subject.original.widened, self.old.widened, self.new.widened
+            subject = Subject(original, Interface(original.function), subject.work)
+            trial = Trial(subject, list(map(widened_array, self.trial.arrays)), self.trial.settings)
+            found = Comparison(trial, old, new, trial.run(old)).mismatch()
+        except (Error, Trap, Unchecked):
+            return None
+        return found and found._replace(extent=f"{found.extent}; this shows when both are run with every float as f64")
 
     def lost_precision(self) -> Mismatch | None:
         """Sums are run in a wide type, so a narrower accumulator shows only in how far noise moves the results."""

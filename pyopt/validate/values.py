@@ -11,12 +11,13 @@ import numpy as np
 from pyopt import ir
 from pyopt.interp import Data, dtypes
 from pyopt.interp.array import Ints
-from pyopt.validate.survey import Number
+from pyopt.validate.thresholds import Number
 
 MOST_ROUNDS = 25
 _MOST_SHUFFLED = 1 << 14
 _KEPT_AT_EACH_END, _KEPT_BETWEEN = 4, 40
 """Together they keep a sum of ones within the integers that `bf16` holds, also along two axes of a few elements."""
+_FEW_ELEMENTS = 8
 _LARGE = 1000.0
 
 
@@ -129,17 +130,34 @@ def _sparse_units(draw: Draw) -> Data:
     return data
 
 
+def _units(draw: Draw) -> Data:
+    """A product that misses its first or its last factor gets the wrong sign."""
+    data = draw.signs()
+    if data.size > _FEW_ELEMENTS:
+        data.flat[0] = data.flat[-1] = -1
+    return data
+
+
+def _ends(first: int, between: int, last: int) -> Callable[[Draw], Data]:
+    def make(draw: Draw) -> Data:
+        data = np.full(draw.shape, between)
+        data.flat[:1], data.flat[-1:] = first, last
+        return data
+
+    return make
+
+
 def _near_constants(draw: Draw) -> Data:
     """Each constant and what lies just beside it, and then further away. Integers also meet it as a shift."""
     if isinstance(draw.element, ir.FloatType):
         usable = [float(number) for number in draw.constants if abs(number) <= draw.highest] or [2.0]
         step = dtypes.epsilon(draw.element)
         near: list[Number] = [number * factor for number in usable for factor in (1, 1 + step, 1 - step)]
-        near += [other for number in usable for other in (number + 0.75, number - 0.75, -number)]
+        near += [other for number in usable for other in (number + 0.75, number - 0.75, -number)] + [0]
         return draw.among([number for number in near if abs(number) <= draw.highest][:250])
     whole = [int(number) for number in draw.constants if abs(number) <= 2 * draw.highest + 1] or [2]
     near = [number + offset for number in whole for offset in (0, 1, -1)]
-    near += [other for number in whole for other in (-number, 2 * number, -number - 1)]
+    near += [other for number in whole for other in (-number, 2 * number, -number - 1)] + [0]
     near += [(1 << number) - offset for number in whole if 1 < number < draw.element.width for offset in (0, 1)]
     return draw.among([ir.IntegerAttr(int(number), draw.element).signed for number in near[:250]])
 
@@ -178,11 +196,21 @@ FEW = Kind(
     is_round=True,
 )
 """Zeros, halves and ties."""
-UNITS = Kind("units", Draw.signs, Draw.signs, is_round=True)
+UNITS = Kind("units", _units, _units, is_round=True)
 """A sum of these is exact in any likely order, and a product neither vanishes nor overflows."""
 SPARSE_UNITS = Kind("sparse units", _sparse_units, Draw.signs, is_round=True)
 """Even a sum of their squares is exact."""
 ZEROS = Kind("zeros", _all(0), _all(0), _all(0), is_round=True)
+ENDS = (
+    Kind("low first", _ends(-2, 0, 1), _ends(-2, 0, 1), _ends(0, 0, 1), is_round=True),
+    Kind("low last", _ends(1, 0, -2), _ends(1, 0, -2), _ends(1, 0, 0), is_round=True),
+)
+"""The first and the last element alone decide a maximum, a minimum or an `or`, so that it cannot miss them unseen."""
+ENDS_AMONG_ONES = (
+    Kind("ones, low first", _plain_floats, _ends(-3, -1, -2), _ends(0, 1, 1)),
+    Kind("ones, low last", _plain_floats, _ends(-2, -1, -3), _ends(1, 1, 0)),
+)
+"""The same for an `and`, and for a minimum without signs."""
 SIGNED_ZEROS = Kind("signed zeros", lambda draw: draw.among([-0.0, 1, 0.0]), Draw.small, rounds=6, is_round=True)
 CONSTANTS = Kind("constants", _near_constants, _near_constants, rounds=MOST_ROUNDS, is_round=True)
 INDICES = Kind("indices", _plain_floats, Draw.small, rounds=8)
@@ -194,6 +222,8 @@ LARGE = Kind(
     rounds=16,
     is_extreme=True,
 )
+FAR_BELOW = Kind("far below", lambda draw: -draw.large * (1 - draw.fractions() / 2), Draw.small, is_extreme=True)
+"""The `exp` of each is 0, unless their true maximum is taken from them first."""
 HUGE = Kind(
     "huge",
     lambda draw: draw.up_to(draw.highest) * draw.signs(),

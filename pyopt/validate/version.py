@@ -18,6 +18,7 @@ from pyopt.interp.noise import Noise
 from pyopt.validate.survey import Survey
 from pyopt.validate.transcript import Transcript
 from pyopt.validate.verdicts import made_undefined
+from pyopt.validate.widening import widened_function
 
 
 class Run(NamedTuple):
@@ -27,7 +28,7 @@ class Run(NamedTuple):
     """The outline of the text."""
     steps: int
     allocated: int
-    overrun: ir.Operation | None
+    lapse: str | None
 
     @property
     def shows_something(self) -> bool:
@@ -52,6 +53,13 @@ class Version:
     @cached_property
     def survey(self) -> Survey:
         return Survey(self.function, self.machine.symbols)
+
+    @cached_property
+    def widened(self) -> Version:
+        """Raises `Trap` for a constant without data."""
+        initializers = self.machine.symbols.initializers_for(self.function)
+        symbols = [op for op in self.survey.ops if symbol_name(op)]
+        return Version(widened_function(self.function, symbols + initializers))
 
     def cause_of_undefined(
         self, arrays: Sequence[Array], settings: Settings, is_undefined: Callable[[Outputs], bool]
@@ -80,13 +88,15 @@ class Version:
         return {label: warning(label, one.array.mask) for label, one in outputs.items() if one.array.mask.any()}
 
     def run(self, arrays: Sequence[Array], settings: Settings, noise: Noise | None = None) -> Run:
-        """Raises `Error`."""
+        """If the settings keep the globals, this is the second of two calls. Raises `Error`."""
+        if settings.keeps_globals:
+            self.run(arrays, settings._replace(keeps_globals=False), noise)
         machine, transcript = self.machine, Transcript()
         machine.settings, machine.print, self._has_run = settings, transcript.record, True
         outputs = calling.run(machine, self.function, arrays, noise) | transcript.outputs()
         for definition in list(machine.globals):
             outputs |= self._global(definition)
-        return Run(outputs, transcript.outline(), machine.steps, machine.allocated, machine.overrun)
+        return Run(outputs, transcript.outline(), machine.steps, machine.allocated, machine.lapse)
 
     def untouched_global(self, label: str) -> Output | None:
         """The initial value of a global that a run did not use, if there is such a global."""

@@ -133,7 +133,7 @@ def store(op: vector.StoreOp, frame: Frame) -> None:
         flat, addresses = target.flat_addresses(access.indices, rank)
         beyond = _Access([addresses], access.shape, ~inside)
         if frame.any(~inside & ~(exists := beyond.inside(flat.shape, [0])), rank):
-            frame.machine.overrun = frame.machine.overrun or op
+            frame.machine.lapse = f"a {op.name} passes the end of its buffer"
         indices, _, active = beyond.within(exists).running(frame)
         flat.store(indices, dtypes.poison(op.value.type), active)
     _write(op.base, access.within(inside), frame[op.value], frame)

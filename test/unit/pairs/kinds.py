@@ -67,6 +67,9 @@ for name, element, before, after, *result in [
     ("modulus dropped", "i32", "%c = 65521; %r = remui %x, %c", XI),
     ("shifts cancelled", "i32", "%c = 8; %l = shli %x, %c; %r = shrsi %l, %c", XI),
     ("epsilon dropped", "f32", "%c = 1.0e-12; %s = mulf %x, %x; %e = addf %s, %c; %r = math.rsqrt %e", "%s = mulf %x, %x; %r = math.rsqrt %s"),
+    ("bound on 3x + 1 off by one", "i32", "%a = 3; %c = 1000; %o = 1; %m = muli %x, %a; %n = addi %m, %o; %r = cmpi slt, %n, %c", "%a = 3; %c = 1000; %o = 1; %m = muli %x, %a; %n = addi %m, %o; %r = cmpi sle, %n, %c", "i1"),
+    ("quantized to -127 for -128", "f32", "%k = 50.0; %m = mulf %x, %k; %q = math.roundeven %m; %c = -128.0; %r = maximumf %q, %c", "%k = 50.0; %m = mulf %x, %k; %q = math.roundeven %m; %c = -127.0; %r = maximumf %q, %c"),
+    ("tanh cut off at 4", "f32", "%r = math.tanh %x", "%c = 4.0; %m = minimumf %x, %c; %r = math.tanh %m"),
     # Ties, halves and zeros
     ("round for roundeven", "f32", "%r = math.roundeven %x", "%r = math.round %x"),
     ("round of a half for roundeven", "f32", "%c = 0.5; %h = mulf %x, %c; %r = math.roundeven %h", "%c = 0.5; %h = mulf %x, %c; %r = math.round %h"),
@@ -108,6 +111,8 @@ for name, element, before, after, *result in [
     ("fused product in f16", "f16", "%m = mulf %x, %y; %r = addf %m, %z", "%r = math.fma %x, %y, %z"),
     ("fused product split", "bf16", "%r = math.fma %x, %y, %z", "%m = mulf %x, %y; %r = addf %m, %z"),
     ("exp2 in f16", "f16", "%r = math.exp %x", "%c = 1.442695; %m = mulf %x, %c; %r = math.exp2 %m"),
+    ("exp2 in bf16", "bf16", "%r = math.exp %x", "%c = 1.442695; %m = mulf %x, %c; %r = math.exp2 %m"),
+    ("product of exps under fast", "f32", f"%a = math.exp %x {FAST}; %b = math.exp %y {FAST}; %r = mulf %a, %b {FAST}", f"%s = addf %x, %y {FAST}; %r = math.exp %s {FAST}"),
     ("log by log2", "f32", "%r = math.log %x", "%l = math.log2 %x; %c = 0.693147181; %r = mulf %l, %c"),
     ("rsqrt expanded", "f32", "%r = math.rsqrt %x", "%s = math.sqrt %x; %c = 1.0; %r = divf %c, %s"),
     ("square for a power", "f32", "%c = 2.0; %r = math.powf %x, %c", "%r = mulf %x, %x"),
@@ -164,6 +169,42 @@ for element, combiner, neutral, padding in [
     )
 
 
+def partial_reduction(element, combiner, neutral, start, used):
+    return function(
+        "%x: tensor<1000xE>",
+        "tensor<E>",
+        f"""%o = arith.constant dense<{neutral}> : tensor<E>
+        %p = tensor.extract_slice %x[{start}] [{used}] [1] : tensor<1000xE> to tensor<{used}xE>
+        %r = linalg.reduce {{ arith.{combiner} }} ins(%p : tensor<{used}xE>) outs(%o : tensor<E>) dimensions = [0]""",
+    ).replace("E", element)
+
+
+for case in [
+    ("f32", "maximumf", "0xff800000"),
+    ("f32", "mulf", "1.0"),
+    ("i32", "ori", "0"),
+    ("i8", "minui", "-1"),
+    ("i1", "andi", "1"),
+]:
+    for start, end in enumerate(("last", "first")):
+        WRONG[f"{case[1]} misses its {end}"] = partial_reduction(*case, 0, 1000), partial_reduction(*case, start, 999)
+
+SOFTMAX = function(
+    "%x: M",
+    "M",
+    """%low = arith.constant dense<0xff800000> : R  %zero = arith.constant dense<0.0> : R
+    %m = linalg.reduce { arith.maximumf } ins(%x : M) outs(%low : R) dimensions = [1]
+    %ms = linalg.broadcast ins(%m : R) outs(%x : M) dimensions = [1]
+    %d = arith.subf %x, %ms : M  %e = math.exp %d : M
+    %s = linalg.reduce { arith.addf } ins(%e : M) outs(%zero : R) dimensions = [1]
+    %ss = linalg.broadcast ins(%s : R) outs(%x : M) dimensions = [1]
+    %r = arith.divf %e, %ss : M""",
+    M="tensor<8x64xf32>",
+    R="tensor<8xf32>",
+)
+edited(WRONG, "maximum of a softmax starts from 0", SOFTMAX, "0xff800000", "0.0")
+
+
 def long_sum(element, length, used, term="%t = arith.maximumf %v, %v", wide=None, rows="2"):
     """`term` makes `%t` of an element `%v`."""
     acc = wide or element
@@ -191,6 +232,9 @@ for element, length in [("f16", 8192), ("bf16", 1024), ("bf16", 50000), ("f32", 
 for element in ("f16", "bf16"):
     squares = long_sum(element, 4096, 4096, SQUARE)
     WRONG[f"last of many {element} squares dropped"] = squares, long_sum(element, 4096, 4095, SQUARE)
+    WRONG[f"last of many {element} exps dropped"] = tuple(
+        long_sum(element, 4096, used, "%t = math.exp %v") for used in (4096, 4095)
+    )
     RIGHT[f"sum of {element} squares widened"] = squares, long_sum(element, 4096, 4096, SQUARE, "f32")
     for length, rows in ((256, "16"), (4096, "1")):
         wide, narrow = (long_sum(element, length, length, wide=acc, rows=rows) for acc in ("f32", None))
@@ -323,6 +367,25 @@ RETURNED = """func.func @f(%m: memref<4xf32>, %x: f32) -> (memref<?xf32>, f32) {
 DROPPED = "(memref<?xf32>, f32)", "f32", "%r, %x : memref<?xf32>,", "%x :"
 edited(RIGHT, "returned argument dropped", RETURNED, *DROPPED)
 edited(WRONG, "returned argument dropped with its fill", RETURNED, *DROPPED, "linalg.fill", "//")
+
+ON_HEAP = """func.func @f(%x: f32) -> memref<4xf32> {
+  %m = memref.alloc() : memref<4xf32>  %spare = memref.alloc() : memref<f32>
+  linalg.fill ins(%x : f32) outs(%m : memref<4xf32>)
+  memref.dealloc %spare : memref<f32>
+  return %m : memref<4xf32>
+}"""
+edited(WRONG, "stack buffer returned", ON_HEAP, "%m = memref.alloc(", "%m = memref.alloca(")
+edited(WRONG, "stack buffer freed", ON_HEAP, "%spare = memref.alloc(", "%spare = memref.alloca(")
+edited(RIGHT, "buffer moved to the stack", ON_HEAP, "%spare = memref.alloc(", "%spare = memref.alloca(", "memref.dealloc", "//")  # fmt: skip
+
+COUNTER = """memref.global "private" @total : memref<i32> = dense<0>
+func.func @f(%x: i32) -> i32 {
+  %g = memref.get_global @total : memref<i32>  %old = memref.load %g[] : memref<i32>
+  %r = arith.addi %old, %x : i32  memref.store %r, %g[] : memref<i32>
+  return %r : i32
+}"""
+edited(WRONG, "global taken for its first value", COUNTER, "memref.load %g[] : memref<i32>", "arith.constant 0 : i32")
+edited(RIGHT, "global renamed", COUNTER, "@total", "@sum")
 
 PRINTS = """func.func private @printF32(f32)  func.func private @printNewline()  func.func private @rtclock() -> f64
 func.func @main() {

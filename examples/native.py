@@ -12,7 +12,7 @@ import numpy as np
 LOWERING = """builtin.module(
     func.func(llvm-request-c-wrappers, lower-vector-multi-reduction, lower-vector-mask),
     convert-vector-to-scf{full-unroll}, expand-strided-metadata, func.func(affine-expand-index-ops), lower-affine,
-    convert-scf-to-cf, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
+    convert-math-to-funcs, convert-scf-to-cf, convert-vector-to-llvm{vector-contract-lowering=outerproduct},
     convert-math-to-llvm, convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)"""
 DTYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "i1": "bool", "index": "int64"}
 

@@ -57,5 +57,25 @@ def subview(
     return builder.insert(view).result
 
 
+def reinterpret_cast(
+    builder: Builder, source: Value, offset: Size, sizes: Sequence[Size], strides: Sequence[Size], type: MemRefType
+) -> Value:
+    """Each number is given as `type` has it: static where that is static."""
+
+    def as_typed(given: Sequence[Size], static: Sequence[int | None]) -> list[Size]:
+        pairs = zip(given, static, strict=True)
+        return [index_value(builder, number) if known is None else known for number, known in pairs]
+
+    layout = layouts.layout_of(type)
+    view = memref.ReinterpretCastOp(
+        source=source,
+        offsets=as_typed([offset], [layout.offset]),
+        sizes=as_typed(sizes, type.shape),
+        strides=as_typed(strides, layout.strides),
+        result=type,
+    )
+    return builder.insert(view).result
+
+
 def cast(builder: Builder, buffer: Value, type: Type) -> Value:
     return buffer if buffer.type is type else builder.insert(memref.CastOp(source=buffer, dest=type)).dest

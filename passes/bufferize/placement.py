@@ -13,7 +13,6 @@ from pyopt.decl import FunctionLike, LoopLike, RegionBranch, Size
 from pyopt.diagnostics import Decline
 from pyopt.dialects import memref
 from pyopt.dialects.affine import build as affine
-from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.memref import build as buffers
 from pyopt.ir import Operation, Type
 from pyopt.ir.walks import known_ops
@@ -98,12 +97,7 @@ def _allocate_largest(op: memref.AllocLike, count: int, loop: Operation, rewrite
     strides: list[Size] = [1]
     for size in reversed(sizes[1:]):
         strides.insert(0, affine.multiply(rewriter, strides[0], size))
-    assert type.strided is not None
-    pairs = zip(strides, type.strided.strides, strict=True)
-    strides = [index_value(rewriter, stride) if static is None else static for stride, static in pairs]
-    rewriter.replace_with(
-        op, memref.ReinterpretCastOp(source=flat.memref, offsets=[0], sizes=sizes, strides=strides, result=type)
-    )
+    rewriter.replace(op, [buffers.reinterpret_cast(rewriter, flat.memref, 0, sizes, strides, type)])
     return flat
 
 

@@ -1,4 +1,4 @@
-"""`--lower-for-cpu`: the few ops for which MLIR's own lowering gives slow code."""
+"""`--lower-for-cpu`: the few ops for which MLIR's own lowering gives slow code, or none."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 from pyopt import ir
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Symbols, constant_of
+from pyopt.decl import Size, Symbols, constant_of
 from pyopt.dialects import arith, linalg, math, memref, vector
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith import build as scalars
@@ -26,7 +26,7 @@ _MOST_NUMBERS = 1024
 
 
 class LowerForCpu(Pass, name="lower-for-cpu"):
-    """Rewrite the vector ops, copies and constants that MLIR would lower slowly, or to slow code."""
+    """Rewrite the vector ops, copies, views and constants that MLIR would lower slowly, to slow code, or not at all."""
 
     def run(self, root: Operation, report: Report) -> None:
         bounds = ValueBounds()
@@ -36,11 +36,8 @@ class LowerForCpu(Pass, name="lower-for-cpu"):
             if (in_bounds := tuple(dim not in unsure for dim in op.permutation_map.dim_positions)) != op.in_bounds:
                 rewriter.update(op, in_bounds=in_bounds)
 
-        rewrite_greedily(
-            root,
-            [promise_in_bounds, lower_outer_product, drop_trailing_unit_dims, lower_reduction, lower_power, lower_copy],
-            report,
-        )
+        on_vectors = [promise_in_bounds, lower_outer_product, drop_trailing_unit_dims, lower_reduction, lower_power]
+        rewrite_greedily(root, [*on_vectors, lower_copy, lower_expansion], report)
         _store_constants_as_bytes(root, Rewriter(report))
 
 
@@ -169,6 +166,28 @@ def lower_copy(op: memref.CopyOp, rewriter: Rewriter) -> None:
         maps = [AffineMap.identity(source.type.rank)] * 2
         structured.generic(rewriter, [source], [target], maps, None, lambda _, elements: elements[:1])
         rewriter.erase(op)
+
+
+def lower_expansion(op: memref.ExpandShapeOp, rewriter: Rewriter) -> None:
+    """MLIR 22 crashes on a dimension that is split into two of dynamic size, such as a batch and a sequence."""
+    source, type = op.src.type, op.result.type
+    if all(sum(type.shape[dim] is None for dim in group) < 2 for group in op.reassociation):
+        return
+    parts = memref.ExtractStridedMetadataOp(
+        source=op.src,
+        base_buffer=source.replaced(shape=(), layout=None),
+        offset=ir.index,
+        sizes=[ir.index] * source.rank,
+        strides=[ir.index] * source.rank,
+    )
+    rewriter.insert(parts)
+    strides: list[Size] = []
+    for group, stride in zip(op.reassociation, parts.strides, strict=True):
+        steps: list[Size] = [stride]
+        for dim in reversed(group[1:]):
+            steps.insert(0, affine.multiply(rewriter, steps[0], op.output_shape[dim]))
+        strides += steps
+    rewriter.replace(op, [buffers.reinterpret_cast(rewriter, op.src, parts.offset, op.output_shape, strides, type)])
 
 
 def _store_constants_as_bytes(root: Operation, rewriter: Rewriter) -> None:

@@ -48,3 +48,14 @@ func.func @powers(%x: vector<2xf32>, %n: vector<2xi32>) -> (vector<2xf32>, vecto
   %1 = math.fpowi %x, %n : vector<2xf32>, vector<2xi32>
   return %0, %1 : vector<2xf32>, vector<2xf32>
 }
+
+// CHECK-LABEL: func @two_dynamic_pieces
+// CHECK-NOT:     memref.expand_shape
+// CHECK:         memref.reinterpret_cast %arg0
+// INPUTS: @two_dynamic_pieces 12x5, 3, 4
+func.func @two_dynamic_pieces(%x: memref<?x5xf32>, %batch: index, %length: index) -> f32 {
+  %c2 = arith.constant 2 : index
+  %0 = memref.expand_shape %x [[0, 1], [2]] output_shape [%batch, %length, 5] : memref<?x5xf32> into memref<?x?x5xf32>
+  %1 = memref.load %0[%c2, %c2, %c2] : memref<?x?x5xf32>
+  return %1 : f32
+}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt import ir
 from pyopt.blame.dumps import Excerpt
-from pyopt.decl import SymbolTable, symbol_name
+from pyopt.decl import SymbolTable, symbol_name, symbol_references
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import Place, Source, error_at
 from pyopt.ir import Operation
@@ -126,7 +126,4 @@ def _traits_of(op: Operation) -> set[object]:
 
 def symbols_used_by(root: Operation) -> list[str]:
     """Each name in each reference."""
-    values = [value for op in root.walk() for each in (op.properties, op.attributes) for _, value in each.items]
-    for value in values:
-        values += value.elements if isinstance(value, ir.ArrayAttr) else ()
-    return [name for value in values if isinstance(value, ir.SymbolRefAttr) for name in value.path]
+    return [name for op in root.walk() for reference in symbol_references(op) for name in reference.path]

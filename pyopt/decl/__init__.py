@@ -78,6 +78,7 @@ from pyopt.decl.interfaces import (
     effects_of,
     is_dead,
     symbol_name,
+    symbol_references,
     symbol_visibility,
 )
 from pyopt.decl.op import OUT_OF_BOUNDS, UNSTATED_HAZARD, Constants, Effect, Folded, Op, by_signature, passes_types_on
@@ -182,5 +183,6 @@ __all__ = [
     "listed_size",
     "passes_types_on",
     "symbol_name",
+    "symbol_references",
     "symbol_visibility",
 ]

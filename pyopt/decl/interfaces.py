@@ -227,6 +227,12 @@ def symbol_visibility(op: Operation) -> str:
     return visibility.value if isinstance(visibility, ir.StringAttr) else "public"
 
 
+def symbol_references(op: Operation) -> list[ir.SymbolRefAttr]:
+    """Those among its properties, alone or in an array."""
+    lists = (each.elements if isinstance(each, ir.ArrayAttr) else (each,) for _, each in op.properties.items)
+    return [one for listed in lists for one in listed if isinstance(one, ir.SymbolRefAttr)]
+
+
 class Symbols:
     """Looks symbols up. It remembers each table, so make a new one after adding or removing a symbol."""
 
@@ -248,10 +254,12 @@ class Symbols:
             found = found and self.inside(found, name)
         return found
 
+    def referred_to(self, user: Operation) -> list[Operation]:
+        return [found for reference in symbol_references(user) if (found := self.lookup(user, reference))]
+
     def may_mean_unknown_op(self, user: Operation) -> bool:
         """Whether a symbol in the op's properties may be defined by an op that we do not know."""
-        references = [each for _, each in user.properties.items if isinstance(each, ir.SymbolRefAttr)]
-        for reference in references:
+        for reference in symbol_references(user):
             found = (
                 self.lookup(user, ir.SymbolRefAttr(reference.path[:end])) for end in range(len(reference.path), 0, -1)
             )

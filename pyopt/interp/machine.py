@@ -172,10 +172,9 @@ class Machine:
                     missed.append(block)
                     continue
                 for op in block.ops:
-                    symbols = (value for _, value in op.properties.items if isinstance(value, ir.SymbolRefAttr))
-                    for inner in (op, *(self.symbols.lookup(op, symbol) for symbol in symbols)):
-                        is_code = inner is op or isinstance(inner, FunctionLike)
-                        if inner is not None and is_code and inner.regions and inner not in seen:
+                    callees = (one for one in self.symbols.referred_to(op) if isinstance(one, FunctionLike))
+                    for inner in (op, *callees):
+                        if inner.regions and inner not in seen:
                             seen.add(inner)
                             pending.append(inner)
         return missed

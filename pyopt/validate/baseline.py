@@ -9,13 +9,14 @@ from typing import NamedTuple
 from pyopt.diagnostics import Diagnostic, Error
 from pyopt.interp import Array, Settings, simt
 from pyopt.interp.machine import OutOfMemory, OutOfSteps, is_programs_fault
-from pyopt.validate import values
+from pyopt.validate import probes, values
 from pyopt.validate.arguments import Chooser
+from pyopt.validate.comparison import Comparison
 from pyopt.validate.inputs import Inputs
 from pyopt.validate.inputs_lines import InputsLine
 from pyopt.validate.interface import Interface
 from pyopt.validate.plan import InputSet, Plan
-from pyopt.validate.trial import Comparison, Subject, Trial, Work
+from pyopt.validate.trial import Subject, Trial, Work
 from pyopt.validate.verdicts import Differs, Mismatch, Same, Unchecked, Verdict
 from pyopt.validate.version import Run, Version, never_ran
 
@@ -219,9 +220,9 @@ class _Judge:
         comparison = Comparison(trial, self.old, self.new, usual)
         found = comparison.mismatch()
         if is_first:
-            found = found or comparison.lost_precision()
+            found = found or probes.lost_precision(comparison)
         if is_first and self.subject.work.total <= _MOST_WORK:
-            found = found or comparison.widened_mismatch() or comparison.mismatch_when_called_again()
+            found = found or probes.when_widened(comparison) or probes.when_called_again(comparison)
         if found:
             self._differs(trial, found)
         self.runs += not comparison.hangs_on_overflow

@@ -10,7 +10,6 @@ from pyopt.decl import FunctionLike, Symbols
 from pyopt.interp.calling import scalar_of
 from pyopt.ir import Operation, Value
 from pyopt.validate.sizes import is_integer
-from pyopt.validate.survey import referred_to
 
 Dimension = tuple[Value[ir.ShapedType], int]
 
@@ -64,7 +63,7 @@ def _flow(user: Operation, position: int, symbols: Symbols) -> Iterator[Value]:
     entries = [region.blocks[0] for region in user.regions if region.blocks]
     if not entries or position >= len(getattr(user, "inputs", ())):
         yield from user.results
-    entries += [one.entry for one in referred_to(user, symbols) if isinstance(one, FunctionLike) and one.entry]
+    entries += [one.entry for one in symbols.referred_to(user) if isinstance(one, FunctionLike) and one.entry]
     for block in (*entries, *user.successors):
         is_aligned = len(block.arguments) == len(user.operands)
         yield from [block.arguments[position]] if is_aligned else block.arguments

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 
 from pyopt import ir
-from pyopt.decl import FunctionLike, SymbolTable
+from pyopt.decl import FunctionLike, SymbolTable, symbol_references
 from pyopt.interp.calling import members
 from pyopt.interp.machine import Linker
 from pyopt.ir import Operation
 from pyopt.ir.equivalence import fingerprint
-from pyopt.validate.survey import references
 
 
 class Shadow:
@@ -32,7 +31,7 @@ class Shadow:
             if not isinstance(op, SymbolTable):
                 self._fingerprints[name] = fingerprint(op)
                 for inner in op.walk():
-                    for reference in references(inner):
+                    for reference in symbol_references(inner):
                         self._users.setdefault(reference.path[-1], {})[name] = None
 
     def changed(self, name: str, now: dict[str, Operation]) -> list[str]:

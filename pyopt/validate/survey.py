@@ -139,16 +139,6 @@ def by_interest(old: dict[Number, bool] | dict[int, bool], new: dict[Number, boo
     return sorted(numbers, key=lambda n: (not (old.get(n) or new.get(n)), n in old and n in new))
 
 
-def references(op: Operation) -> Iterator[ir.SymbolRefAttr]:
-    for _, attribute in op.properties.items:
-        listed = attribute.elements if isinstance(attribute, ir.ArrayAttr) else [attribute]
-        yield from (one for one in listed if isinstance(one, ir.SymbolRefAttr))
-
-
-def referred_to(op: Operation, symbols: Symbols) -> Iterator[Operation]:
-    return filter(None, (symbols.lookup(op, reference) for reference in references(op)))
-
-
 def _reachable(function: FunctionLike, symbols: Symbols) -> Iterator[Operation]:
     """With the bodies that the names of ops imply."""
     roots: list[Operation] = [function]
@@ -157,7 +147,7 @@ def _reachable(function: FunctionLike, symbols: Symbols) -> Iterator[Operation]:
         for op in root.walk():
             yield op
             body = getattr(op, "body", None) if not op.regions else None
-            others = [*referred_to(op, symbols), *(body.ops if isinstance(body, ir.Block) else ())]
+            others = [*symbols.referred_to(op), *(body.ops if isinstance(body, ir.Block) else ())]
             roots += [other for other in others if other not in seen]
             seen.update(others)
 

@@ -9,9 +9,10 @@ from functools import cached_property
 from math import inf, isfinite
 
 from pyopt import ir
-from pyopt.decl import ConstantLike, Elementwise, FunctionLike, Symbols, constant_int, constant_of
+from pyopt.decl import ConstantLike, Elementwise, FunctionLike, constant_int, constant_of
 from pyopt.index.affine import Constant
 from pyopt.interp import dtypes
+from pyopt.interp.machine import Linker
 from pyopt.interp.noise import fastmath_flags
 from pyopt.ir import Operation
 from pyopt.validate.thresholds import Number, thresholds
@@ -30,7 +31,7 @@ _MOST_BYTES_WIDENED = 16 << 20
 class Survey:
     """Of a function and all that it refers to."""
 
-    def __init__(self, function: FunctionLike, symbols: Symbols) -> None:
+    def __init__(self, function: FunctionLike, symbols: Linker) -> None:
         self.constants: dict[Number, bool] = {}
         """Each with whether a value is compared with it, clamped to it, or shifted or divided by it."""
         self.tile_sizes: dict[int, bool] = {}
@@ -139,15 +140,16 @@ def by_interest(old: dict[Number, bool] | dict[int, bool], new: dict[Number, boo
     return sorted(numbers, key=lambda n: (not (old.get(n) or new.get(n)), n in old and n in new))
 
 
-def _reachable(function: FunctionLike, symbols: Symbols) -> Iterator[Operation]:
-    """With the bodies that the names of ops imply."""
-    roots: list[Operation] = [function]
-    seen: set[object] = {function}
+def _reachable(function: FunctionLike, symbols: Linker) -> Iterator[Operation]:
+    """With the initializers, the kernels behind an export, and the bodies that the names of ops imply."""
+    roots = [function, *symbols.initializers_for(function)]
+    seen = set(roots)
     for root in roots:
         for op in root.walk():
             yield op
             body = getattr(op, "body", None) if not op.regions else None
             others = [*symbols.referred_to(op), *(body.ops if isinstance(body, ir.Block) else ())]
+            others += op.block.ops if op.name == "flow.executable.export" else ()
             roots += [other for other in others if other not in seen]
             seen.update(others)
 

@@ -57,9 +57,7 @@ class Version:
     @cached_property
     def widened(self) -> Version:
         """Raises `Trap` for a constant without data."""
-        initializers = self.machine.symbols.initializers_for(self.function)
-        symbols = [op for op in self.survey.ops if symbol_name(op)]
-        return Version(widened_function(self.function, symbols + initializers))
+        return Version(widened_function(self.function, self.survey.ops))
 
     def cause_of_undefined(
         self, arrays: Sequence[Array], settings: Settings, is_undefined: Callable[[Outputs], bool]

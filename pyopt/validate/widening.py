@@ -17,9 +17,9 @@ _NARROW = (ir.f16, ir.bf16, ir.f32)
 
 
 def widened_function(function: FunctionLike, needed: Iterable[Operation]) -> FunctionLike:
-    """In a module of its own, with what is `needed` of the function's. Raises `Trap` for a constant without data."""
+    """In a module of its own, with the `needed` ops, itself among them. Raises `Trap` for a constant without data."""
     *_, root = function, *function.ancestors()
-    copies = {function: ir.clone(function)} if root is function else _extract(root, [function, *needed])
+    copies = {function: ir.clone(function)} if root is function else _extract(root, needed)
     twins = {op: twin for top, copy in copies.items() for op, twin in zip(top.walk(), copy.walk(), strict=True)}
     known: dict[object, Any] = {}
     for op in twins.values():

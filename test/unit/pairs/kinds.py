@@ -442,3 +442,19 @@ ON_VIEWS = """func.func @f(%v: !hal.buffer_view) -> !hal.buffer_view {
 }"""
 RIGHT["tensors as buffer views"] = UNTILED.replace("?", "32"), ON_VIEWS
 edited(WRONG, "wrong op between buffer views", ON_VIEWS, "arith.negf", "math.absf")
+
+DISPATCHED = """!t = !iree_tensor_ext.dispatch.tensor<readwrite:tensor<64xf32>>
+flow.executable private @kernels {
+  flow.executable.export public @clamp
+  builtin.module { func.func @clamp(%t: !t) {
+    %x = iree_tensor_ext.dispatch.tensor.load %t, offsets = [0], sizes = [64], strides = [1] : !t -> tensor<64xf32>
+    %c = arith.constant dense<6.0> : tensor<64xf32>  %r = arith.minimumf %x, %c : tensor<64xf32>
+    iree_tensor_ext.dispatch.tensor.store %r, %t, offsets = [0], sizes = [64], strides = [1] : tensor<64xf32> -> !t
+    return
+  } }
+}
+func.func @f(%x: tensor<64xf32>) -> tensor<64xf32> {
+  %r = flow.dispatch @kernels::@clamp(%x) : (tensor<64xf32>) -> %x
+  return %r : tensor<64xf32>
+}"""
+edited(WRONG, "clamp moved in the kernel of a dispatch", DISPATCHED, "6.0", "7.0")

@@ -11,20 +11,18 @@ from typing import Literal
 from pyopt import ir
 from pyopt.decl import constant_of
 from pyopt.diagnostics import Decline
-from pyopt.dialects import arith, linalg, tensor
+from pyopt.dialects import arith, linalg
 from pyopt.dialects.arith.folding import row_major_strides
 from pyopt.dialects.linalg.build import only_permutes
-from pyopt.ir import DenseElementsAttr, DenseResourceAttr, Operation, TensorType, Value
+from pyopt.ir import DenseElementsAttr, DenseResourceAttr, Operation, TensorType
 from pyopt.ir.dense import Resource, element_size
 from pyopt.ir.walks import known_ops
+from pyopt.passes.data_tiling.roles import Constant, constant_behind
 from pyopt.passes.transforms.relayout import permutation_of
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter
 
-Constant = DenseElementsAttr | DenseResourceAttr
-
 _UNIT_OF_SIZE: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
-_MOST_RESHAPES = 8
 
 
 class PackConstants(Pass, name="pack-constants"):
@@ -44,19 +42,9 @@ def _resource_names(root: Operation) -> set[str]:
     return {each.name for each in (*hidden, *(a.resource for a in attributes if isinstance(a, DenseResourceAttr)))}
 
 
-def _constant_behind(value: Value) -> Constant | None:
-    """A reshape keeps the bytes as they are."""
-    for _ in range(_MOST_RESHAPES):
-        if not isinstance(value.producer, tensor.GroupingOp):
-            break
-        value = value.producer.operands[0]
-    found = constant_of(value)
-    return found if isinstance(found, Constant) else None
-
-
 def _fold(names: set[str], op: Operation, rewriter: Rewriter) -> None:
     source, type = op.operands[0].type, op.results[0].type
-    constant = _constant_behind(op.operands[0])
+    constant = constant_behind(op.operands[0])
     if constant is None or not isinstance(source, TensorType) or not isinstance(type, TensorType):
         return
     size = element_size(type.element)

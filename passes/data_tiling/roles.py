@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt import ir
-from pyopt.decl import Op
+from pyopt.decl import Op, constant_of
 from pyopt.diagnostics import Decline
-from pyopt.dialects import arith, iree_encoding, linalg
+from pyopt.dialects import arith, iree_encoding, linalg, tensor
 from pyopt.dialects.arith.build import has_zero
 from pyopt.dialects.iree_codegen.ops import TiledProduct
 from pyopt.dialects.linalg.build import contraction_of, has_contraction_body
 from pyopt.index.affine import AffineMap
-from pyopt.ir import Operation, TensorType
+from pyopt.ir import DenseElementsAttr, DenseResourceAttr, Operation, TensorType, Value
 from pyopt.passes.transforms.relayout import is_relayout, is_transpose
 from pyopt.passes.transforms.traps import body_ops
 
 LHS, RHS, ACC = range(3)
 EXPECTED_LOOPS = "one K loop, one M or N loop or one of each, and at most one batch loop"
+_MOST_RESHAPES = 8
+
+Constant = DenseElementsAttr | DenseResourceAttr
 
 
 class Loops(NamedTuple):
@@ -81,6 +84,16 @@ def is_contraction(op: Operation) -> bool:
     except Decline:
         return False
     return True
+
+
+def constant_behind(value: Value) -> Constant | None:
+    """A reshape keeps the bytes as they are."""
+    for _ in range(_MOST_RESHAPES):
+        if not isinstance(value.producer, tensor.GroupingOp):
+            break
+        value = value.producer.operands[0]
+    found = constant_of(value)
+    return found if isinstance(found, Constant) else None
 
 
 def is_mma(op: Operation) -> bool:

@@ -14,18 +14,30 @@ from pyopt.ir.walks import reachable_ops
 from pyopt.passes.data_tiling import roles
 from pyopt.passes.data_tiling.editor import Editor, editing
 from pyopt.passes.data_tiling.encodings import encoded_destination, set_encoding, unset_encoding
-from pyopt.pipeline import FunctionPass
+from pyopt.pipeline import FunctionPass, option
 from pyopt.rewrite import Report
 
 
 class SetEncoding(FunctionPass, name="set-encoding"):
     """Give the operands and the result of each matrix product an encoding."""
 
+    only_if_reused: bool = option(
+        default=False, help="Leave a product with a vector plain, unless its matrix is a constant."
+    )
+
     def run(self, root: Operation, report: Report) -> None:
         with editing(root, report) as editor:
             for op in reachable_ops(root):
-                if isinstance(op, linalg.StructuredOp) and _is_plain_product(op) and editor.try_on(op, _encode):
+                if isinstance(op, linalg.StructuredOp) and _is_plain_product(op) and editor.try_on(op, self._rewrite):
                     report.count("products encoded")
+
+    def _rewrite(self, op: linalg.StructuredOp, editor: Editor) -> None:
+        loops = roles.contraction_loops(op)
+        if self.only_if_reused and loops.rank in (loops.m, loops.n):
+            matrix = op.inputs[roles.RHS if loops.m == loops.rank else roles.LHS]
+            if roles.constant_behind(matrix) is None:
+                raise Decline("it reads its matrix just once, so packing would cost more than it saves")
+        _encode(op, editor)
 
 
 def _is_plain_product(op: linalg.StructuredOp) -> bool:
@@ -37,7 +49,6 @@ def _is_plain_product(op: linalg.StructuredOp) -> bool:
 
 
 def _encode(op: linalg.StructuredOp, editor: Editor) -> None:
-    roles.contraction_loops(op)
     if "compilation_info" in op.attributes:
         raise Decline("its compilation_info was chosen for the plain layout")
     types = [ranked(operand).type for operand in op.operands]

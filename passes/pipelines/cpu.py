@@ -39,7 +39,7 @@ class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
         return [
             *fuse_graph(),
             TileAndFuse(to_matrices=True, tile_factor=1, use_for_all=False),
-            SetEncoding(),
+            SetEncoding(only_if_reused=True),
             MaterializeEncodings(target=self.cpu),
             PropagateDataLayout(sole_users=True, through_reshapes=False),
             *clean_up(),

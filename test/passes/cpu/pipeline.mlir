@@ -31,7 +31,10 @@ func.func @linear(%x: tensor<?x2xf32>, %bias: tensor<16xf32>) -> tensor<?x16xf32
   return %2 : tensor<?x16xf32>
 }
 
+// A matrix that is read once is not packed.
 // CHECK-LABEL: func @matrix_times_vector
+// CHECK:         vector.transfer_read %arg0{{.*}} vector<32xf32>
+// CHECK-NOT:     vector.transfer_write
 // CHECK:         vector.fma {{.*}} : vector<32xf32>
 func.func @matrix_times_vector(%a: tensor<2x64xf32>, %x: tensor<64xf32>, %y: tensor<2xf32>) -> tensor<2xf32> {
   %0 = linalg.matvec ins(%a, %x : tensor<2x64xf32>, tensor<64xf32>) outs(%y : tensor<2xf32>) -> tensor<2xf32>

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
-from pyopt.analysis.sizes import have_one_size, measured_by, size_key
-from pyopt.decl import Effect, Size, constant_int, effects_of
+from pyopt.analysis.sizes import measured_by, size_key
+from pyopt.decl import Effect, effects_of
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, tensor
-from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.tensor import build as tensors
 from pyopt.ir import Block, Operation, Value
-from pyopt.passes.folding.slices import indices_in_whole
+from pyopt.passes.folding.parts import Part, erase_if_only_measured, has_unit_strides, part_of_whole, takes_all
 from pyopt.passes.tiling.kinds import Structured
 from pyopt.passes.tiling.loop_nest import mend_indices
 from pyopt.passes.tiling.nest_indices import NestIndices
@@ -23,14 +21,6 @@ from pyopt.rewrite import Rewriter
 
 Twins = list[tensor.ExtractSliceOp]
 """Slices that give the same tensor, in the order of their block."""
-
-
-class _Part(NamedTuple):
-    """What a row of slices takes of a tensor."""
-
-    offsets: Sequence[Size]
-    sizes: Sequence[Size]
-    kept_dims: Sequence[int]
 
 
 def raise_slices(block: Block, rewriter: Rewriter) -> bool:
@@ -53,17 +43,9 @@ def _slices_of(value: Value) -> tuple[list[Twins], bool]:
     return list(groups.values()), len(slices) < len(users)
 
 
-def _has_unit_strides(slice: tensor.ExtractSliceOp) -> bool:
-    return all(constant_int(stride) == 1 for stride in slice.strides)
-
-
-def _takes_all(value: Value, dim: int, offset: Size, size: Size) -> bool:
-    return constant_int(offset) == 0 and have_one_size(size, (tensors.ranked(value), dim))
-
-
 def _crops(slice: tensor.ExtractSliceOp) -> bool:
     boxes = enumerate(zip(slice.offsets, slice.sizes, strict=True))
-    return not all(_takes_all(slice.source, dim, *box) for dim, box in boxes)
+    return not all(takes_all(slice.source, dim, *box) for dim, box in boxes)
 
 
 def _row_from(twins: Twins) -> list[Twins]:
@@ -71,7 +53,7 @@ def _row_from(twins: Twins) -> list[Twins]:
     row = [twins]
     while len(row[-1]) == 1:
         later, is_needed_whole = _slices_of(row[-1][0].result)
-        if is_needed_whole or len(later) != 1 or not _has_unit_strides(later[0][0]):
+        if is_needed_whole or len(later) != 1 or not has_unit_strides(later[0][0]):
             break
         row += later
     return row
@@ -88,7 +70,7 @@ def _compute_only_slices(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         groups, is_needed_whole = found[0]
         if (is_needed_whole or len(groups) > 1) and not (widens(op) or isinstance(op, linalg.FillOp)):
             raise Decline("other users need other parts of the result")
-        if not (rows := [row for row in rows if _has_unit_strides(row[0][0])]):
+        if not (rows := [row for row in rows if has_unit_strides(row[0][0])]):
             raise Decline("it has strides")
     except Decline as reason:
         raise Decline(f"slice not moved: {reason}") from None
@@ -99,9 +81,9 @@ def _compute_only_slices(op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         for slice in row[-1]:
             rewriter.replace(slice, [part])
         for twins in reversed(row[:-1]):
-            _erase_if_only_measured(twins[0], rewriter)
+            erase_if_only_measured(twins[0], rewriter)
         rewriter.report.count("slices moved")
-    _erase_if_only_measured(op, rewriter)
+    erase_if_only_measured(op, rewriter)
 
 
 def _check_producer(op: linalg.StructuredOp) -> None:
@@ -115,25 +97,20 @@ def _check_producer(op: linalg.StructuredOp) -> None:
             raise Decline(f"the map {map} does not list distinct loops")
 
 
-def _joined(row: Sequence[tensor.ExtractSliceOp], rewriter: Rewriter) -> _Part:
+def _joined(row: Sequence[tensor.ExtractSliceOp], rewriter: Rewriter) -> Part:
     *outer, last = row
-    part = _Part(last.offsets, last.sizes, last.kept_dims)
+    part = Part(last.offsets, last.sizes, last.kept_dims)
     for slice in reversed(outer):
-        sizes = dict(zip(slice.kept_dims, part.sizes, strict=True))
-        part = _Part(
-            indices_in_whole(rewriter, slice, part.offsets),
-            [sizes.get(dim, 1) for dim in range(len(slice.sizes))],
-            [slice.kept_dims[dim] for dim in part.kept_dims],
-        )
+        part = part_of_whole(rewriter, slice, part)
     return part
 
 
-def _on_part(op: linalg.StructuredOp, part: _Part, anchor: Operation, rewriter: Rewriter) -> Value:
+def _on_part(op: linalg.StructuredOp, part: Part, anchor: Operation, rewriter: Rewriter) -> Value:
     """Emit `op` on one tile, without the loops of the dimensions that the part drops."""
     kind, space = Structured(op, op.inputs, op.inits), NestSpace([])
     box = tuple(
         None
-        if dim in part.kept_dims and _takes_all(op.results[0], dim, offset, size)
+        if dim in part.kept_dims and takes_all(op.results[0], dim, offset, size)
         else Span(space.expr_of(offset), space.expr_of(size))
         for dim, (offset, size) in enumerate(zip(part.offsets, part.sizes, strict=True))
     )
@@ -157,13 +134,3 @@ def _on_part(op: linalg.StructuredOp, part: _Part, anchor: Operation, rewriter: 
         copy = rewriter.insert(op.on_operands(operands[:-1], operands[-1:]))
     mend_indices(rewriter, copy, shifts, lost)
     return copy.results[0]
-
-
-def _erase_if_only_measured(op: Operation, rewriter: Rewriter) -> None:
-    (result,) = op.results
-    measurements = [(user, measured) for user in result.users if (measured := measured_by(user))]
-    if len(measurements) == len(result.users):
-        for user, measured in measurements:
-            rewriter.set_before(user)
-            rewriter.replace(user, [index_value(rewriter, tensors.size(rewriter, *measured))])
-        rewriter.erase_dead([op])

@@ -75,12 +75,12 @@ def _ends_with_whole(op: vector.TransferOp, dim: int, slice: Slice, bounds: Valu
         and bounds.proves_at_most(0, start)
         and all(
             bounds.proves_at_most(vector_end, size) or bounds.proves_at_most(whole_end, size)
-            for size in _alternatives(slice.sizes[outer])
+            for size in alternatives(slice.sizes[outer])
         )
     )
 
 
-def _alternatives(size: Size) -> Sequence[Term]:
+def alternatives(size: Size) -> Sequence[Term]:
     """One of them is the size."""
     facts = size.producer.bounds_of_index(size) if isinstance(size, Value) and isinstance(size.producer, Op) else None
     return facts.one_of if isinstance(facts, IndexBounds) and facts.one_of else [size]

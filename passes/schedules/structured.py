@@ -124,7 +124,13 @@ def decompose_pack(step: transform.LowerPackOp, context: Context) -> Made:
 @rule
 def decompose_unpack(step: transform.LowerUnPackOp, context: Context) -> Made:
     def rewrite(op: linalg.UnPackOp) -> Made:
-        transposed, collapsed, sliced = lower_unpack(op, context.rewriter, like_unpad=step.like_unpad)
+        dest, rewriter, following = op.dest, context.rewriter, op.next
+        transposed, collapsed, sliced = lower_unpack(op, rewriter, like_unpad=step.like_unpad)
+        copy = None
+        if transposed is not None and following is not None:  # Bufferization is still to write the destination.
+            rewriter.set_before(following)
+            copy = rewriter.insert(linalg.CopyOp(inputs=[sliced], inits=[dest]))
+            rewriter.replace_uses(sliced, copy.results[0], lambda user: user is not copy)
         transpose = transposed and transposed.producer
         collapse = collapsed and _maker(collapsed, tensor.CollapseShapeOp)
         made = [
@@ -132,8 +138,9 @@ def decompose_unpack(step: transform.LowerUnPackOp, context: Context) -> Made:
             transpose,
             collapse,
             _maker(sliced, tensor.ExtractSliceOp),
+            copy,
         ]
-        return made + [None] * (len(step.results) - len(made))
+        return made[: max(len(step.results), 4)]
 
     return context.rewrite_each(linalg.UnPackOp, rewrite)
 

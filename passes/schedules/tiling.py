@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from pyopt import ir
 from pyopt.decl import Size
@@ -20,6 +21,7 @@ from pyopt.passes.tiling.kinds import as_tileable
 from pyopt.passes.tiling.legality import reduction_loops
 from pyopt.passes.tiling.loop_nest import Nest, build_nest
 from pyopt.passes.tiling.partial_reductions import PartialReduction, ReductionByTiles
+from pyopt.passes.tiling.past_views import fuse_past_views
 from pyopt.passes.tiling.plan import TilePlan
 from pyopt.passes.tiling.producers import fuse_producers
 from pyopt.passes.tiling.split_reductions import split_reduction
@@ -120,22 +122,30 @@ def fuse(step: transform.FuseOp, context: Context) -> Made:
             raise Decline(f"it makes {count} loops, but has results for {len(step.results) - 1}")
         fuse_producers(plan, left_out=lambda producer, why: context.report.declined(producer, f"not fused: {why}"))
         nest = build_nest(plan, context.rewriter)
+        outermost.extend(nest.loops[:1])
         return [nest.copies[plan.root], *nest.loops]
 
-    return context.rewrite_each(Operation, tile)
+    outermost: list[Operation] = []
+    made = context.rewrite_each(Operation, tile)
+    for loop in outermost if step.apply_cleanup else ():
+        fuse_past_views(loop, context.rewriter)
+    return made
 
 
 @rule
 def fuse_into_containing_op(step: transform.FuseIntoContainingOp, context: Context) -> Made:
     loop, pending, fused = context.one_op(step.containing_op), dict.fromkeys(context.targets), list[Operation]()
-    covers = loop in context.handles.covering_loops
+    writes_all = loop in context.handles.covering_loops
     # Fusing one producer gives the loop uses of the next.
     ready = [op for op in pending if any(loop.contains(user) for result in op.results for user in result.users)]
     for op in ready:
         if op in pending:
             del pending[op]
             ready += [operand.producer for operand in op.operands if operand.producer in pending]
-            fused += context.attempt(op, lambda op: fuse_into_loop(op, loop, context.rewriter, covers=covers))
+            work = partial(fuse_into_loop, loop=loop, rewriter=context.rewriter, writes_all=writes_all)
+            made, loop = context.attempt(op, work)
+            fused += made
+    context.handles.covering_loops.update([loop] if writes_all else [])
     for op in pending:
         raise context.decline(f"nothing in the '{loop.name}' uses the producer", op)
     return [fused, loop]
@@ -168,10 +178,7 @@ def tile_reduction_using_forall(step: transform.TileReductionUsingForallOp, cont
         _check_grid(plan, step.mapping)
         nest = build_nest(plan, context.rewriter)
         _as_grid(nest, step.mapping, context)
-        tiled = nest.copies[plan.root]
-        if counts and any(given):
-            tiled = build_nest(inner := TilePlan(tiled, given), context.rewriter).copies[inner.root]
-        return _reduction_handles(kind, tiled, nest)
+        return _reduction_handles(kind, nest.copies[plan.root], nest)
 
     return context.rewrite_each(linalg.StructuredOp, tile)
 

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Dimension, Effect, Formula, IndexBounds, Op, Size, constant_int, effects_of
+from pyopt.decl import Effect, constant_int, effects_of
 from pyopt.diagnostics import Decline
 from pyopt.dialects import linalg, scf, tensor
 from pyopt.dialects.tensor import build as tensors
 from pyopt.ir import Operation, Value
+from pyopt.passes.tiling.coverage import covers
 from pyopt.passes.tiling.kinds import TILEABLE_OPS, Structured, as_tileable
 from pyopt.passes.tiling.loop_nest import mend_indices
 from pyopt.passes.tiling.nest_indices import NestIndices
 from pyopt.passes.tiling.spans import NestSpace, Span
 from pyopt.passes.tiling.tileable import Tileable
 from pyopt.rewrite import Rewriter
+from pyopt.rewrite.regions import with_result_for_each_init
 
 
-def fuse_into_loop(producer: Operation, loop: Operation, rewriter: Rewriter, *, covers: bool) -> list[Operation]:
-    """Returns the new ops. `covers` says that `loop` is known to write all of each shared tensor.
+class Fused(NamedTuple):
+    ops: list[Operation]
+    loop: Operation
+    """A new one, if it now gives a result of the producer too."""
+
+
+def fuse_into_loop(producer: Operation, loop: Operation, rewriter: Rewriter, *, writes_all: bool) -> Fused:
+    """`writes_all` says that `loop` is known to write all of each shared tensor.
 
     If nothing takes a slice, the whole producer is copied in front of each user.
     """
@@ -32,25 +40,55 @@ def fuse_into_loop(producer: Operation, loop: Operation, rewriter: Rewriter, *, 
     for argument, at in shared.items():
         sliced += [(user, loop.operands[at]) for user in argument.users if isinstance(user, tensor.ExtractSliceOp)]
     if not sliced or not isinstance(producer, TILEABLE_OPS):
-        return _copy_to_users(producer, [use for use in inside if use[0] is not loop], rewriter)
+        return Fused(_copy_to_users(producer, [use for use in inside if use[0] is not loop], rewriter), loop)
 
     bounds = ValueBounds()
     in_place = {
         argument
         for argument, at in shared.items()
-        if _starts_from_init(loop.operands[at], argument, bounds, covers=covers)
+        if _starts_from_init(loop.operands[at], argument, bounds, writes_all=writes_all)
     }
     tiles = []
     for slice, result in sliced:
         with rewriter.before(slice):
-            tiles.append(_tile(result, slice, rewriter, slice.source if slice.source in in_place else None))
-    for (slice, _), (_, tile) in zip(sliced, tiles, strict=True):
-        rewriter.replace(slice, [tile])
+            tiles.append(tile_of_slice(result, slice, rewriter, slice.source if slice.source in in_place else None))
     for argument, at in shared.items():
         if argument in in_place:
             rewriter.set_operand(loop, at, as_tileable(producer).inits[loop.operands[at].position])
+    for (slice, result), (copy, tile) in zip(sliced, tiles, strict=True):
+        if isinstance(loop, scf.ForallOp) and slice.source is result:
+            loop = _give_to_later_users(loop, slice, copy, tile, rewriter, bounds)
+        rewriter.replace(slice, [tile])
     rewriter.erase_dead([producer])
-    return [copy for copy, _ in tiles]
+    return Fused([copy for copy, _ in tiles], loop)
+
+
+def _give_to_later_users(
+    loop: scf.ForallOp,
+    slice: tensor.ExtractSliceOp,
+    copy: Operation,
+    tile: Value,
+    rewriter: Rewriter,
+    bounds: ValueBounds,
+) -> scf.ForallOp:
+    """If the tiles make up the whole, the loop gathers them, so that the producer need not run as well."""
+    whole = slice.source
+    around = {user: loop.block.ancestor_of(user) for user in whole.users}
+    later = {user for user, op in around.items() if op is not None and loop.is_before(op)}
+    if not isinstance(producer := whole.producer, linalg.StructuredOp) or not isinstance(copy, linalg.StructuredOp):
+        return loop
+    if not later or slice.parent is not loop.body or not covers(loop, slice, bounds, once=True):
+        return loop
+    init, shared = producer.inits[whole.position], rewriter.add_argument(loop.body, whole.type)
+    rewriter.update(loop, inits=[*loop.inits, init])
+    if isinstance(part := copy.inits[whole.position].producer, tensor.ExtractSliceOp) and part.parent is loop.body:
+        rewriter.update(part, source=shared)
+    with rewriter.at_end(loop.in_parallel.body):
+        box = {"offsets": slice.offsets, "sizes": slice.sizes, "strides": slice.strides}
+        rewriter.insert(tensor.ParallelInsertSliceOp(source=tile, dest=shared, **box))
+    gathering = with_result_for_each_init(loop, rewriter)
+    rewriter.replace_uses(whole, gathering.results[-1], later.__contains__)
+    return gathering
 
 
 def _iter_arg(loop: scf.ForallOp, operand: int) -> Value:
@@ -70,7 +108,7 @@ def _copy_to_users(producer: Operation, uses: list[tuple[Operation, int]], rewri
     return copies
 
 
-def _tile(
+def tile_of_slice(
     result: Value, slice: tensor.ExtractSliceOp, rewriter: Rewriter, dest: Value | None
 ) -> tuple[Operation, Value]:
     """The producer on that slice, and the slice's value. It writes into `dest`, if given, rather than its init."""
@@ -108,7 +146,7 @@ def _tile(
     return copy, tensors.cast(rewriter, tile, slice.result.type)
 
 
-def _starts_from_init(result: Value, argument: Value, bounds: ValueBounds, *, covers: bool) -> bool:
+def _starts_from_init(result: Value, argument: Value, bounds: ValueBounds, *, writes_all: bool) -> bool:
     """Whether the loop may start from the producer's init instead: each step reads just what it then overwrites."""
     assert result.producer is not None
     updates = [user for user in argument.users if not isinstance(user, tensor.ExtractSliceOp)]
@@ -118,45 +156,6 @@ def _starts_from_init(result: Value, argument: Value, bounds: ValueBounds, *, co
         user is update or update.has_box_of(user) for user in argument.users if isinstance(user, tensor.SliceOp)
     )
     has_init = as_tileable(result.producer).inits[result.position] is not result
-    return reads_own and has_init and update.source is not argument and (covers or _covers(update, bounds))
-
-
-def _covers(update: tensor.ParallelInsertSliceOp, bounds: ValueBounds) -> bool:
-    """Whether the steps of the loop, together, write every element."""
-    loop = update.dest.block.parent_op
-    assert isinstance(loop, scf.ForallOp) and loop.ranges is not None
-    unused = dict(zip(loop.induction_vars, loop.ranges, strict=True))
-    for dim, (offset, size, stride) in enumerate(zip(update.offsets, update.sizes, update.strides, strict=True)):
-        extent = update.dest, dim
-        if constant_int(stride) != 1:
-            return False
-        if bounds.proves_equal(offset, 0) and bounds.proves_equal(size, extent):
-            continue
-        walkers = [each for each, steps in unused.items() if _walks(each, steps, offset, size, extent, bounds)]
-        if not walkers:
-            return False
-        del unused[walkers[0]]
-    return not unused or bounds.always_runs(loop)
-
-
-def _walks(
-    induction_var: Value,
-    steps: tuple[Size, Size, Size],
-    offset: Size,
-    size: Size,
-    extent: Dimension,
-    bounds: ValueBounds,
-) -> bool:
-    """Whether it goes over all of `extent` in tiles of one size, of which only the last may be cut short."""
-    lower, upper, step = steps[0], steps[1], constant_int(steps[2])
-    tile, left = bounds.upper(size), Formula(lambda end, at: end - at, extent, offset)
-    if tile is None or step is None or constant_int(lower) != 0:
-        return False
-    producer = size.producer if isinstance(size, Value) else None
-    stated = producer.bounds_of_index(size) if isinstance(producer, Op) and isinstance(size, Value) else None
-    choices = stated.one_of if isinstance(stated, IndexBounds) and stated.one_of else [size]
-    return (
-        bounds.proves_equal(Formula(lambda at: at * step, offset), Formula(lambda at: at * tile, induction_var))
-        and bounds.proves_at_most(Formula(lambda end: end * step, extent), Formula(lambda end: end * tile, upper))
-        and all(bounds.proves_at_most(tile, each) or bounds.proves_at_most(left, each) for each in choices)
-    )
+    loop = argument.block.parent_op
+    assert isinstance(loop, scf.ForallOp)
+    return reads_own and has_init and update.source is not argument and (writes_all or covers(loop, update, bounds))

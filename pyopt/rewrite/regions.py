@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import TypeVar
 
 from pyopt.decl import LoopLike, Op
 from pyopt.diagnostics import Decline
@@ -11,6 +12,8 @@ from pyopt.ir.core import OpT
 from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import blocks_of
 from pyopt.rewrite.rewriter import Rewriter
+
+LoopT = TypeVar("LoopT", bound=LoopLike)
 
 
 def require_no_opaque_ops(op: Operation, fate: str = "copied") -> None:
@@ -54,7 +57,7 @@ def add_iter_arg(loop: LoopLike, init: Value, rewriter: Rewriter) -> Value:
     return iter_arg
 
 
-def with_result_for_each_init(loop: LoopLike, rewriter: Rewriter) -> LoopLike:
+def with_result_for_each_init(loop: LoopT, rewriter: Rewriter) -> LoopT:
     new = loop.like(loop.operands, types_of(loop.inits), [rewriter.take_region(loop.regions[0])])
     rewriter.set_before(loop)
     return rewriter.replace_with(loop, new, new.results[: len(loop.results)])

@@ -31,7 +31,7 @@ HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fol
 SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
 PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
 PRODUCTS = ["linalg-collapse-products", "set-encoding", "materialize-encodings", "pack-constants", "tile-for-cpu"]
-SCHEDULES = Theme(["transform-interpreter"], ("products", "other linalg", "elementwise", "packs"))
+SCHEDULES = Theme(["transform-interpreter"], ("products", "other linalg", "elementwise", "packs", "reshapes"))
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
     Theme(["tile", "tile", "pad-tiles", "canonicalize"], ("products", "other linalg")),

@@ -41,6 +41,7 @@ def random_step(rng):
             (STRUCTURED, into_grid),
             (STRUCTURED, into_grid),
             (STRUCTURED, f"structured.fuse %it tile_sizes {sizes} interchange {order}{gives(1 + loops)}"),
+            (STRUCTURED, f"structured.fuse %it tile_sizes {sizes} {{apply_cleanup}}{gives(1 + loops)}"),
             (STRUCTURED, f"structured.tile_reduction_using_for %it by tile_sizes = {sizes}{gives(4)}"),
             (STRUCTURED, f"structured.tile_reduction_using_forall %it by num_threads = {sizes}{gives(4)}"),
             (STRUCTURED, f"structured.split_reduction %it {split}{gives(4)}"),

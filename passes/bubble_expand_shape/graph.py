@@ -16,28 +16,18 @@ from pyopt.dialects.tensor.build import Tensor, ranked
 from pyopt.ir import Block, Operation, TensorType, Value
 from pyopt.passes.bubble_expand_shape.loops import DimLoops, Loops, is_plain, loops_of
 from pyopt.rewrite import Report
+from pyopt.union_find import Member
 
 
-class Loop:
+class Loop(Member):
     """A loop of one op. Loops that must be split alike have one `leader`, which holds their cuts."""
 
     def __init__(self, extent: Extent) -> None:
+        super().__init__()
         self.extent = extent
         self.cuts: list[Extent] = []
         self.grain: int | None = None
         """Along the joined dimension of a concat: the greatest number known to divide the size of each piece."""
-        self._joined = self
-
-    @property
-    def leader(self) -> Loop:
-        loop = self
-        while loop._joined is not loop:
-            loop._joined = loop._joined._joined
-            loop = loop._joined
-        return loop
-
-    def join(self, other: Loop) -> None:
-        other.leader._joined = self.leader
 
     @property
     def pieces(self) -> Extents:

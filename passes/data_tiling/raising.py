@@ -48,7 +48,7 @@ def _raise(cast: SetEncodingOp, editor: Editor) -> list[SetEncodingOp]:
     ]
     init = editor.sizes.empty(editor.sizes.shape(cast.source), cast.result.type)
     editor.replace_with(cast, generic_like(editor, op, [*inputs, init], op.indexing_maps))
-    editor.erase_dead([op])
+    editor.erase(op)
     editor.report.count("encodings raised")
     return [input.producer for input in inputs if isinstance(input.producer, SetEncodingOp)]
 

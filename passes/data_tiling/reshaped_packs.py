@@ -48,7 +48,7 @@ def raise_pack(op: linalg.PackOp, editor: Editor) -> list[linalg.PackOp]:
     editor.replace(
         op, [cast(editor, _regrouped(reshape, pack.results[0], groups, shape, type, editor), op.result.type)]
     )
-    editor.erase_dead([reshape])
+    editor.erase(reshape)
     return [pack]
 
 
@@ -62,7 +62,7 @@ def sink_unpack(reshape: tensor.GroupingOp, editor: Editor) -> None:
     tiled = _regrouped(reshape, cast(editor, op.source, own.packed_type(op.result.type)), groups, shape, type, editor)
     dest = editor.sizes.empty(editor.sizes.shape(plain), plain.type)
     editor.replace(reshape, _retiled(op, tiled, dest, moved, editor).results)
-    editor.erase_dead([op])
+    editor.erase(op)
 
 
 def _is_on_fine_side(op: linalg.PackingOp, reshape: tensor.GroupingOp) -> bool:

@@ -13,6 +13,7 @@ EVERYTHING = [
     *BASIC,
     *["reshape", "regroup", "regroup", "slice", "row", "concat", "pad", "named", "loop"],
     *["in_place", "two_results", "stretch", "reverse", "gather", "measure", "blank"],
+    *["crop", "crop", "stack"],
 ]
 
 
@@ -268,6 +269,20 @@ class RandomGraph:
         offsets = [int(each == dim) for each in range(len(shape))]
         box = f"{offsets} [{listed(sizes)}] {[offset + 1 for offset in offsets]}"
         return self.emit(f"tensor.extract_slice {source.name}{box} : {source.type} to RESULT", shape)
+
+    def crop(self, source):
+        """A slice without strides, of an op that has no other user."""
+        source = self.elementwise(source)
+        dim, shape = self.resized(source, lambda size: size // 2)
+        if not shape:
+            return source
+        sizes = [shape[dim] if each == dim else self.size(source, each) for each in range(len(shape))]
+        box = f"{[int(each == dim) for each in range(len(shape))]} [{listed(sizes)}] {[1] * len(shape)}"
+        return self.emit(f"tensor.extract_slice {source.name}{box} : {source.type} to RESULT", shape)
+
+    def stack(self, source):
+        joined = self.concat(source)
+        return joined and self.regroup(joined)
 
     def concat(self, source):
         dim, shape = self.resized(source, lambda size: size * 2)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import pyopt
 from pyopt.decl import FunctionLike
 from pyopt.decl.verify import verify
 from pyopt.diagnostics import Source
@@ -17,6 +18,7 @@ from pyopt.passes.transforms.relayout import is_relayout
 from pyopt.pipeline.manager import PassManager
 from pyopt.pipeline.parse import parse_pipeline
 from pyopt.text.parser import parse_module
+from pyopt.text.printer import print_op
 
 DTYPES = {"f32": np.float32, "f16": np.float16, "i8": np.int8, "i32": np.int32}
 
@@ -79,6 +81,9 @@ class Program:
 
     def transpose(self, x, order):
         out = self.empty([(x, dim) for dim in order], x.element)
+        if list(order) != sorted(order) and self.rng.random() < 0.4:
+            maps, body = [range(len(order)), order], f"linalg.yield %x0 : {x.element}"
+            return self.generic([x], out, maps, ["parallel"] * len(order), body, x.array.transpose(order))
         name = self.emit(f"linalg.transpose {listed('ins', [x])} {listed('outs', [out])} permutation = {list(order)}")
         return out._replace(name=name, array=x.array.transpose(order))
 
@@ -121,8 +126,8 @@ class Layers(Program):
         self.add, self.mul = ("arith.addi", "arith.muli") if factor == "i8" else ("arith.addf", "arith.mulf")
         self.earlier = []
         x = self.argument([*[2] * rng.choice([0, 0, 1]), self.random_size(), self.random_size()], factor)
-        for _ in range(rng.choice([1, 2]) if factor == "f32" else 1):
-            x = self.product(x)
+        for left in reversed(range(rng.choice([1, 2]) if factor == "f32" else 1)):
+            x = self.product(x) if left or rng.random() < 0.7 else self.product_with_vector(x)
             for _ in range(rng.randint(1, 3)):
                 self.earlier.append(x)
                 self.results += [x] * (rng.random() < 0.2)
@@ -137,7 +142,7 @@ class Layers(Program):
         batch, (m, n, k) = list(range(rank - 2)), range(rank - 2, rank + 1)
         sizes = dict(zip([*batch, m, k, n], [*lhs.array.shape, self.random_size()], strict=True))
         rhs_dims = rng.choice([[*batch, k, n], [*batch, n, k]])
-        rhs = self.argument([sizes[dim] for dim in rhs_dims], lhs.element)
+        rhs = self.weights([sizes[dim] for dim in rhs_dims], lhs.element)
         acc = self.empty([*((lhs, dim) for dim in range(rank - 1)), (rhs, rhs_dims.index(n))], self.element)
         acc = self.fill(acc, rng.choice([0, 1])) if rng.random() < 0.7 else self.argument(acc.array.shape, self.element)
         maps = [[*batch, m, k], rhs_dims, [*batch, m, n]]
@@ -148,6 +153,29 @@ class Layers(Program):
         written = ", ".join(affine_map(rank + 1, dims) for dims in maps)
         header = f"linalg.{'batch_' * len(batch)}matmul indexing_maps = [{written}]"
         name = self.emit(f"{header} {listed('ins', [lhs, rhs])} {listed('outs', [acc])} -> {acc.type}")
+        return acc._replace(name=name, array=array.astype(acc.array.dtype))
+
+    def weights(self, shape, element):
+        """Some are dequantized first, by an op that would not keep the zeros of the padding."""
+        if element != "f32" or self.rng.random() < 0.6:
+            return self.argument(shape, element)
+        narrow, dims = self.argument(shape, "i8"), range(len(shape))
+        out = self.empty([(narrow, dim) for dim in dims], element)
+        body = f"%f = arith.sitofp %x0 : i8 to f32\n%s = arith.addf %f, {self.scalar(1, element)} : f32"
+        body += "\nlinalg.yield %s : f32"
+        return self.generic([narrow], out, [dims, dims], ["parallel"] * len(shape), body, narrow.array + 1)
+
+    def product_with_vector(self, matrix):
+        rank = matrix.array.ndim
+        k = self.rng.choice([rank - 2, rank - 1])
+        kept, along = [dim for dim in range(rank) if dim != k], [*range(rank - 2), k]
+        vector = self.weights([matrix.array.shape[dim] for dim in along], matrix.element)
+        acc = self.argument([matrix.array.shape[dim] for dim in kept], self.element)
+        array = acc.array + np.einsum(matrix.array.astype(float), range(rank), vector.array.astype(float), along, kept)
+        inputs, maps = zip(*self.rng.sample([(matrix, range(rank)), (vector, along)], 2), strict=True)
+        written = ", ".join(affine_map(rank, dims) for dims in (*maps, kept))
+        operands = f"{listed('ins', inputs)} {listed('outs', [acc])} -> {acc.type}"
+        name = self.emit(f"linalg.contract indexing_maps = [{written}] {operands}")
         return acc._replace(name=name, array=array.astype(acc.array.dtype))
 
     def extra_operand(self, x):
@@ -201,11 +229,11 @@ class Layers(Program):
         return self.generic(inputs, out, [*maps, order], iterators, "\n".join(body), array.transpose(order), marked)
 
     def options(self):
-        rng = self.rng
+        rng, fit = self.rng, self.rng.choice(["", "fit-tiles "])
         if rng.random() < 0.5:
-            return f"target=cpu tile-sizes={','.join(str(rng.choice([1, 2, 4, 4, 8])) for _ in range(3))}"
+            return f"{fit}target=cpu tile-sizes={','.join(str(rng.choice([1, 2, 4, 4, 8])) for _ in range(3))}"
         counts = ("intrinsics-m", "subgroups-m", "intrinsics-n", "subgroups-n", "intrinsics-k")
-        return " ".join(f"{name}={rng.choice([1, 1, 2])}" for name in counts)
+        return fit + " ".join(f"{name}={rng.choice([1, 1, 2])}" for name in counts)
 
 
 class Web(Layers):
@@ -244,7 +272,7 @@ class Web(Layers):
 class Chain(Program):
     """Relayouts in a row, on an argument or on a computed value."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, kinds=("shuffle", "slice", "pad", "collapse", "expand", "pack")):
         super().__init__(seed)
         rng = self.rng
         x = self.argument([rng.choice([1, 2, 4, 6]) for _ in range(rng.randint(1, 3))], "i32")
@@ -252,7 +280,7 @@ class Chain(Program):
             x = x._replace(name=self.emit(f"arith.addi {x.name}, {x.name} : {x.type}"), array=2 * x.array)
         for _ in range(rng.randint(1, 6)):
             if 0 < x.array.size < 200 and 0 < x.array.ndim < 6:
-                x = rng.choice([self.shuffle, self.slice, self.pad, self.collapse, self.expand, self.pack])(x)
+                x = getattr(self, rng.choice(kinds))(x)
                 self.results += [x] * (rng.random() < 0.15)
         self.results.append(x)
 
@@ -374,6 +402,15 @@ def test_each_pass_keeps_the_results_in_any_order():
         module = None
         for each in passes:
             module = program.check(each, module)
+
+
+def test_packs_and_unpacks_pass_reshapes():
+    moved = 0
+    for seed in range(60):
+        program = Chain(seed, ["collapse", "expand", "pack"])
+        before = str(pyopt.parse(str(program)))
+        moved += print_op(program.check("propagate-data-layout")).strip() != before.strip()
+    assert moved >= 10
 
 
 def test_chains_become_map_ops_and_then_loops():

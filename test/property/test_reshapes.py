@@ -10,7 +10,7 @@ BUBBLE = "bubble-expand-shape"
 ACROSS_REDUCTIONS = BUBBLE + "{enable-reshape-movement-across-reductions=true}"
 FUSE = "linalg-fuse-elementwise-ops"
 GENERALIZE = "linalg-generalize-named-ops"
-SPLITTABLE = ("linalg.generic", "tensor.extract_slice", "tensor.concat", "tensor.pad")
+NEVER_COPIED = ("tensor.concat", "tensor.pad")
 
 
 def texts_along(graph, passes):
@@ -40,13 +40,15 @@ def texts_along(graph, passes):
     ids=["basic", "everything", "basic-dynamic", "everything-dynamic"],
 )
 def test_random_graphs(first_seed, kinds, dynamic, bubble):
-    moves = fusions = 0
+    moves = fusions = raised = 0
     for seed in range(first_seed, first_seed + 20):
         before, moved, fused = texts_along(RandomGraph(seed, kinds, dynamic), [bubble, FUSE])
-        assert [moved.count(name) for name in SPLITTABLE] == [before.count(name) for name in SPLITTABLE]
+        assert [moved.count(name) for name in NEVER_COPIED] == [before.count(name) for name in NEVER_COPIED]
+        assert moved.count("linalg.generic") <= before.count("linalg.generic")
+        raised += moved.count("tensor.extract_slice") != before.count("tensor.extract_slice")
         moves += moved.count('"parallel"') > before.count('"parallel"')
         fusions += fused != moved
-    assert min(moves, fusions) >= 5
+    assert min(moves, fusions) >= 5 and (raised >= 5 or kinds is BASIC)
 
 
 def test_generalizing_and_fusing_first():

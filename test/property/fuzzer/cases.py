@@ -40,6 +40,7 @@ THEMES = [
     Theme(["linalg-generalize-named-ops", "bubble-expand-shape", "linalg-fuse-elementwise-ops"], ("reshapes",)),
     Theme(["data-tiling-fusion", "canonicalize", "lower-iree-ops"], ("elementwise", "products")),
     Theme(["data-tiling-fusion", "lower-iree-ops", "canonicalize"], ("products",)),
+    Theme(["set-encoding", "propagate-encodings", "materialize-encodings", "propagate-data-layout"], ("products",)),
     Theme(["propagate-data-layout", "combine-layout-ops", "canonicalize", "lower-iree-ops"], ("layouts", "packs")),
     Theme(["cse", "canonicalize", "cse"], ("control", "buffers")),
     Theme(["canonicalize", "cse", "tile", "canonicalize"], ("vectors", "buffers")),

@@ -6,7 +6,7 @@ from math import prod
 from . import scalars
 from .function import chain, commas, declared, fork, tensor_type, typed
 from .indices import dynamic_sizes, empty, index, mixed
-from .structured import destination, difference, fill, generic, pick, without
+from .structured import destination, difference, fill, generic, generic_reduction, pick, widening, without
 
 MAX_RANK = 5
 
@@ -246,7 +246,19 @@ RESHAPE_RECIPES = [
     chain(expand, generic),
     chain(generic, collapse),
     chain(expand, generic, collapse),
+    chain(expand, concat),
+    chain(extract_slice, generic, generic),
+    chain(extract_slice, extract_slice, generic_reduction),
+    chain(extract_slice, fork(generic, generic, difference)),
+    chain(extract_slice, widening),
 ]
 LAYOUT_RECIPES = [extract_slice, extract_slice, insert_slice, insert_copy, pad, concat, cast]
-PACK_RECIPES = [pack, unpack, chain(generic, unpack), chain(pack, generic, unpack)]
+PACK_RECIPES = [
+    pack,
+    unpack,
+    chain(generic, unpack),
+    chain(pack, generic, unpack),
+    *(chain(pack, reshape) for reshape in (expand, collapse)),
+    *(chain(reshape, unpack) for reshape in (expand, collapse)),
+]
 SOURCE_RECIPES = [constant, constant, constant, made, insert, arithmetic]

@@ -108,7 +108,19 @@ def transpose(f, shape, element):
     order = f.rng.sample(range(len(shape)), len(shape))
     source = f.tensor([shape[order.index(dim)] for dim in range(len(shape))], element)
     init = f.cast(destination(f, shape, element), source._replace(shape=shape, static=pick(source.static, order)))
-    return f.emit(init, f"linalg.transpose ins({typed(source)}) outs({typed(init)}) permutation = {order}")
+    operands = f"ins({typed(source)}) outs({typed(init)})"
+    if f.chance(0.7):
+        return f.emit(init, f"linalg.transpose {operands} permutation = {order}")
+    loops, items = range(len(shape)), [f.fresh(element) for _ in range(2)]
+    maps = affine_maps(len(shape), [[f"d{loop}" for loop in each] for each in (loops, order)])
+    header = f"""{{indexing_maps = {maps}, iterator_types = [{commas('"parallel"' for _ in loops)}]}}"""
+    body = f"{{ ^bb0({declared(items)}): linalg.yield {typed(items[0])} }}"
+    return f.emit(init, f"linalg.generic {header} {operands} {body} -> {init.type}")
+
+
+def widening(f, shape, element):
+    narrow = NARROWER.get(element, [element])[-1]
+    return named(f, "copy", [f.tensor(shape, narrow)], destination(f, shape, element))
 
 
 def pick(items, positions):
@@ -270,6 +282,9 @@ PRODUCT_RECIPES = [
     generic_reduction,
     chain(generic, product),
     chain(pointwise, generic, product),
+    chain(product, widening),
+    chain(product, broadcast, widening),
+    chain(generic, transpose, product),
 ]
 ELEMENTWISE_RECIPES = [
     fork(generic, generic, difference),

@@ -191,7 +191,8 @@ class Parser(Context):
         if kind == lexer.STRAY and "\udc80" <= raw <= "\udcff":
             return TextError(f"unexpected byte 0x{ord(raw) & 0xFF:02X}, which is not UTF-8", start)
         if kind == lexer.STRAY:
-            return TextError(f"unexpected character {raw!a} (U+{ord(raw):04X})", start)
+            cause = ", which starts a terminal's colour code" if raw == "\x1b" else ""
+            return TextError(f"unexpected character {raw!a} (U+{ord(raw):04X}){cause}", start)
         symbols = [symbol for symbol in self.automaton.grammar.expected(self.run) if symbol != END]
         names = sorted({TERMINALS[key].description if key in TERMINALS else f"'{key}'" for key in symbols})
         construct = next((name for rule, name in _CONSTRUCTS.items() if self.automaton is self.core[rule]), None)

@@ -137,6 +137,7 @@ def test_pasted_text_keeps_strings_and_line_numbers():
 
 def test_a_stray_byte_is_named():
     assert "unexpected byte 0xE9, which is not UTF-8" in run("", b"\xe9").stderr
+    assert "starts a terminal's colour code" in run("", "\x1b[32mmodule {}").stderr
 
 
 def test_a_misspelt_dialect_gets_a_suggestion():

@@ -71,6 +71,7 @@ FAMILIES: dict[str, dict[str, str]] = {
         "buffer-deallocation-pipeline": "bufferize.deallocation",
     },
     "GPU": {
+        "lower-for-xegpu": "gpu.lower_for_xegpu",
         "tile-for-xegpu": "gpu.tile_for_xegpu",
         "tile-to-threads": "gpu.tile_to_threads",
         "map-forall-to-gpu": "gpu.map_forall",

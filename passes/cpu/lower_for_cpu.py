@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -13,6 +14,7 @@ from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith import build as scalars
 from pyopt.dialects.arith.folding import scalar_of
 from pyopt.dialects.linalg import build as structured
+from pyopt.dialects.math.build import power
 from pyopt.dialects.memref import build as buffers
 from pyopt.dialects.vector import build as vectors
 from pyopt.index.affine import AffineMap
@@ -142,11 +144,7 @@ def lower_power(op: math.FPowIOp, rewriter: Rewriter) -> None:
     if not isinstance(type, VectorType) or type.scalable:
         return
     if isinstance(known := scalar_of(constant_of(exponent)), ir.IntegerAttr) and known.value > 0:
-        total = base
-        for bit in f"{known.value:b}"[1:]:
-            for factor in (total, base)[: 1 + int(bit)]:
-                total = rewriter.insert(arith.MulFOp(lhs=total, rhs=factor, fastmath=op.fastmath)).result
-        rewriter.replace(op, [total])
+        rewriter.replace(op, [power(rewriter, base, known.value, partial(arith.MulFOp, fastmath=op.fastmath))])
         return
     count = prod(type.static_shape)
     lanes = (

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from pyopt import ir
 from pyopt.analysis.flow import captured_values
 from pyopt.analysis.sizes import size_key
 from pyopt.decl import Elementwise
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, arith, linalg, tensor
+from pyopt.dialects import affine, arith, linalg, math, tensor
 from pyopt.dialects.arith.build import has_zero, neutral_of
 from pyopt.dialects.linalg.build import has_contraction_body
 from pyopt.ir import Block, Operation, Value
 from pyopt.passes.gpu.dpas import is_for_dpas
 from pyopt.passes.tiling import legality
+from pyopt.passes.xegpu.hardware import Chip, is_addressable
 
 Axes = tuple[int | None, ...]
 """For each loop of an op or dimension of a tensor, the axis of the group along which it runs. None has one step."""
@@ -26,6 +27,8 @@ _MOST_AXES = 10
 """A mapping of an `scf.forall` has no more."""
 _SHORTEST_ROW = 8
 """A shorter one would leave most lanes idle."""
+_ONLY_ON_SCALARS = (math.FPowIOp, math.CountLeadingZerosOp, math.CountTrailingZerosOp)
+"""XeVM cannot lower these on every vector."""
 
 
 class Product(NamedTuple):
@@ -41,7 +44,7 @@ class Group:
 
     def __init__(self, first: linalg.StructuredOp, inner: Sequence[int]) -> None:
         self.first, self.inner = first, tuple(inner)
-        self.grid = tuple(loop for loop in _written_loops(first) if loop not in inner)
+        self.grid = tuple(loop for loop in _moving_loops(first, -1) if loop not in inner)
         self.members: dict[Operation, Axes] = {}
         self.dims: dict[Value, Axes] = {}
         """For the result of each member."""
@@ -61,7 +64,7 @@ class Group:
 
     def take_reshape(self, op: Reshape) -> bool:
         """One that only adds or drops dimensions of size 1."""
-        if op.src not in self.dims or not _is_plain(op.result.type):
+        if op.src not in self.dims or not _holds_numbers(op.result.type):
             return False
         axes, shape = [axis for axis in self.dims[op.src] if axis is not None], op.result.type.shape
         finest = shape if isinstance(op, tensor.ExpandShapeOp) else op.src.type.shape
@@ -72,21 +75,21 @@ class Group:
         self.members[op], self.dims[op.result] = (), tuple(None if size == 1 else axes.pop(0) for size in shape)
         return True
 
-    def take(self, op: linalg.StructuredOp, along: int | None = None) -> bool:
-        """An op that runs over the whole grid, and perhaps along that inner axis too, which it may reduce."""
+    def take(self, op: linalg.StructuredOp, inner: Sequence[int]) -> bool:
+        """An op that runs over the whole grid, and perhaps along those inner axes. It reduces all of them, or none."""
         bound = self._axes_by_operands(op)
-        if bound is None or len(self.members) >= _MOST_MEMBERS:
+        if bound is None:
             return False
-        loops = [*_written_loops(op), *_summed_loops(op)]
+        loops = [*_moving_loops(op, -1), *_summed_loops(op)]
         free = [loop for loop in loops if loop not in bound]
-        missing = [axis for axis in (*self.grid, along) if axis is not None and axis not in bound.values()]
+        missing = [axis for axis in (*self.grid, *inner) if axis not in bound.values()]
         for loop, axis in zip(free, missing, strict=False):
             if self._has_size_of(axis, op, loop):
                 bound[loop] = axis
         taken = set(bound.values())
-        if len(taken) != len(loops) or not {*self.grid} <= taken <= {*self.grid, along}:
+        if len(taken) != len(loops) or not {*self.grid} <= taken <= {*self.grid, *inner}:
             return False
-        if any(bound[loop] != along for loop in _summed_loops(op)):
+        if {bound[loop] for loop in _summed_loops(op)} not in (set(), set(inner)):
             return False
         self._add(op, tuple(map(bound.get, range(op.loop_count))))
         return True
@@ -129,8 +132,9 @@ def axes_of_operand(op: linalg.StructuredOp, position: int, loops: Axes) -> Axes
     return tuple(None if loop is None else loops[loop] for loop in op.indexing_maps[position].dim_positions)
 
 
-def _written_loops(op: linalg.StructuredOp) -> list[int]:
-    return [loop for loop in op.indexing_maps[-1].dim_positions if loop is not None and op.loop_sizes[loop] != 1]
+def _moving_loops(op: linalg.StructuredOp, position: int) -> list[int]:
+    """Those that index an operand and have several steps, in the order of its dimensions."""
+    return [loop for loop in op.indexing_maps[position].dim_positions if loop is not None and op.loop_sizes[loop] != 1]
 
 
 def _summed_loops(op: linalg.StructuredOp) -> list[int]:
@@ -138,15 +142,24 @@ def _summed_loops(op: linalg.StructuredOp) -> list[int]:
     return [loop for loop, size in enumerate(op.loop_sizes) if size != 1 and loop not in written]
 
 
-def _is_plain(type: ir.Type) -> bool:
+def _holds_numbers(type: ir.Type) -> bool:
+    """Whether it is a number, or a tensor of numbers that have an address."""
     if not isinstance(type, ir.TensorType):
         return isinstance(type, ir.IntegerType | ir.IndexType | ir.FloatType)
-    element = type.element
-    is_number = isinstance(element, ir.IntegerType | ir.FloatType) and has_zero(element)
-    return is_number and element.width in (8, 16, 32, 64) and type.encoding is None and 0 not in type.shape  # type: ignore[attr-defined]
+    return is_addressable(type.element) and has_zero(type.element) and type.encoding is None and 0 not in type.shape
 
 
-def _fits_lanes(op: Operation) -> bool:
+def _has_vector_form(op: Operation, chip: Chip) -> bool:
+    types = ir.types_of([*op.operands, *op.results])
+    return (
+        isinstance(op, Elementwise | arith.ConstantOp | linalg.IndexOp | affine.ApplyOp)
+        and not isinstance(op, _ONLY_ON_SCALARS)
+        and all(_holds_numbers(type) and not isinstance(type, ir.TensorType) for type in types)
+        and not chip.missing_for(op)
+    )
+
+
+def _fits_lanes(op: Operation, chip: Chip) -> TypeGuard[linalg.StructuredOp]:
     """Whether it reads boxes of numbers, computes on them one by one, and writes all of its one result."""
     if not isinstance(op, linalg.StructuredOp) or isinstance(op, linalg.FillOp) or len(op.results) != 1:
         return False
@@ -155,76 +168,65 @@ def _fits_lanes(op: Operation) -> bool:
         op.loop_count <= _MOST_AXES
         and all(map.is_projected_permutation(allow_zeros=True) for map in op.indexing_maps)
         and all(loop is not None or size == 1 for loop, size in written)
-        and all(_is_plain(operand.type) for operand in op.operands)
-        and all(
-            isinstance(inner, Elementwise | arith.ConstantOp | linalg.IndexOp | affine.ApplyOp)
-            and all(
-                not isinstance(value.type, ir.TensorType) and _is_plain(value.type)
-                for value in (*inner.operands, *inner.results)
-            )
-            for inner in op.body.ops[:-1]
-        )
+        and all(_holds_numbers(operand.type) for operand in op.operands)
+        and all(_has_vector_form(inner, chip) for inner in op.body.ops[:-1])
     )
 
 
-def _runs_along_rows(op: linalg.StructuredOp) -> int | None:
-    """Its one loop that lanes can share: the last of an elementwise op, or a reduction along the rows of an input."""
+def _row_loops(op: linalg.StructuredOp) -> list[int]:
+    """Those that it reduces, or else its last. Lanes will share the last of them, so that must run along a row."""
     summed = _summed_loops(op)
-    along = next(reversed(summed or _written_loops(op)), None)
-    if along is None or summed[1:] or (op.loop_sizes[along] or _SHORTEST_ROW) < _SHORTEST_ROW:
-        return None
+    read = [_moving_loops(op, position) for position in range(len(op.inputs))]
+    along = (max(read, key=len, default=[]) if summed else _moving_loops(op, -1))[-1:]
+    if not along or (op.loop_sizes[along[0]] or _SHORTEST_ROW) < _SHORTEST_ROW:
+        return []
     if not summed:
         return along
-    loops = tuple(None if size == 1 else loop for loop, size in enumerate(op.loop_sizes))
-    read = [[axis for axis in axes_of_operand(op, at, loops) if axis is not None] for at in range(len(op.inputs))]
-    widest = max(read, key=len, default=[])
-    return along if widest[-1:] == [along] and _may_reorder(op, along) else None
+    return [*(loop for loop in summed if loop not in along), *along] if along[0] in summed and _may_reorder(op) else []
 
 
-def _may_reorder(op: linalg.StructuredOp, loop: int) -> bool:
+def _may_reorder(op: linalg.StructuredOp) -> bool:
     try:
-        return neutral_of(legality.reorderable_combiners(op, loop)[0]) is not None
+        return all(neutral_of(legality.reorderable_combiners(op, loop)[0]) is not None for loop in _summed_loops(op))
     except Decline:
         return False
 
 
-def products_in(block: Block) -> Iterator[Group]:
+def _joins(group: Group, op: Operation, inner: Sequence[int], chip: Chip) -> bool:
+    if len(group.members) >= _MOST_MEMBERS:
+        return False
+    if isinstance(op, Reshape):
+        return group.take_reshape(op)
+    return _fits_lanes(op, chip) and _may_reorder(op) and group.take(op, inner)
+
+
+def products_in(block: Block, chip: Chip) -> Iterator[tuple[Group, Product]]:
     """Each product, with the chain of elementwise ops that alone use it. The caller may replace a group at once."""
     for op in block.ops:
-        if op.parent is None or not isinstance(op, linalg.StructuredOp) or not _fits_lanes(op):
+        if op.parent is None or not _fits_lanes(op, chip):
             continue
         group = Group(op, _summed_loops(op))
         product = group.product()
-        if product is None or (product.rows is None and not is_for_dpas(op) and _runs_along_rows(op) is not None):
+        if product is None or (product.rows is None and not is_for_dpas(op) and _row_loops(op)):
             continue
-        last: Operation = op
-        while len(users := last.results[0].users) == 1 and users[0].parent is block and _join(group, users[0], None):
-            last = users[0]
-        yield group
+        users = op.results[0].users
+        while len(users) == 1 and users[0].parent is block and _joins(group, users[0], (), chip):
+            users = users[0].results[0].users
+        yield group, group.product() or product
 
 
-def _join(group: Group, op: Operation, along: int | None) -> bool:
-    if isinstance(op, Reshape):
-        return len(group.members) < _MOST_MEMBERS and group.take_reshape(op)
-    if not isinstance(op, linalg.StructuredOp) or not _fits_lanes(op):
-        return False
-    return all(_may_reorder(op, loop) for loop in _summed_loops(op)) and group.take(op, along)
-
-
-def rows_in(block: Block) -> Iterator[Group]:
+def rows_in(block: Block, chip: Chip) -> Iterator[Group]:
     """Reductions along rows, with the ops around them that work on the same rows, as in a softmax or a norm."""
     group: Group | None = None
     for op in block.ops:
-        if op.parent is None or (group and _join(group, op, group.inner[0])):
+        if op.parent is None or (group and _joins(group, op, group.inner, chip)):
             continue
+        new = Group(op, loops) if _fits_lanes(op, chip) and (loops := _row_loops(op)) else None
+        is_better = new and (new.reduces or not group or not group.reduces)
         # The kernel will stand where its last member does, so a use by any other op ends the group.
-        ends = group is not None and any(value in group.dims for value in captured_values(op))
-        along = _runs_along_rows(op) if isinstance(op, linalg.StructuredOp) and _fits_lanes(op) else None
-        if along is not None and isinstance(op, linalg.StructuredOp):
-            ends = ends or group is None or not group.reduces or bool(_summed_loops(op))
-        if ends:
+        if is_better or (group and any(value in group.dims for value in captured_values(op))):
             if group and group.reduces:
                 yield group
-            group = Group(op, [along]) if along is not None and isinstance(op, linalg.StructuredOp) else None
+            group = new
     if group and group.reduces:
         yield group

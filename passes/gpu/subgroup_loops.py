@@ -54,6 +54,14 @@ def build_forall(group: Group, extents: Mapping[int, int], rewriter: Rewriter, *
     rewriter.erase_dead(each for each in producers if isinstance(each, linalg.FillOp | tensor.EmptyOp))
 
 
+def _every_element(operand: Value) -> Value | None:
+    """The number that stands at every place of a scalar or a filled tensor."""
+    fill = operand.producer
+    if isinstance(fill, linalg.FillOp) and fill.inputs[0].type is ir.element_type(operand.type):
+        return fill.inputs[0]
+    return None if isinstance(operand.type, TensorType) else operand
+
+
 class _Kernel:
     def __init__(self, group: Group, extents: Mapping[int, int], builder: Builder, contracts: bool) -> None:
         self.group, self.builder, self.contracts = group, builder, contracts
@@ -145,7 +153,8 @@ class _Tile:
 
     def value(self, source: Value, axes: Axes) -> Varying:
         if source not in self.group.dims:
-            return self._read(source, axes)
+            same = _every_element(source)
+            return Varying(same) if same else self._read(source, axes)
         if source not in self.known:
             op = source.producer
             if isinstance(op, Reshape):
@@ -156,11 +165,7 @@ class _Tile:
         return self.known[source]
 
     def _read(self, source: Value, axes: Axes) -> Varying:
-        if not isinstance(source.type, TensorType):
-            return Varying(source)
-        fill, element, lanes = source.producer, source.type.element, self.kernel.lanes(axes)
-        if isinstance(fill, linalg.FillOp) and fill.inputs[0].type is element:
-            return Varying(fill.inputs[0])
+        element, lanes = ir.element_type(source.type), self.kernel.lanes(axes)
         indices = scalars.index_values(self.builder, (0 if axis is None else self.offsets[axis] for axis in axes))
         if not lanes:
             return Varying(self.builder.insert(tensor.ExtractOp(tensor=source, indices=indices)).result)
@@ -217,13 +222,13 @@ class _Tile:
         if not summed:
             return self._body(op, self._operand(op, last) if op.reads(last) else None)[yielded]
         if self.kernel.lanes(summed) and not self.kernel.contracts:
-            return self._reduce_row(op, summed[0])
+            return self._reduce_row(op, summed)
         space = self._space(kept)
 
         def step(tile: _Tile, carried: Sequence[Value]) -> list[Value]:
             total = Varying(carried[0], space.loops)
             if self.kernel.contracts:
-                lhs, rhs = tile._operand(op, 0), tile._operand(op, 1)
+                lhs, rhs = (tile._read(op.inputs[at], axes_of_operand(op, at, axes)) for at in range(2))
                 return [contract(space, lhs, rhs, total, self.kernel.lanes(summed)).value]
             body = tile._body(op, total)
             return [body.space.spread(body[yielded], space.loops)]
@@ -231,8 +236,9 @@ class _Tile:
         start = space.spread(self._operand(op, last), space.loops)
         return Varying(self._along(self._unplaced(summed), [start], step)[0], space.loops)
 
-    def _reduce_row(self, op: linalg.StructuredOp, axis: int) -> Varying:
+    def _reduce_row(self, op: linalg.StructuredOp, summed: Loops) -> Varying:
         """Each lane reduces its own elements of the row, and the lanes are combined once."""
+        (axis,) = self.kernel.lanes(summed)
         found = legality.accumulation(op, 0)
         assert found is not None
         update, term = found
@@ -248,7 +254,7 @@ class _Tile:
             )
             return [combiner.build(self.builder, carried[0], terms) if carried else terms]
 
-        type, unplaced = ir.VectorType((self.kernel.extents[axis],), term.type), self._unplaced((axis,))
-        (partial,) = self._along(unplaced, [scalars.constant(self.builder, neutral, type) for _ in unplaced], step)
+        type, unplaced = ir.VectorType((self.kernel.extents[axis],), term.type), self._unplaced(summed)
+        (partial,) = self._along(unplaced, [scalars.constant(self.builder, neutral, type) for _ in unplaced[:1]], step)
         start, kind = self._operand(op, len(op.inputs)).value, vector.CombiningKindAttr(combiner.kind)
         return Varying(self.builder.insert(vector.ReductionOp(kind=kind, source=partial, acc=start)).result)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from pyopt import ir
 from pyopt.decl import SymbolTable
 from pyopt.dialects import linalg
 from pyopt.ir import Operation
 from pyopt.ir.walks import reachable_blocks
 from pyopt.passes.gpu.dpas import dpas_depth, is_for_dpas
-from pyopt.passes.gpu.groups import Group, products_in, rows_in
+from pyopt.passes.gpu.groups import Group, Product, products_in, rows_in
 from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host
 from pyopt.passes.gpu.narrow_factors import narrow_factors
 from pyopt.passes.gpu.subgroup_loops import build_forall
@@ -38,19 +40,17 @@ class TileForXeGpu(Pass, name="tile-for-xegpu"):
             if isinstance(block.parent_op, SymbolTable):
                 continue
             rewrite_each(block.ops, narrow_factors, "products narrowed", report)
-            for group in products_in(block):
-                rewriter.attempt(group.first, lambda *_, group=group: _tile_product(group, chip, rewriter))
-            for group in rows_in(block):
-                rewriter.attempt(group.first, lambda *_, group=group: _tile_rows(group, chip, rewriter))
+            for group, product in products_in(block, chip):
+                rewriter.attempt(group.first, partial(_tile_product, chip, group, product))
+            for group in rows_in(block, chip):
+                rewriter.attempt(group.first, partial(_tile_rows, chip, group))
 
 
 def _covering(size: int | None, unit: int, most: int = _LONGEST_SIDE) -> int:
     return min(most, -(-(size or most) // unit) * unit)
 
 
-def _tile_product(group: Group, chip: Chip, rewriter: Rewriter) -> None:
-    op, product = group.first, group.product()
-    assert product is not None
+def _tile_product(chip: Chip, group: Group, product: Product, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
     sizes, uses_dpas = op.loop_sizes, is_for_dpas(op)
     extents = {product.columns: _covering(sizes[product.columns], chip.lanes)}
     if product.rows is not None:
@@ -65,10 +65,10 @@ def _tile_product(group: Group, chip: Chip, rewriter: Rewriter) -> None:
     rewriter.report.count("products tiled for dpas" if uses_dpas else "other products tiled")
 
 
-def _tile_rows(group: Group, chip: Chip, rewriter: Rewriter) -> None:
+def _tile_rows(chip: Chip, group: Group, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
     """A short row stays in registers. A long one is read again for each reduction, and for the results."""
-    (along,) = group.inner
-    size = group.first.loop_sizes[along]
+    along = group.inner[-1]
+    size = op.loop_sizes[along]
     is_held = size is not None and size <= _LONGEST_HELD_ROW
     build_forall(
         group, {along: _covering(size, chip.lanes, _LONGEST_HELD_ROW if is_held else _PIECE_OF_LONG_ROW)}, rewriter

@@ -17,6 +17,7 @@ from pyopt.ir import Builder, MemRefType, Operation, Value
 from pyopt.ir.walks import known_ops
 from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host, product_of
 from pyopt.passes.lowering.linalg_to_loops import emit_step, has_conflicts, independent_loops
+from pyopt.passes.xegpu.hardware import CHIP_HELP, CHIPS, DEFAULT_CHIP, Chip, ChipName
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter, rewrite_each
 
@@ -27,7 +28,8 @@ class TileToThreads(Pass, name="tile-to-threads"):
     A thread runs the reductions of its element in their order. An assertion sets a flag, which the host checks.
     """
 
-    threads: int = option(default=16, least=1, help="How many a block has.")
+    chip: ChipName = option(default=DEFAULT_CHIP, help=CHIP_HELP)
+    threads: int = option(default=128, least=1, help="How many a block has.")
 
     def run(self, root: Operation, report: Report) -> None:
         if is_on_host(root):
@@ -35,7 +37,7 @@ class TileToThreads(Pass, name="tile-to-threads"):
             rewrite_each(known_ops(root, skip=(*NOT_ON_HOST, linalg.StructuredOp)), self._tile, "ops tiled", report)
 
     def _tile(self, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
-        assertions = _check(op)
+        assertions = _check(op, CHIPS[self.chip])
         if 0 in op.loop_sizes:
             return rewriter.erase(op)
         sizes, is_independent = structured.loop_sizes(rewriter, op), independent_loops(op)
@@ -68,7 +70,7 @@ def _copy_as_linalg(op: memref.CopyOp, rewriter: Rewriter) -> None:
         rewriter.erase(op)
 
 
-def _check(op: linalg.StructuredOp) -> list[Operation]:
+def _check(op: linalg.StructuredOp, chip: Chip) -> list[Operation]:
     """Gives the assertions of the body."""
     if op.is_on_tensors or not op.inits:
         raise Decline("it writes no buffer; bufferize it first")
@@ -76,6 +78,8 @@ def _check(op: linalg.StructuredOp) -> list[Operation]:
     for inner in op.body.ops:
         if inner not in assertions and effects_of(inner) not in (Effect.NONE, Effect.READ):
             raise Decline(f"it stays on the host: '{inner.name}' in its body may have side effects")
+    for name in (name for inner in op.walk() for name in chip.missing_for(inner)):
+        raise Decline(f"it stays on the host: XeVM cannot lower '{name}'")
     return assertions
 
 
@@ -136,7 +140,7 @@ def _run_element(
 
 
 def _new_flag(builder: Builder) -> Value:
-    flag = builder.insert(memref.AllocOp(memref=MemRefType((), ir.i1))).results[0]
+    flag = builder.insert(memref.AllocOp(dynamic_sizes=(), memref=MemRefType((), ir.i1))).results[0]
     builder.insert(memref.StoreOp(value=constant(builder, 1, ir.i1), memref=flag, indices=()))
     return flag
 

@@ -9,6 +9,7 @@ from pyopt.passes.bufferize.placement import BufferLoopHoisting
 from pyopt.passes.decompose import Decompose
 from pyopt.passes.folding.memref_aliases import FoldMemRefAliasOps
 from pyopt.passes.gpu.attach_target import XeVMAttachTarget
+from pyopt.passes.gpu.lower_for_xegpu import LowerForXeGpu
 from pyopt.passes.gpu.map_forall import MapForallToGpu
 from pyopt.passes.gpu.outlining import KernelOutlining, SinkIndexComputations
 from pyopt.passes.gpu.tile_for_xegpu import TileForXeGpu
@@ -34,15 +35,16 @@ class LinalgToXeGpuPipeline(PassGroup, name="linalg-to-xegpu-pipeline"):
             ForallToFor(),
             *fuse_graph(),
             Decompose(only=("pack", "unpack")),
-            TileForXeGpu(chip=self.chip),
             MathApproximate(only=("erf",)),
+            LowerForXeGpu(),
+            TileForXeGpu(chip=self.chip),
             *clean_up(),
             *bufferize(),
             *clean_up(),
             BufferLoopHoisting(),
             BufferDeallocationPipeline(),
             FoldMemRefAliasOps(),
-            TileToThreads(),
+            TileToThreads(chip=self.chip),
             LinalgToLoops(),
             MapForallToGpu(),
             SinkIndexComputations(),

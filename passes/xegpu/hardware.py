@@ -36,6 +36,10 @@ class Chip(NamedTuple):
     pitch_alignment: int
     column_alignment: int
 
+    def missing_for(self, op: ir.Operation) -> list[str]:
+        names = (op.name, *(str(ir.element_type(value.type)) for value in (*op.operands, *op.results)))
+        return [name for name in names if name in self.missing]
+
 
 _UP_TO_8, _UP_TO_32 = (1, 2, 4, 8), (1, 2, 4, 8, 16, 32)
 
@@ -55,7 +59,11 @@ XE2 = Chip(
     row_shares=(2, 4, 8),
     dpas_elements=("f16", "bf16", "tf32", "i8", "si8", "ui8"),
     dpas_heights=_UP_TO_8,
-    missing=("math.erf", "math.erfc", "math.cbrt", "tf32"),
+    missing=(
+        *("math.acosh", "math.asinh", "math.atanh", "math.cbrt", "math.erf", "math.erfc"),
+        *("math.clampf", "math.ipowi", "math.isinf", "math.isnormal"),
+        *("tf32", "f8E4M3FN", "f8E5M2"),
+    ),
     shared_memory_bytes=128 << 10,
     base_alignment=64,
     least_row=64,
@@ -68,6 +76,10 @@ CHIP_HELP = "The Intel GPU, whose limits the kernels keep."
 CHIPS: dict[str, Chip] = {"pvc": XE2, "bmg": XE2}
 DEFAULT_CHIP: ChipName = "bmg"
 """That of an `#xevm.target` which names none."""
+
+
+def is_addressable(element: ir.Type) -> bool:
+    return isinstance(element, ir.IntegerType | ir.FloatType) and element.width in (8, 16, 32, 64)
 
 
 def chip_name(op: ir.Operation) -> str | None:

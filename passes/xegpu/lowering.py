@@ -258,7 +258,7 @@ class Lowering:
 
     def check(self, op: Operation) -> None:
         check_supported(op)
-        for name in (op.name, *(str(ir.element_type(result.type)) for result in op.results)) if self._missing else ():
+        for name in self.unit.chip.missing_for(op) if self.unit.chip else ():
             if name in self._missing:
                 self._missing.remove(name)
                 self.warn(op, f"XeVM cannot lower '{name}'")

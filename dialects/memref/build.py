@@ -9,7 +9,7 @@ from pyopt.decl import Size
 from pyopt.dialects import memref
 from pyopt.dialects.arith.build import index_value
 from pyopt.dialects.memref import layouts
-from pyopt.ir import Builder, MemRefType, Type, Value
+from pyopt.ir import Builder, MemRefType, Type, Value, index
 
 
 def type_of(buffer: Value) -> MemRefType:
@@ -40,6 +40,14 @@ def size(builder: Builder, buffer: Value, dim: int) -> Size:
 
 def sizes(builder: Builder, buffer: Value) -> list[Size]:
     return [size(builder, buffer, dim) for dim in range(type_of(buffer).rank)]
+
+
+def strided_metadata(builder: Builder, buffer: Value) -> memref.ExtractStridedMetadataOp:
+    type = type_of(buffer)
+    base, each = type.replaced(shape=(), layout=None), [index] * type.rank
+    return builder.insert(
+        memref.ExtractStridedMetadataOp(source=buffer, base_buffer=base, offset=index, sizes=each, strides=each)
+    )
 
 
 def subview(

@@ -8,18 +8,18 @@ from typing import Any
 
 from pyopt import ir
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Size, Symbols, constant_of
+from pyopt.decl import Symbols, constant_of
 from pyopt.dialects import arith, linalg, math, memref, vector
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith import build as scalars
 from pyopt.dialects.arith.folding import scalar_of
-from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.math.build import power
 from pyopt.dialects.memref import build as buffers
 from pyopt.dialects.vector import build as vectors
 from pyopt.index.affine import AffineMap
 from pyopt.ir import Builder, MemRefType, Operation, Value, VectorType
 from pyopt.ir.walks import first_unknown
+from pyopt.passes.transforms.buffer_ops import copy_as_linalg, lower_expansion
 from pyopt.passes.transforms.transfers import dims_past_the_end
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter, rewrite_greedily
@@ -161,31 +161,7 @@ def lower_copy(op: memref.CopyOp, rewriter: Rewriter) -> None:
     if not isinstance(source.type, MemRefType) or not isinstance(target.type, MemRefType):
         return
     if (source.type.layout or target.type.layout) and linalg.operand_shape(source.type):
-        maps = [AffineMap.identity(source.type.rank)] * 2
-        structured.generic(rewriter, [source], [target], maps, None, lambda _, elements: elements[:1])
-        rewriter.erase(op)
-
-
-def lower_expansion(op: memref.ExpandShapeOp, rewriter: Rewriter) -> None:
-    """MLIR 22 crashes on a dimension that is split into two of dynamic size, such as a batch and a sequence."""
-    source, type = op.src.type, op.result.type
-    if all(sum(type.shape[dim] is None for dim in group) < 2 for group in op.reassociation):
-        return
-    parts = memref.ExtractStridedMetadataOp(
-        source=op.src,
-        base_buffer=source.replaced(shape=(), layout=None),
-        offset=ir.index,
-        sizes=[ir.index] * source.rank,
-        strides=[ir.index] * source.rank,
-    )
-    rewriter.insert(parts)
-    strides: list[Size] = []
-    for group, stride in zip(op.reassociation, parts.strides, strict=True):
-        steps: list[Size] = [stride]
-        for dim in reversed(group[1:]):
-            steps.insert(0, affine.multiply(rewriter, steps[0], op.output_shape[dim]))
-        strides += steps
-    rewriter.replace(op, [buffers.reinterpret_cast(rewriter, op.src, parts.offset, op.output_shape, strides, type)])
+        copy_as_linalg(op, rewriter)
 
 
 def _store_constants_as_bytes(root: Operation, rewriter: Rewriter) -> None:

@@ -13,9 +13,10 @@ from pyopt.dialects.arith.build import cast, constant
 from pyopt.dialects.arith.folding import scalar_of
 from pyopt.dialects.math.build import power
 from pyopt.ir import Operation, Value
+from pyopt.passes.transforms.buffer_ops import lower_expansion
 from pyopt.passes.transforms.fold import rewrite_and_fold
 from pyopt.pipeline import Pass
-from pyopt.rewrite import Report, Rewriter
+from pyopt.rewrite import Pattern, Report, Rewriter
 
 _MOST_FACTORS = 16
 """Each adds a rounding error to a power."""
@@ -27,10 +28,11 @@ ByComparison = math.IsNaNOp | math.IsInfOp | math.IsFiniteOp
 
 
 class LowerForXeGpu(Pass, name="lower-for-xegpu"):
-    """Rewrite the math ops that XeVM cannot lower, or not on vectors, in terms of those that it can."""
+    """Rewrite the math ops and views that MLIR cannot lower for XeVM, in terms of ops that it can."""
 
     def run(self, root: Operation, report: Report) -> None:
-        rewrite_and_fold(root, [lower_function, lower_test, lower_clamp, lower_sincos, lower_absi, lower_ipowi], report)
+        on_numbers: list[Pattern] = [lower_function, lower_test, lower_clamp, lower_sincos, lower_absi, lower_ipowi]
+        rewrite_and_fold(root, [*on_numbers, lower_expansion], report)
 
 
 class _Numbers:

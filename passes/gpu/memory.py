@@ -82,12 +82,7 @@ class Memory:
 
     @cached_property
     def _metadata(self) -> memref.ExtractStridedMetadataOp:
-        pointer, each = self.type.replaced(shape=(), layout=None), [ir.index] * self.type.rank
-        return self.builder.insert(
-            memref.ExtractStridedMetadataOp(
-                source=self.buffer, base_buffer=pointer, offset=ir.index, sizes=each, strides=each
-            )
-        )
+        return buffers.strided_metadata(self.builder, self.buffer)
 
     def _address(self, bytes: Size) -> Value:
         builder = self.builder

@@ -12,11 +12,12 @@ from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import constant, index_value, index_values
 from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.scf import build as loops
-from pyopt.index.affine import AffineMap, Dim
+from pyopt.index.affine import Dim
 from pyopt.ir import Builder, MemRefType, Operation, Value
 from pyopt.ir.walks import known_ops
 from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host, product_of
 from pyopt.passes.lowering.linalg_to_loops import emit_step, has_conflicts, independent_loops
+from pyopt.passes.transforms.buffer_ops import copy_as_linalg
 from pyopt.passes.xegpu.hardware import CHIP_HELP, CHIPS, DEFAULT_CHIP, Chip, ChipName
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter, rewrite_each
@@ -33,7 +34,7 @@ class TileToThreads(Pass, name="tile-to-threads"):
 
     def run(self, root: Operation, report: Report) -> None:
         if is_on_host(root):
-            rewrite_each(known_ops(root, skip=NOT_ON_HOST), _copy_as_linalg, "copies", report)
+            rewrite_each(known_ops(root, skip=NOT_ON_HOST), copy_as_linalg, "copies", report)
             rewrite_each(known_ops(root, skip=(*NOT_ON_HOST, linalg.StructuredOp)), self._tile, "ops tiled", report)
 
     def _tile(self, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
@@ -60,14 +61,6 @@ class TileToThreads(Pass, name="tile-to-threads"):
         for check, flag in zip(nest.walk(cf.AssertOp), flags, strict=True):
             _report_to_host(check, flag, rewriter)
         return rewriter.erase(op)
-
-
-def _copy_as_linalg(op: memref.CopyOp, rewriter: Rewriter) -> None:
-    source, target = op.operands
-    if isinstance(source.type, MemRefType) and isinstance(target.type, MemRefType):
-        maps = [AffineMap.identity(source.type.rank)] * 2
-        structured.generic(rewriter, [source], [target], maps, None, lambda _, elements: elements[:1])
-        rewriter.erase(op)
 
 
 def _check(op: linalg.StructuredOp, chip: Chip) -> list[Operation]:

@@ -42,7 +42,7 @@ class BoxAccess:
         if isinstance(op, vector.TransferOp):
             self.dims, self.unsure = op.permutation_map.dim_positions, dims_past_the_end(op, bounds)
         self.moved = sorted(dim for dim in self.dims if dim is not None)
-        self.shape = [self.vector.static_shape[self.dims.index(dim)] for dim in self.moved]
+        self.shape = [self.vector.static_shape[list(self.dims).index(dim)] for dim in self.moved]
         """Of the vector, in the order of the buffer."""
 
     def emit(self) -> Value | None:

@@ -44,6 +44,7 @@ class LinalgToXeGpuPipeline(PassGroup, name="linalg-to-xegpu-pipeline"):
             BufferLoopHoisting(),
             BufferDeallocationPipeline(),
             FoldMemRefAliasOps(),
+            LowerForXeGpu(),
             TileToThreads(chip=self.chip),
             LinalgToLoops(),
             MapForallToGpu(),

@@ -51,6 +51,7 @@ def _trim_block(block: Block, rewriter: Rewriter) -> None:
     steps = (
         (_transpose_constant, "constants transposed", 1),
         (inline_uniform_inputs, "ops with uniform inputs inlined", 1),
+        (_skip_unread_fills, "ops with unread fills skipped", 1),
         (drop_unused_results, "ops with unused results dropped", -1),
     )
     for pattern, statistic, direction in steps:
@@ -74,6 +75,13 @@ def _transpose_constant(op: GenericOp | linalg.TransposeOp, rewriter: Rewriter) 
         strides = row_major_strides(constant.type.static_shape)
         positions = strided_positions(type.static_shape, [strides[read.index(loop)] for loop in written])
         rewriter.replace_with(op, arith.ConstantOp(value=picked(constant, positions, type)))
+
+
+def _skip_unread_fills(op: GenericOp, rewriter: Rewriter) -> None:
+    for position, init in enumerate(op.inits, len(op.inputs)):
+        is_overwritten = not op.reads(position) and op.indexing_maps[position].is_permutation
+        if is_overwritten and isinstance(fill := init.producer, linalg.FillOp):
+            rewriter.set_operand(op, position, fill.inits[0])
 
 
 def _computes_on_constants(op: GenericOp) -> bool:

@@ -131,6 +131,13 @@ def compare_before_extending(op: arith.CmpIOp, rewriter: Rewriter) -> None:
         rewriter.replace(op, [lhs.source])
 
 
+def _converts_exactly(cast: arith.IntegerToFloatOp) -> bool:
+    integer, float = ir.element_type(cast.source.type), ir.element_type(cast.result.type)
+    if float not in (ir.f16, ir.f32, ir.f64) or not isinstance(integer, ir.IntegerType) or integer.signedness:
+        return False
+    return isinstance(float, ir.FloatType) and 0 < integer.width <= float.encoding.fraction_bits + 1
+
+
 def compare_before_converting(op: arith.CmpFOp, rewriter: Rewriter) -> None:
     """An integer that became a float exactly is compared with a constant as it was."""
     cast, limit = op.lhs.producer, scalar_of(constant_of(op.rhs))
@@ -138,9 +145,7 @@ def compare_before_converting(op: arith.CmpFOp, rewriter: Rewriter) -> None:
     if not isinstance(cast, arith.IntegerToFloatOp) or not isinstance(limit, ir.FloatAttr) or relation not in _MIRRORED:
         return
     integer = ir.element_type(cast.source.type)
-    if limit.type not in (ir.f16, ir.f32, ir.f64) or not isinstance(integer, ir.IntegerType) or integer.signedness:
-        return
-    if not 0 < integer.width <= limit.type.encoding.fraction_bits + 1 or not math.isfinite(limit.value):
+    if not isinstance(integer, ir.IntegerType) or not _converts_exactly(cast) or not math.isfinite(limit.value):
         return
     lowest, highest = arith.integer_range(integer.width, unsigned=cast.is_unsigned)
     bound = math.ceil(limit.value) if relation in ("lt", "ge") else math.floor(limit.value)
@@ -206,6 +211,21 @@ def merge_casts(op: arith.CastOp, rewriter: Rewriter) -> None:
     rewriter.replace_with(op, kind(source=inner.source, result=op.result.type))
 
 
+def shift_in_zeros(op: arith.TruncIOp, rewriter: Rewriter) -> None:
+    """If the truncation drops just the copies of the sign."""
+    shift, wide, narrow = op.source.producer, ir.element_type(op.source.type), ir.element_type(op.result.type)
+    assert isinstance(wide, ir.IntegerType) and isinstance(narrow, ir.IntegerType)
+    if isinstance(shift, arith.ShRSIOp) and _number(shift.rhs) == wide.width - narrow.width:
+        rewriter.set_operand(op, 0, rewriter.insert(arith.ShRUIOp(lhs=shift.lhs, rhs=shift.rhs)).result)
+
+
+def convert_straight_to_narrow(op: arith.TruncFOp, rewriter: Rewriter) -> None:
+    """Only if the wide float holds the integer: rounding twice can give another number than rounding once."""
+    cast, is_usual = op.source.producer, ir.element_type(op.result.type) in (ir.bf16, ir.f16, ir.f32)
+    if isinstance(cast, arith.IntegerToFloatOp) and _converts_exactly(cast) and is_usual and op.rounding_mode is None:
+        rewriter.replace_with(op, cast.like(cast.operands, [op.result.type]))
+
+
 PATTERNS = [
     merge_offsets,
     merge_factors,
@@ -221,4 +241,6 @@ PATTERNS = [
     simplify_select,
     select_of_one_and_zero,
     merge_casts,
+    shift_in_zeros,
+    convert_straight_to_narrow,
 ]

@@ -9,14 +9,15 @@ from pyopt import ir
 from pyopt.decl import Symbols
 from pyopt.decl.interfaces import symbol_visibility
 from pyopt.diagnostics import Decline
-from pyopt.dialects import affine, cf, scf
+from pyopt.dialects import affine, scf
 from pyopt.dialects.affine.scope import AffineLoop, RestrictsRoles
 from pyopt.dialects.func.base import Call, Function, Return
-from pyopt.ir import Block, Operation
+from pyopt.ir import Operation
 from pyopt.ir.walks import known_ops
 from pyopt.limits import MAX_NESTING
 from pyopt.loader import Catalog
 from pyopt.passes.symbols.references import symbols_named_by
+from pyopt.passes.transforms.splice import replace_by_blocks
 from pyopt.pipeline import Pass, option
 from pyopt.pipeline.base import PassGroup
 from pyopt.pipeline.parse import Pipeline, parse_pipeline
@@ -151,22 +152,13 @@ def inline_call(call: Call, callee: Function, rewriter: Rewriter) -> list[Operat
         rewriter.replace_uses(argument, value)
     rewriter.erase_arguments(entry, range(len(entry.arguments)))
     # Only the body of a function may hold more blocks wherever the call stands.
-    rest = Block(ir.types_of(call.results)) if isinstance(call.parent_op, Function) else None
+    if isinstance(call.parent_op, Function):
+        replace_by_blocks(call, body, returns, rewriter)
+        return copied
     for last in returns:
         with rewriter.before(last):
-            leave = cf.BranchOp.create(last.operands, successors=[rest]) if rest else scf.YieldOp(values=last.operands)
-            rewriter.replace_with(last, leave)
-    if rest is None:
-        rewriter.replace_with(call, scf.ExecuteRegionOp(outputs=ir.types_of(call.results), body=body))
-        return copied
-    rewriter.insert(cf.BranchOp.create(successors=[entry]))
-    region = call.block.parent
-    assert region is not None
-    rewriter.insert_blocks(region, region.blocks.index(call.block) + 1, [*body.take_blocks(), rest])
-    rewriter.set_at_end(rest)
-    while call.next is not None:
-        rewriter.move(call.next)
-    rewriter.replace(call, rest.arguments)
+            rewriter.replace_with(last, scf.YieldOp(values=last.operands))
+    rewriter.replace_with(call, scf.ExecuteRegionOp(outputs=ir.types_of(call.results), body=body))
     return copied
 
 

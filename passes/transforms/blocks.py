@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pyopt.decl import Branch
+from pyopt.decl import Branch, FunctionLike
 from pyopt.ir import Block, Operation, Region
 from pyopt.ir.opaque import OpaqueOp
 from pyopt.ir.walks import is_known, known_ops
@@ -15,6 +15,8 @@ def simplify_blocks(root: Operation, rewriter: Rewriter) -> bool:
     """Say whether anything changed."""
     before = rewriter.edits
     for op in [root, *known_ops(root)]:
+        if isinstance(op, FunctionLike) and op.entry is not None:
+            _dissolve_inner_regions(op, rewriter)
         for region in op.regions:
             is_open = len(region.blocks) > 1 and (op is root or (op.parent is not None and is_known(op)))
             if is_open and all(block.last and is_known(block.last) for block in region.blocks):
@@ -25,6 +27,19 @@ def simplify_blocks(root: Operation, rewriter: Rewriter) -> bool:
 
 def _is_movable(block: Block) -> bool:
     return not any(op.walk(OpaqueOp) for op in block.ops)
+
+
+def _dissolve_inner_regions(function: Operation, rewriter: Rewriter) -> None:
+    """The blocks of each `scf.execute_region` join those of the function."""
+    for block in list(function.regions[0].blocks):
+        wrappers = [op for op in block.ops if op.name == "scf.execute_region" and "no_inline" not in op.properties]
+        for op in reversed(wrappers) if wrappers and _is_movable(block) else ():
+            from pyopt.passes.transforms.splice import replace_by_blocks  # it imports cf, which few files use
+
+            ends = [each.terminator for each in op.regions[0].blocks]
+            if all(end.successors or end.name == "scf.yield" for end in ends):
+                rewriter.location = op.location
+                replace_by_blocks(op, op.regions[0], [end for end in ends if not end.successors], rewriter)
 
 
 def _erase_unreachable(region: Region, rewriter: Rewriter) -> None:

@@ -17,6 +17,8 @@ from pyopt.rewrite import Rewriter
 from pyopt.rewrite.flows import forward_last_yields, revisit_parent, simplify_flows
 from pyopt.rewrite.regions import replace_by_block, require_movable
 
+Access = affine.LoadOp | affine.StoreOp | affine.VectorLoadOp | affine.VectorStoreOp
+
 
 def simplify_map(op: affine.MapOp, rewriter: Rewriter) -> None:
     is_apply = isinstance(op, affine.ApplyOp)
@@ -41,7 +43,15 @@ def _composed(map: AffineMap, operands: Sequence[Value]) -> Applied:
     return applied
 
 
-def simplify_subscripts(op: affine.LoadOp | affine.StoreOp, rewriter: Rewriter) -> None:
+def skip_cast(op: Access, rewriter: Rewriter) -> None:
+    if op.memref.producer is not None and op.memref.producer.name == "memref.cast":
+        from pyopt.dialects.memref.build import before_cast  # few files have such a cast
+
+        if (source := before_cast(op.memref)) is not op.memref:
+            rewriter.update(op, memref=source)
+
+
+def simplify_subscripts(op: Access, rewriter: Rewriter) -> None:
     applied = _composed(op.map, op.map_operands)
     if applied != (op.map, op.map_operands):
         rewriter.update(op, map=applied.map, map_operands=applied.operands)
@@ -67,7 +77,17 @@ def simplify_loop(op: affine.ForOp, rewriter: Rewriter) -> None:
         require_movable(op)
         rewriter.replace(op, op.inits)
     elif isinstance(start, int) and isinstance(end, int):
-        forward_last_yields(op, rewriter)
+        if end <= start + op.step and op.body.first is op.body.last:
+            replace_by_block(op, op.body, rewriter, [index_value(rewriter, start), *op.inits])
+        else:
+            forward_last_yields(op, rewriter)
+
+
+def simplify_grid(op: affine.ParallelOp, rewriter: Rewriter) -> None:
+    lower, upper = _composed(op.lower_map, op.lower_operands), _composed(op.upper_map, op.upper_operands)
+    operands = (*lower.operands, *upper.operands)
+    if (lower.map, upper.map, operands) != (op.lower_map, op.upper_map, op.map_operands):
+        rewriter.update(op, lower_map=lower.map, upper_map=upper.map, map_operands=operands)
 
 
 def simplify_condition(op: affine.IfOp, rewriter: Rewriter) -> None:
@@ -97,8 +117,10 @@ def drop_empty_else(op: affine.IfOp, rewriter: Rewriter) -> None:
 
 PATTERNS = [
     simplify_map,
+    skip_cast,
     simplify_subscripts,
     simplify_loop,
+    simplify_grid,
     simplify_condition,
     drop_needless_values,
     drop_empty_else,

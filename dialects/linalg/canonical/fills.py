@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt import ir
 from pyopt.analysis.aliases import are_disjoint
 from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Effect, constant_int, constant_of, effects_of
+from pyopt.decl import Effect, Size, constant_int, constant_of, effects_of
 from pyopt.decl.slices import out_of_bounds, with_constants
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.linalg.canonical.common import replace_casting
@@ -40,10 +40,18 @@ def _init_in_place_of(user: Operation, fill: linalg.FillOp, rewriter: Rewriter) 
             return user.operands[1] if ir.element_type(user.operands[1].type) is fill.value.type else None
         case linalg.PackOp() if user.padding_value is None or _is_same_number(user.padding_value, fill.value):
             return user.dest if user.dest is not filled else None
-        case tensor.PadOp() if user.result.type.is_static and _pads_with(user, fill.value):
+        case tensor.PadOp() if _pads_with(user, fill.value):
             type = user.result.type
-            return tensors.empty(rewriter, type.static_shape, type.element, type.encoding)
+            sizes = [_padded_size(user, dim, rewriter) if size is None else size for dim, size in enumerate(type.shape)]
+            return tensors.empty(rewriter, sizes, type.element, type.encoding)
     return None
+
+
+def _padded_size(pad: tensor.PadOp, dim: int, rewriter: Rewriter) -> Size:
+    from pyopt.dialects.affine.build import add  # most files never need it, and it takes time to import
+
+    size = add(rewriter, add(rewriter, tensors.size(rewriter, pad.source, dim), pad.low[dim]), pad.high[dim])
+    return max(size, 0) if isinstance(size, int) else size  # a negative padding must not make an invalid type
 
 
 def _is_same_number(first: Value, second: Value) -> bool:

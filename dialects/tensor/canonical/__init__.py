@@ -11,7 +11,7 @@ from pyopt.dialects import arith, tensor
 from pyopt.dialects.arith.build import cast, index_value
 from pyopt.dialects.tensor import build
 from pyopt.dialects.tensor.build import before_cast, merged_shape
-from pyopt.dialects.tensor.canonical.common import known_sizes, replace_casting, shape_after_cast
+from pyopt.dialects.tensor.canonical.common import known_sizes, replace_casting, shape_after_cast, use_before_cast
 from pyopt.ir import TensorType, Value
 from pyopt.rewrite import Rewriter
 
@@ -52,6 +52,10 @@ def read_before_cast(op: tensor.DimOp | tensor.ExtractOp | tensor.RankOp, rewrit
     earlier = before_cast(op.operands[0])
     if earlier is not op.operands[0] and (earlier.type.shape or not isinstance(op, tensor.DimOp)):
         rewriter.set_operand(op, 0, earlier)
+
+
+def insert_before_cast(op: tensor.InsertOp, rewriter: Rewriter) -> None:
+    use_before_cast(op, 1, rewriter)
 
 
 def measure_earlier(op: tensor.DimOp, rewriter: Rewriter) -> None:
@@ -111,6 +115,7 @@ PATTERNS = [
     revisit_producer,
     join_bitcasts,
     read_before_cast,
+    insert_before_cast,
     measure_earlier,
     read_stated_size,
     extract_before_index_cast,

@@ -9,8 +9,8 @@ from pyopt.decl import Size
 from pyopt.decl.slices import with_constants
 from pyopt.dialects import tensor
 from pyopt.dialects.tensor import build
-from pyopt.dialects.tensor.build import merged_shape
-from pyopt.ir import Operation, TensorType, Value
+from pyopt.dialects.tensor.build import before_cast, merged_shape
+from pyopt.ir import Operation, TensorType, Value, types_of
 from pyopt.rewrite import Rewriter
 
 
@@ -36,3 +36,15 @@ def shape_after_cast(op: Operation) -> ir.Shape:
 
 def known_sizes(sizes: Sequence[Size], shape: ir.Shape) -> tuple[Size, ...]:
     return tuple(size if static is None else static for size, static in zip(with_constants(sizes), shape, strict=True))
+
+
+def use_before_cast(op: Operation, position: int, rewriter: Rewriter) -> None:
+    """For an op that takes any sizes there. A result of the type of that operand is the tensor, updated."""
+    old = op.operands[position]
+    if (source := before_cast(old)) is old:
+        return
+    if types_of(op.results) != (old.type,):
+        rewriter.set_operand(op, position, source)
+    else:
+        operands = [*op.operands[:position], source, *op.operands[position + 1 :]]
+        replace_casting(op, rewriter.insert(op.like(operands, [source.type])).results[0], rewriter)

@@ -13,14 +13,13 @@ from pyopt.dialects.vector.canonical.common import (
     MOST_FOLDED_ELEMENTS,
     broadcast_dims,
     has_layout,
-    have_same_count,
     is_poison,
     repeated_by,
     replace_by_broadcast,
     replace_by_constant,
     replace_by_splat,
 )
-from pyopt.dialects.vector.canonical.windows import window_of
+from pyopt.dialects.vector.canonical.windows import indices_of, window_of
 from pyopt.ir import DenseElementsAttr, Value, VectorType
 from pyopt.ir.dense import ScalarAttr
 from pyopt.rewrite import Rewriter
@@ -41,15 +40,37 @@ def simplify_from_elements(op: vector.FromElementsOp, rewriter: Rewriter) -> Non
     scalars = [constant for constant in map(constant_of, elements) if isinstance(constant, ScalarAttr)]
     if len(scalars) == len(elements):
         replace_by_constant(op, DenseElementsAttr.of(type, scalars), rewriter)
-    elif (
-        (first := _origin_of(elements[0]))
-        and have_same_count(first[0].type, type)
-        and not has_layout(op)
-        and all(_origin_of(element) == (first[0], position) for position, element in enumerate(elements))
-    ):
-        rewriter.replace(op, [build.shape_cast(rewriter, first[0], type.static_shape)])
     elif len(set(elements)) == 1:
         replace_by_broadcast(op, elements[0], rewriter)
+    elif (first := _origin_of(elements[0])) and not has_layout(op):
+        source, start = first
+        if all(_origin_of(element) == (source, at) for at, element in enumerate(elements, start)):
+            _replace_by_run(op, source, start, rewriter)
+
+
+def _replace_by_run(op: vector.FromElementsOp, source: Value, start: int, rewriter: Rewriter) -> None:
+    """Of elements that follow each other in `source`, if they are all of it or one extract takes them."""
+    whole, count = build.type_of(source), len(op.elements)
+    rank = next((dim for dim in range(whole.rank) if prod(whole.shape[dim:]) == count), None)
+    if rank is None or whole.scalable or start % count:
+        return
+    if rank:
+        position = indices_of(start, whole)[:rank]
+        part = vector.ExtractOp(source=source, position=position, result=vector.extracted_type(whole, rank))
+        source = rewriter.insert(part).result
+    rewriter.replace(op, [build.shape_cast(rewriter, source, op.result.type.static_shape)])
+
+
+def list_rearranged_elements(op: vector.TransposeOp | vector.ShapeCastOp, rewriter: Rewriter) -> None:
+    origin, shape = op.source.producer, op.source.type.shape
+    if not isinstance(origin, vector.FromElementsOp) or has_layout(op, origin) or op.result.type.scalable:
+        return
+    order, strides = (
+        op.permutation if isinstance(op, vector.TransposeOp) else range(len(shape)),
+        row_major_strides(shape),
+    )
+    positions = strided_positions([shape[dim] for dim in order], [strides[dim] for dim in order])
+    rewriter.replace_with(op, origin.like([origin.operands[at] for at in positions], [op.result.type]))
 
 
 def simplify_to_elements(op: vector.ToElementsOp, rewriter: Rewriter) -> None:
@@ -131,4 +152,10 @@ def _shuffle_constants(op: vector.ShuffleOp, picks: list[tuple[Value[VectorType]
     replace_by_constant(op, DenseElementsAttr.of(type, elements), rewriter)
 
 
-PATTERNS = [simplify_from_elements, simplify_to_elements, list_inserted_elements, simplify_shuffle]
+PATTERNS = [
+    simplify_from_elements,
+    list_rearranged_elements,
+    simplify_to_elements,
+    list_inserted_elements,
+    simplify_shuffle,
+]

@@ -18,18 +18,16 @@ def skip_cast(op: vector.TransferOp | vector.AlignedAccess, rewriter: Rewriter) 
     """What a cast forgets may prove the access to be in bounds."""
     position = op.operand_positions("base").start
     base = op.operands[position]
-    if base.producer is None or base.producer.name not in ("tensor.cast", "memref.cast"):
-        return
-    if isinstance(base.type, MemRefType):  # few files have such a cast, so these are imported only here
-        from pyopt.dialects.memref import build as buffers
+    kind = base.producer and base.producer.name
+    if kind == "memref.cast":  # few files have a cast, so these are imported only here
+        from pyopt.dialects.memref.build import before_cast
 
-        source = buffers.before_cast(base)
-    else:
-        from pyopt.dialects.tensor import build as tensors
+        if (source := before_cast(base)) is not base:
+            rewriter.set_operand(op, position, source)
+    elif kind == "tensor.cast" and not op.enclosing_context():
+        from pyopt.dialects.tensor.canonical.common import use_before_cast
 
-        source = base if op.results and op.results[0].type is base.type else tensors.before_cast(base)
-    if source is not base:
-        rewriter.set_operand(op, position, source)
+        use_before_cast(op, position, rewriter)
 
 
 def mark_in_bounds(op: vector.TransferOp, rewriter: Rewriter) -> None:
@@ -132,11 +130,14 @@ def skip_overwritten(op: vector.TransferWriteOp, rewriter: Rewriter) -> None:
 
 
 def drop_write_back(op: vector.TransferWriteOp, rewriter: Rewriter) -> None:
+    """What was read goes back to where it was, or a whole tensor goes over another."""
     read = op.value.producer
     if not isinstance(read, vector.TransferReadOp) or not _is_plain(op) or not _is_plain(read):
         return
-    if (op.base, op.indices, op.permutation_map) == (read.base, read.indices, read.permutation_map):
-        rewriter.replace(op, [op.base])
+    if (op.base.type, op.indices, op.permutation_map) == (read.base.type, read.indices, read.permutation_map):
+        is_whole = _reach(op) == [Extent(size or 0) for size in op.base.type.shape]
+        if op.base is read.base or is_whole:
+            rewriter.replace(op, [read.base])
 
 
 def _is_row(base: Value, data: Value[ir.VectorType]) -> bool:

@@ -56,6 +56,12 @@ class Window(NamedTuple):
         return sum(at * stride for at, stride in zip(self.offsets, row_major_strides(whole.shape), strict=True))
 
 
+def indices_of(position: int, whole: VectorType) -> tuple[int, ...]:
+    """Of the element at a row-major position."""
+    pairs = zip(row_major_strides(whole.shape), whole.shape, strict=True)
+    return tuple(position // stride % size for stride, size in pairs)
+
+
 def _is_exact(op: vector.ExtractOp | vector.InsertOp) -> bool:
     """The verifiers also allow a part whose type is not quite that of its place."""
     whole, part = (op.source, op.result) if isinstance(op, vector.ExtractOp) else (op.dest, op.value)
@@ -230,8 +236,7 @@ def extract_before_moves(op: vector.ExtractOp, rewriter: Rewriter) -> None:
     elif want and have_same_count(op.source.type, op.result.type):
         rewriter.replace_with(op, vector.ShapeCastOp(source=origin.source, result=op.result.type))
     elif not (whole := origin.source.type).scalable and extents(whole)[(indexed := whole.rank - len(want)) :] == want:
-        start, strides = window.start(op.source.type), row_major_strides(whole.shape)
-        _extract_from(op, origin.source, [start // strides[dim] % whole.shape[dim] for dim in range(indexed)], rewriter)
+        _extract_from(op, origin.source, indices_of(window.start(op.source.type), whole)[:indexed], rewriter)
 
 
 def extract_instead_of_slicing(op: vector.ShapeCastOp, rewriter: Rewriter) -> None:

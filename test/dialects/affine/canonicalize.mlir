@@ -50,3 +50,28 @@ func.func @linear_indices(%n: index) -> (index, index, index) {
   %2 = affine.linearize_index [%1#0, %1#1] by (4) : index
   return %0#0, %0#1, %2 : index, index, index
 }
+
+// INPUTS: @grids_and_vectors 8, 2
+// CHECK-LABEL: @grids_and_vectors
+// CHECK-NEXT:  affine.parallel (%[[I:.+]]) = (0) to (symbol(%arg1) + 1)
+// CHECK-NEXT:    affine.vector_load %arg0[%[[I]] * 2] : memref<8xf32>
+func.func @grids_and_vectors(%m: memref<8xf32>, %n: index) {
+  %any = memref.cast %m : memref<8xf32> to memref<?xf32>
+  %end = affine.apply affine_map<(n) -> (n + 1)>(%n)
+  affine.parallel (%i) = (0) to (%end) {
+    %at = affine.apply affine_map<(i) -> (i * 2)>(%i)
+    %0 = affine.vector_load %any[%at] : memref<?xf32>, vector<2xf32>
+    %1 = arith.negf %0 : vector<2xf32>
+    affine.vector_store %1, %any[%at] : memref<?xf32>, vector<2xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @one_swap
+// CHECK-NEXT:  return %arg1, %arg0
+func.func @one_swap(%a: f32, %b: f32) -> (f32, f32) {
+  %0:2 = affine.for %i = 0 to 1 iter_args(%x = %a, %y = %b) -> (f32, f32) {
+    affine.yield %y, %x : f32, f32
+  }
+  return %0#0, %0#1 : f32, f32
+}

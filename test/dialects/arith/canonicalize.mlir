@@ -124,3 +124,20 @@ func.func @narrow_operands(%x: i8, %y: i8) -> (i32, i32, i32) {
   %2 = arith.divui %product, %three : i32
   return %0, %1, %2 : i32, i32, i32
 }
+
+// An i64 may not fit in an f64, and would be rounded twice.
+// CHECK-LABEL: @truncations
+// CHECK:       arith.shrui %arg0, %c8_i16
+// CHECK:       arith.sitofp %arg0 : i16 to f16
+// CHECK-NEXT:  arith.sitofp %arg1 : i64 to f64
+// CHECK-NEXT:  arith.truncf
+func.func @truncations(%a: i16, %b: i64) -> (i8, f16, f32) {
+  %c8 = arith.constant 8 : i16
+  %0 = arith.shrsi %a, %c8 : i16
+  %1 = arith.trunci %0 : i16 to i8
+  %2 = arith.sitofp %a : i16 to f32
+  %3 = arith.truncf %2 : f32 to f16
+  %4 = arith.sitofp %b : i64 to f64
+  %5 = arith.truncf %4 : f64 to f32
+  return %1, %3, %5 : i8, f16, f32
+}

@@ -163,3 +163,15 @@ func.func @sliced_unpacks(%a: tensor<2x4xf32>, %b: tensor<8xf32>, %x: f32) -> (t
   %4 = tensor.extract_slice %3[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
   return %1, %4 : tensor<5xf32>, tensor<4xf32>
 }
+
+// INPUTS: @fill_padded_by_a_value 3, 0.5, 2
+// CHECK-LABEL: @fill_padded_by_a_value
+// CHECK-NOT:   tensor.pad
+// CHECK:       %[[INIT:.+]] = tensor.empty(
+// CHECK-NEXT:  linalg.fill ins(%arg1 : f32) outs(%[[INIT]] :
+// CHECK-NEXT:  return
+func.func @fill_padded_by_a_value(%a: tensor<?xf32>, %x: f32, %n: index) -> tensor<?xf32> {
+  %0 = linalg.fill ins(%x : f32) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  %1 = tensor.pad %0 low[1] high[%n] { ^bb0(%i: index): tensor.yield %x : f32 } : tensor<?xf32> to tensor<?xf32>
+  return %1 : tensor<?xf32>
+}

@@ -195,3 +195,21 @@ func.func @carried_casts(%a: tensor<4xf32>, %b: tensor<1xf32>) -> (tensor<?xf32>
   }
   return %1#0, %1#1, %4 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>
 }
+
+// CHECK-LABEL: @region_of_several_blocks
+// CHECK-NOT:   scf.execute_region
+// CHECK:       cf.cond_br %arg0
+// CHECK:       ^bb2(%[[CHOSEN:[0-9]+]]: i32):
+// CHECK-NEXT:  arith.muli %[[CHOSEN]], %arg1
+func.func @region_of_several_blocks(%p: i1, %a: i32) -> i32 {
+  %0 = scf.execute_region -> i32 {
+    cf.cond_br %p, ^double, ^keep
+  ^double:
+    %1 = arith.addi %a, %a : i32
+    scf.yield %1 : i32
+  ^keep:
+    scf.yield %a : i32
+  }
+  %2 = arith.muli %0, %a : i32
+  return %2 : i32
+}

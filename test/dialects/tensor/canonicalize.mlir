@@ -191,3 +191,14 @@ func.func @pads_in_a_row(%a: tensor<2xf32>, %x: f32, %y: f32) -> tensor<9xf32> {
   %2 = tensor.pad %1 low[1] high[0] { ^bb0(%i: index): tensor.yield %y : f32 } : tensor<8xf32> to tensor<9xf32>
   return %2 : tensor<9xf32>
 }
+
+// CHECK-LABEL: @insert_between_casts
+// CHECK:       %[[UPDATED:.+]] = tensor.insert %arg1 into %arg0[%c1] : tensor<2xf32>
+// CHECK-NEXT:  return %[[UPDATED]]
+func.func @insert_between_casts(%a: tensor<2xf32>, %x: f32) -> tensor<2xf32> {
+  %c1 = arith.constant 1 : index
+  %0 = tensor.cast %a : tensor<2xf32> to tensor<?xf32>
+  %1 = tensor.insert %x into %0[%c1] : tensor<?xf32>
+  %2 = tensor.cast %1 : tensor<?xf32> to tensor<2xf32>
+  return %2 : tensor<2xf32>
+}

@@ -63,3 +63,17 @@ func.func @known_masks(%m: memref<4xf32>, %a: vector<4xf32>) -> (vector<4xf32>, 
   vector.scatter %m[%c0] [%steps], %all, %a : memref<4xf32>, vector<4xi32>, vector<4xi1>, vector<4xf32>
   return %0, %1 : vector<4xf32>, vector<4xf32>
 }
+
+// CHECK-LABEL: @copies_between_tensors
+// CHECK:       %[[PART:.+]] = vector.transfer_write %{{.+}}, %arg1[%c0] {in_bounds = [true]} : vector<2xf32>, tensor<4xf32>
+// CHECK-NEXT:  %[[CAST:.+]] = tensor.cast %[[PART]]
+// CHECK-NEXT:  return %arg0, %[[CAST]]
+func.func @copies_between_tensors(%a: tensor<4xf32>, %b: tensor<4xf32>, %pad: f32) -> (tensor<4xf32>, tensor<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %0 = vector.transfer_read %a[%c0], %pad : tensor<4xf32>, vector<4xf32>
+  %1 = vector.transfer_write %0, %b[%c0] : vector<4xf32>, tensor<4xf32>
+  %2 = vector.transfer_read %a[%c0], %pad : tensor<4xf32>, vector<2xf32>
+  %3 = tensor.cast %b : tensor<4xf32> to tensor<?xf32>
+  %4 = vector.transfer_write %2, %3[%c0] : vector<2xf32>, tensor<?xf32>
+  return %1, %4 : tensor<4xf32>, tensor<?xf32>
+}

@@ -152,3 +152,15 @@ func.func @reductions_of_one_element(%a: vector<2xi32>, %acc: vector<2xi32>, %b:
   %1 = vector.reduction <add>, %b : vector<1xi32> into i32
   return %0, %1 : vector<2xi32>, i32
 }
+
+// CHECK-LABEL: @listed_elements
+// CHECK-NEXT:  %[[ROW:.+]] = vector.extract %arg0[1] : vector<2xi32>
+// CHECK-NEXT:  %[[LIST:.+]] = vector.from_elements %arg1, %arg2, %arg1, %arg2
+// CHECK-NEXT:  return %[[ROW]], %[[LIST]]
+func.func @listed_elements(%v: vector<3x2xi32>, %a: i32, %b: i32) -> (vector<2xi32>, vector<2x2xi32>) {
+  %0:6 = vector.to_elements %v : vector<3x2xi32>
+  %1 = vector.from_elements %0#2, %0#3 : vector<2xi32>
+  %2 = vector.from_elements %a, %a, %b, %b : vector<2x2xi32>
+  %3 = vector.transpose %2, [1, 0] : vector<2x2xi32> to vector<2x2xi32>
+  return %1, %3 : vector<2xi32>, vector<2x2xi32>
+}

@@ -64,3 +64,16 @@ func.func @unused_result(%x: !t) -> !t {
   } -> !t
   return %r : !t
 }
+
+// CHECK-LABEL: @unread_fill
+// CHECK-NEXT:  linalg.generic {{.*}} outs(%arg1 :
+func.func @unread_fill(%a: tensor<4xf32>, %b: tensor<4xf32>, %x: f32) -> tensor<4xf32> {
+  %0 = linalg.fill ins(%x : f32) outs(%b : tensor<4xf32>) -> tensor<4xf32>
+  %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : tensor<4xf32>) outs(%0 : tensor<4xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    %2 = arith.negf %in : f32
+    linalg.yield %2 : f32
+  } -> tensor<4xf32>
+  return %1 : tensor<4xf32>
+}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 
 from pyopt import ir
 from pyopt.decl import Effect, Op, Size
@@ -23,7 +23,7 @@ from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
 from pyopt.passes.xegpu.legal_blocks import BlockChooser
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
 from pyopt.passes.xegpu.surfaces import Surfaces
-from pyopt.passes.xegpu.units import Refusal, Unit, blaming, is_private, is_shared_buffer, shape_of
+from pyopt.passes.xegpu.units import Refusal, Unit, blaming, frees_shared_buffer, is_private, is_shared_buffer, shape_of
 from pyopt.rewrite import Report, Rewriter
 
 Lowered = Sequence[Fragment | Value]
@@ -247,7 +247,7 @@ class Lowering:
         rewriter.replace_region(function.region, body)
 
     def lower(self, ops: Sequence[Operation]) -> None:
-        for op in ops:
+        for op in filterfalse(frees_shared_buffer, ops):
             outer, self.builder.location = self.builder.location, op.location
             with blaming(op):
                 self.check(op)

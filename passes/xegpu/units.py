@@ -99,6 +99,11 @@ def is_shared_buffer(op: Operation) -> bool:
     return isinstance(op, memref.AllocLike) and xegpu.is_shared_memory(op.memref.type)
 
 
+def frees_shared_buffer(op: Operation) -> bool:
+    """Such an op is dropped: the buffer lasts as long as its block, and no one thread could free it."""
+    return isinstance(op, memref.DeallocOp) and op.memref.producer is not None and is_shared_buffer(op.memref.producer)
+
+
 def is_private(value: Value) -> bool:
     """Whether the value is a buffer of which each thread has its own."""
     if value.producer is not None:

@@ -267,6 +267,23 @@ class Kernel:
         self.lines += [f"scf.yield %b, {difference} : {type}, {type}", f"}} {self.stated(shape)}"]
         self.value = f"{name}#{self.rng.randrange(2)}"
 
+    def moving_block(self):
+        """Adds up blocks, in a loop that carries their descriptor."""
+        shape, type = self.shape, vector(self.shape)
+        if len(shape) > 2 or prod(shape) % self.lanes:
+            return
+        address, described = self.block(shape)
+        zero, one, two = (self.emit(f"arith.constant {number} : index") for number in (0, 1, 2))
+        name, carried = f"%loop{len(self.lines)}", f"%sum = {self.value}, %block = {address.split('[')[0]}"
+        self.lines.append(
+            f"{name}:2 = scf.for %i = {zero} to {two} step {one} iter_args({carried}) -> ({type}, {described}) {{"
+        )
+        loaded = self.emit(f"xegpu.load_nd %block : {described} -> {type}")
+        total = self.emit(f"arith.addi %sum, {loaded} {self.stated(shape)} : {type}")
+        moved = self.emit(f"xegpu.update_nd_offset %block, {[2] * len(shape)} : {described}")
+        self.lines += [f"scf.yield {total}, {moved} : {type}, {described}", "}"]
+        self.value = f"{name}#0"
+
     def regroup(self):
         shape = [1] * self.rng.randint(1, 3)
         while prod(shape) < prod(self.shape):
@@ -335,6 +352,7 @@ STEPS = [
     Kernel.element,
     Kernel.bitcast,
     Kernel.loop,
+    Kernel.moving_block,
     Kernel.regroup,
     Kernel.shuffle,
     Kernel.through_memory,

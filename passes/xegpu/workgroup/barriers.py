@@ -16,7 +16,7 @@ from pyopt.ir.walks import blocks_of, known_ops
 from pyopt.passes.xegpu.descriptors import folded, geometry_of, parts_of_address
 from pyopt.passes.xegpu.lanes import WHOLE, idle_axes
 from pyopt.passes.xegpu.rules.blocks import spread_in_memory
-from pyopt.passes.xegpu.units import blaming, is_private
+from pyopt.passes.xegpu.units import blaming, frees_shared_buffer, is_private
 from pyopt.passes.xegpu.workgroup.layouts import WorkgroupLayouts
 
 _ANYWHERE = "anywhere"
@@ -74,7 +74,7 @@ class _Finder:
         if not isinstance(op, Op) or (effects := op.own_effects()) is Effect.NONE:
             return []
         is_write, owners = effects is not Effect.READ, None
-        if isinstance(op, xegpu.PrefetchNdOp | xegpu.PrefetchOp):
+        if isinstance(op, xegpu.PrefetchNdOp | xegpu.PrefetchOp) or frees_shared_buffer(op):
             return []
         if isinstance(op, xegpu.LoadNdOp | xegpu.StoreNdOp):
             memories = [maker.source for maker in self.layouts.families[op.descriptor].makers]

@@ -44,22 +44,25 @@ class SubgroupBuilder(LaneBuilder):
         """Unless `is_exact`, the block may have more than `count` subgroups. Those repeat others, and write nothing."""
         super().__init__(count, None)
         self.is_exact = is_exact
-        self._coordinates: dict[Axis, Value] = {}
+        self._first_elements: dict[Axis, Size] = {}
 
     def _id_op(self) -> Operation:
         return gpu.SubgroupIdOp()
 
     def coordinate(self, axis: Axis) -> Size:
-        if axis.lanes == 1:
-            return 0
-        if (axis := axis._replace(run=1)) not in self._coordinates:
-            with self.at_end(self.prologue):
-                self._coordinates[axis] = self.digit(axis.stride, axis.lanes, wraps=not self.is_exact)
-        return self._coordinates[axis]
+        return self.first_element(axis._replace(run=1))
 
     def first_element(self, axis: Axis) -> Size:
-        with self.at_end(self.prologue):
-            return self.multiply(self.coordinate(axis), axis.run)
+        if axis.lanes == 1:
+            return 0
+        if axis not in self._first_elements:
+            with self.at_end(self.prologue):
+                self._first_elements[axis] = (
+                    self.multiply(self.coordinate(axis), axis.run)
+                    if axis.run > 1
+                    else self.digit(axis.stride, axis.lanes, wraps=not self.is_exact)
+                )
+        return self._first_elements[axis]
 
     def once(self, spread: Spread, emit: Callable[[], object]) -> None:
         """Of the subgroups that hold the same fragment, only the first runs what `emit` builds."""

@@ -134,6 +134,24 @@ gpu.module @m [#xevm.target<chip = "pvc">] {
     gpu.return
   }
 
+  // CHECK-LABEL: @carried_descriptor
+  // CHECK: scf.for {{.*}} -> (vector<2xi64>)
+  // CHECK-NOT: xegpu.update_nd_offset
+  gpu.func @carried_descriptor(%m: memref<32x16xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %first = xegpu.create_nd_tdesc %m[0, 0] : memref<32x16xf32> -> !tall
+    scf.for %i = %c0 to %c2 step %c1 iter_args(%block = %first) -> !tall {
+      %v = xegpu.load_nd %block : !tall -> vector<16x16xf32>
+      %twice = arith.addf %v, %v : vector<16x16xf32>
+      xegpu.store_nd %twice, %block : vector<16x16xf32>, !tall
+      %next = xegpu.update_nd_offset %block, [16, 0] : !tall
+      scf.yield %next : !tall
+    }
+    gpu.return
+  }
+
   // CHECK-LABEL: @broken_limits
   // CHECK-COUNT-3: xegpu.load_nd {{.*}} -> vector<16xf16>
   gpu.func @broken_limits(%short: memref<16x16xf16>, %uneven: memref<16x34xf16>, %wide: memref<16x64xf16>) kernel {

@@ -101,8 +101,9 @@ gpu.module @m [#xevm.target<chip = "pvc">] {
   // CHECK: xegpu.store_matrix {{.*}} : vector<8x16xf32>
   // CHECK: gpu.barrier
   // CHECK: xegpu.load_matrix {{.*}} -> vector<4x32xf32>
+  // CHECK-NOT: memref.dealloc
   gpu.func @matrix_in_shared_memory(%in: memref<16x32xf32>, %out: memref<16x32xf32>) kernel {
-    %bytes = memref.alloca() : memref<2048xi8, 3>
+    %bytes = memref.alloc() : memref<2048xi8, 3>
     %matrix = xegpu.create_mem_desc %bytes : memref<2048xi8, 3> -> !xegpu.mem_desc<16x32xf32>
     %from = xegpu.create_nd_tdesc %in : memref<16x32xf32> -> !quarters
     %v = xegpu.load_nd %from[0, 0] : !quarters -> vector<16x32xf32>
@@ -110,6 +111,7 @@ gpu.module @m [#xevm.target<chip = "pvc">] {
     %w = xegpu.load_matrix %matrix[0, 0] : !xegpu.mem_desc<16x32xf32> -> vector<16x32xf32>
     %to = xegpu.create_nd_tdesc %out : memref<16x32xf32> -> !bands
     xegpu.store_nd %w, %to[0, 0] : vector<16x32xf32>, !bands
+    memref.dealloc %bytes : memref<2048xi8, 3>
     gpu.return
   }
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
+from itertools import accumulate
+from operator import mul
 from typing import Self
 
 from pyopt.decl import ConstantLike, Op
@@ -227,3 +229,11 @@ def is_chunked(op: Scattered) -> bool:
 def is_recomputable(value: Value) -> bool:
     """Whether a lane can make its share under any layout from nothing but scalars."""
     return isinstance(value.producer, ConstantLike | vector.StepOp | vector.CreateMaskOp | vector.ConstantMaskOp)
+
+
+def splits_and_merges(op: Operation) -> bool:
+    """Such a `shape_cast` is refused between two given layouts, so none is written on it."""
+    if not isinstance(op, vector.ShapeCastOp):
+        return False
+    one, other = (set(accumulate(shape_of(value), mul, initial=1)) for value in (op.source, op.result))
+    return not (one <= other or other <= one)

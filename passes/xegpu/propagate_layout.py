@@ -12,7 +12,7 @@ from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.inference import Load, infer_layouts, needs_of
-from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable
+from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable, splits_and_merges
 from pyopt.passes.xegpu.units import Unit, attempt, blaming, functions_in, shape_of, units_of
 from pyopt.passes.xegpu.written import loaded_layout, result_layout_name
 from pyopt.pipeline import Pass
@@ -95,7 +95,7 @@ def _write_layouts(op: Operation, layouts: Layouts, rewriter: Rewriter) -> None:
     elif isinstance(op, Sink | Load):
         if (layout := _completed(op.layout, layouts.get(op.results[0] if op.results else op))) is not op.layout:
             rewriter.update(op, layout=layout)
-    elif not isinstance(op, xegpu.ConvertLayoutOp):
+    elif not isinstance(op, xegpu.ConvertLayoutOp) and not splits_and_merges(op):
         inferred = (result for result in op.results if layouts.get(result) and not layouts.is_given(result))
         found_for = {result_layout_name(result.position): layouts.get(result) for result in inferred}
         if written := {name: _completed(op.attributes.get(name), layout) for name, layout in found_for.items()}:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
 from math import lcm, prod
-from operator import mul
 
 from pyopt.diagnostics import Decline
 from pyopt.dialects import vector
 from pyopt.dialects.vector.shapes import bit_width
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.exchange import Fragment
-from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread, axes_of
+from pyopt.passes.xegpu.lanes import WHOLE, Spread, axes_of
+from pyopt.passes.xegpu.layouts import splits_and_merges
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
 
@@ -22,7 +21,7 @@ def _shape_cast(op: vector.ShapeCastOp, lowering: Lowering) -> Lowered:
     source, result = layouts.get(op.source), layouts.get(op.result)
     are_given = layouts.binds(op.source) and layouts.binds(op.result)
     if lanes.without_units(before) != lanes.without_units(after):
-        if are_given and not _only_splits_or_merges(before, after):
+        if are_given and splits_and_merges(op):
             raise Decline(
                 f"only unit dimensions may be added or dropped, and others split or merged, between given layouts;"
                 f" but {op.source.type} becomes {op.result.type}"
@@ -34,11 +33,6 @@ def _shape_cast(op: vector.ShapeCastOp, lowering: Lowering) -> Lowered:
             raise Decline(f"{lower} is not a slice of {higher} over the unit dimensions")
     spread = lowering.spread(op.result)
     return [lowering.builder.reshape(lowering.under(op.source, spread.reshaped(before)), spread.fragment_shape)]
-
-
-def _only_splits_or_merges(before: Shape, after: Shape) -> bool:
-    one, other = (set(accumulate(shape, mul, initial=1)) for shape in (before, after))
-    return one <= other or other <= one
 
 
 def _regroup(op: vector.ShapeCastOp, lowering: Lowering) -> Fragment:

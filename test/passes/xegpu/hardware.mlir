@@ -152,6 +152,21 @@ gpu.module @m [#xevm.target<chip = "pvc">] {
     gpu.return
   }
 
+  // CHECK-LABEL: @carried_single_element
+  // CHECK: scf.for {{.*}} -> (f32)
+  gpu.func @carried_single_element(%m: memref<1x16xf32>, %steps: index) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %block = xegpu.create_nd_tdesc %m : memref<1x16xf32> -> !xegpu.tensor_desc<1x16xf32>
+    %v = xegpu.load_nd %block[0, 0] : !xegpu.tensor_desc<1x16xf32> -> vector<1x16xf32>
+    %total = scf.for %i = %c0 to %steps step %c1 iter_args(%sum = %v) -> vector<1x16xf32> {
+      %next = arith.addf %sum, %v : vector<1x16xf32>
+      scf.yield %next : vector<1x16xf32>
+    }
+    xegpu.store_nd %total, %block[0, 0] : vector<1x16xf32>, !xegpu.tensor_desc<1x16xf32>
+    gpu.return
+  }
+
   // CHECK-LABEL: @broken_limits
   // CHECK-COUNT-3: xegpu.load_nd {{.*}} -> vector<16xf16>
   gpu.func @broken_limits(%short: memref<16x16xf16>, %uneven: memref<16x34xf16>, %wide: memref<16x64xf16>) kernel {

@@ -35,6 +35,18 @@ gpu.module @m {
   }
 }
 
+gpu.module @target [#xevm.target<chip = "pvc">] {
+  // CHECK-LABEL: @named_once
+  // CHECK-COUNT-2: math.erf {{.*}} : vector<2xf32>
+  gpu.func @named_once(%x: f32) kernel {
+    %v = vector.broadcast %x : f32 to vector<32xf32>
+    // expected-warning @+1 {{XeVM cannot lower 'math.erf'}}
+    %once = math.erf %v : vector<32xf32>
+    %twice = math.erf %once : vector<32xf32>
+    gpu.return
+  }
+}
+
 // CHECK-LABEL: @two_regions
 // CHECK-NEXT: gpu.warp_execute_on_lane_0
 // CHECK: }

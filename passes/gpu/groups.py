@@ -159,17 +159,31 @@ def _has_vector_form(op: Operation, chip: Chip) -> bool:
     )
 
 
-def _fits_lanes(op: Operation, chip: Chip) -> TypeGuard[linalg.StructuredOp]:
-    """Whether it reads boxes of numbers, computes on them one by one, and writes all of its one result."""
-    if not isinstance(op, linalg.StructuredOp) or isinstance(op, linalg.FillOp) or len(op.results) != 1:
-        return False
+def _why_not_in_vectors(op: linalg.StructuredOp, chip: Chip) -> str | None:
+    """None if it reads boxes of numbers, computes on them one by one, and writes all of its one result."""
+    if len(op.results) != 1 or op.loop_count > _MOST_AXES:
+        return f"it does not have one result and at most {_MOST_AXES} loops"
     written = zip(op.indexing_maps[-1].dim_positions, linalg.operand_shape(op.inits[0].type), strict=True)
-    return (
-        op.loop_count <= _MOST_AXES
-        and all(map.is_projected_permutation(allow_zeros=True) for map in op.indexing_maps)
-        and all(loop is not None or size == 1 for loop, size in written)
-        and all(_holds_numbers(operand.type) for operand in op.operands)
-        and all(_has_vector_form(inner, chip) for inner in op.body.ops[:-1])
+    is_boxes = all(map.is_projected_permutation(allow_zeros=True) for map in op.indexing_maps)
+    if not is_boxes or any(loop is None and size != 1 for loop, size in written):
+        return "not every index of its operands is a loop of its own"
+    if odd := next((each.type for each in op.operands if not _holds_numbers(each.type)), None):
+        return f"lanes cannot read or write '{odd}'"
+    scalar = next((inner for inner in op.body.ops[:-1] if not _has_vector_form(inner, chip)), None)
+    return f"'{scalar.name}' in its body has no vector form here" if scalar else None
+
+
+def _fits_lanes(op: Operation, chip: Chip) -> TypeGuard[linalg.StructuredOp]:
+    if isinstance(op, linalg.FillOp):
+        return False
+    return isinstance(op, linalg.StructuredOp) and not _why_not_in_vectors(op, chip)
+
+
+def why_in_no_group(reduction: linalg.StructuredOp, chip: Chip) -> str:
+    return _why_not_in_vectors(reduction, chip) or (
+        f"it does not reduce along rows of {_SHORTEST_ROW} elements or more"
+        if _may_reorder(reduction)
+        else "its steps must keep their order"
     )
 
 

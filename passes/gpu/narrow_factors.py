@@ -37,15 +37,24 @@ def _widened(value: Value) -> _Widened | None:
     wide = op.body.terminator.operands[0]
     narrow = before_widening(wide)
     is_cheap = len(op.body.ops) == 2 or all(len(each.results[0].uses) == 1 for each in (op, *views))
-    writes_all = op.is_parallel and op.indexing_maps[-1].is_permutation and op.inits[0].type.encoding is None  # type: ignore[attr-defined]
+    is_plain = tensors.ranked(op.inits[0]).type.encoding is None
+    writes_all = op.is_parallel and op.indexing_maps[-1].is_permutation and is_plain
     return _Widened(op, narrow, views) if narrow is not wide and is_cheap and writes_all else None
+
+
+def _narrow_result(builder: Builder, op: linalg.StructuredOp, narrow: Value) -> Value:
+    for input, map, element in zip(op.inputs, op.indexing_maps, op.body.arguments, strict=False):
+        is_same_box = map is op.indexing_maps[-1] and input.type is ir.with_element_type(op.inits[0].type, narrow.type)
+        if element is narrow and is_same_box:
+            return input
+    init = tensors.empty(builder, tensors.sizes(builder, op.inits[0]), narrow.type)
+    return _rebuilt(builder, op, op.inputs, init, lambda _, elements: elements, before_widening).results[0]
 
 
 def _narrow(builder: Builder, found: _Widened) -> Value:
     op, element = found.op, found.narrow.type
     with builder.before(op):
-        init = tensors.empty(builder, tensors.sizes(builder, op.inits[0]), element)
-        value = _rebuilt(builder, op, op.inputs, init, lambda _, elements: elements, before_widening).results[0]
+        value = _narrow_result(builder, op, found.narrow)
     for view in found.views:
         type = ir.with_element_type(view.results[0].type, element)
         value = builder.insert(view.like([value, *view.operands[1:]], [type])).results[0]

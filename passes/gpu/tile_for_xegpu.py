@@ -10,7 +10,7 @@ from pyopt.dialects import linalg
 from pyopt.ir import Operation
 from pyopt.ir.walks import reachable_blocks
 from pyopt.passes.gpu.dpas import dpas_depth, is_for_dpas
-from pyopt.passes.gpu.groups import Group, Product, products_in, rows_in
+from pyopt.passes.gpu.groups import Group, Product, products_in, rows_in, why_in_no_group
 from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host
 from pyopt.passes.gpu.narrow_factors import narrow_factors
 from pyopt.passes.gpu.subgroup_loops import build_forall
@@ -44,6 +44,9 @@ class TileForXeGpu(Pass, name="tile-for-xegpu"):
                 rewriter.attempt(group.first, partial(_tile_product, chip, group, product))
             for group in rows_in(block, chip):
                 rewriter.attempt(group.first, partial(_tile_rows, chip, group))
+            for op in block.ops:
+                if isinstance(op, linalg.StructuredOp) and op.results and not op.is_parallel:
+                    report.declined(op, f"lanes cannot share its reduction: {why_in_no_group(op, chip)}")
 
 
 def _covering(size: int | None, unit: int, most: int = _LONGEST_SIDE) -> int:
@@ -54,9 +57,8 @@ def _tile_product(chip: Chip, group: Group, product: Product, op: linalg.Structu
     sizes, uses_dpas = op.loop_sizes, is_for_dpas(op)
     extents = {product.columns: _covering(sizes[product.columns], chip.lanes)}
     if product.rows is not None:
-        extents[product.rows] = (
-            _covering(sizes[product.rows], max(chip.dpas_heights)) if uses_dpas else _ROWS_WITHOUT_DPAS
-        )
+        most = _LONGEST_SIDE if uses_dpas else _ROWS_WITHOUT_DPAS
+        extents[product.rows] = _covering(sizes[product.rows], max(chip.dpas_heights), most)
     if uses_dpas:
         extents[product.depth] = _covering(sizes[product.depth], dpas_depth(ir.element_type(op.inputs[0].type)))
     else:
@@ -69,8 +71,6 @@ def _tile_rows(chip: Chip, group: Group, op: linalg.StructuredOp, rewriter: Rewr
     """A short row stays in registers. A long one is read again for each reduction, and for the results."""
     along = group.inner[-1]
     size = op.loop_sizes[along]
-    is_held = size is not None and size <= _LONGEST_HELD_ROW
-    build_forall(
-        group, {along: _covering(size, chip.lanes, _LONGEST_HELD_ROW if is_held else _PIECE_OF_LONG_ROW)}, rewriter
-    )
+    most = _LONGEST_HELD_ROW if size is not None and size <= _LONGEST_HELD_ROW else _PIECE_OF_LONG_ROW
+    build_forall(group, {along: _covering(size, chip.lanes, most)}, rewriter)
     rewriter.report.count("row kernels")

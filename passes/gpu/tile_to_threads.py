@@ -8,13 +8,14 @@ from pyopt import ir
 from pyopt.decl import Effect, Size, effects_of
 from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, cf, gpu, linalg, memref, scf
+from pyopt.dialects.affine import MapOp
 from pyopt.dialects.affine import build as affine
 from pyopt.dialects.arith.build import constant, index_value, index_values
 from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.scf import build as loops
 from pyopt.index.affine import Dim
 from pyopt.ir import Builder, MemRefType, Operation, Value
-from pyopt.ir.walks import known_ops
+from pyopt.ir.walks import is_known, known_ops
 from pyopt.passes.gpu.mapping import NOT_ON_HOST, is_on_host, product_of
 from pyopt.passes.lowering.linalg_to_loops import emit_step, has_conflicts, independent_loops
 from pyopt.passes.transforms.buffer_ops import copy_as_linalg
@@ -22,11 +23,14 @@ from pyopt.passes.xegpu.hardware import CHIP_HELP, CHIPS, DEFAULT_CHIP, Chip, Ch
 from pyopt.pipeline import Pass, option
 from pyopt.rewrite import Report, Rewriter, rewrite_each
 
+_SCALAR_CODE = (scf.ForOp, scf.IfOp, scf.YieldOp, MapOp, memref.LoadOp, memref.StoreOp, memref.DimOp)
+
 
 class TileToThreads(Pass, name="tile-to-threads"):
     """Make loops over blocks and threads of each linalg op and copy on buffers, with one thread for each element.
 
-    A thread runs the reductions of its element in their order. An assertion sets a flag, which the host checks.
+    A thread runs the reductions of its element in their order. An assertion sets a flag, which the host checks. A loop
+    of scalar code that writes to buffers gets a single thread.
     """
 
     chip: ChipName = option(default=DEFAULT_CHIP, help=CHIP_HELP)
@@ -35,7 +39,23 @@ class TileToThreads(Pass, name="tile-to-threads"):
     def run(self, root: Operation, report: Report) -> None:
         if is_on_host(root):
             rewrite_each(known_ops(root, skip=NOT_ON_HOST), copy_as_linalg, "copies", report)
+            rewrite_each(known_ops(root, skip=(*NOT_ON_HOST, linalg.StructuredOp)), self._move, "loops moved", report)
             rewrite_each(known_ops(root, skip=(*NOT_ON_HOST, linalg.StructuredOp)), self._tile, "ops tiled", report)
+
+    def _move(self, loop: scf.ForOp, rewriter: Rewriter) -> None:
+        """A loop around loads and stores, such as that of a sort, goes to where the data is."""
+        ops = loop.walk()
+        is_scalar_code = all(_is_scalar(op) and not CHIPS[self.chip].missing_for(op) for op in ops)
+        if (
+            is_scalar_code
+            and any(isinstance(op, memref.StoreOp) for op in ops)
+            and not loop.results
+            and is_on_host(loop)
+        ):
+            rewriter.report.remark(loop, "one thread runs all of this loop")
+            nest = _for_each_thread(rewriter, 1, 1, lambda _: ())
+            rewriter.set_before(list(nest.walk(scf.ForallOp))[-1].in_parallel)
+            rewriter.move(loop)
 
     def _tile(self, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         assertions = _check(op, CHIPS[self.chip])
@@ -61,6 +81,11 @@ class TileToThreads(Pass, name="tile-to-threads"):
         for check, flag in zip(nest.walk(cf.AssertOp), flags, strict=True):
             _report_to_host(check, flag, rewriter)
         return rewriter.erase(op)
+
+
+def _is_scalar(op: Operation) -> bool:
+    is_plain = isinstance(op, _SCALAR_CODE) or op.name.startswith(("arith.", "math."))
+    return is_plain and is_known(op) and not any(isinstance(each.type, ir.ShapedType) for each in op.results)
 
 
 def _check(op: linalg.StructuredOp, chip: Chip) -> list[Operation]:

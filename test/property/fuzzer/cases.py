@@ -31,6 +31,10 @@ HOISTING = ["loop-invariant-code-motion", "loop-invariant-subset-hoisting", "fol
 SIGNATURES = ["drop-equivalent-buffer-results", "buffer-results-to-out-params"]
 PLACEMENT = ["buffer-loop-hoisting", "promote-buffers-to-stack", "buffer-deallocation-pipeline"]
 PRODUCTS = ["linalg-collapse-products", "set-encoding", "materialize-encodings", "pack-constants", "tile-for-cpu"]
+LAUNCHES = [
+    *("tile-to-threads", "map-forall-to-gpu", "gpu-launch-sink-index-computations", "gpu-kernel-outlining"),
+    *("xevm-attach-target", "convert-vector-to-xegpu"),
+]
 SCHEDULES = Theme(["transform-interpreter"], ("products", "other linalg", "elementwise", "packs", "reshapes"))
 THEMES = [
     Theme(["tile", "canonicalize", "pad-tiles", "canonicalize", "cse"]),
@@ -55,6 +59,8 @@ THEMES = [
     Theme(["linalg-trim-operands", "linalg-generalize-named-ops", "linalg-fuse-elementwise-ops", *PRODUCTS]),
     Theme(["linalg-to-cpu-pipeline"], ("products", "other linalg", "packs")),
     Theme(["linalg-to-cpu-pipeline"]),
+    Theme(["linalg-to-xegpu-pipeline"], ("products", "other linalg", "elementwise")),
+    Theme(["lower-for-xegpu", "tile-for-xegpu", "one-shot-bufferize", *LAUNCHES], ("products", "other linalg")),
     Theme(["tile", "vectorize", "lower-for-cpu"], ("other linalg", "buffers")),
     Theme(["tile", "linalg-generalize-named-ops", "linalg-fold-unit-extent-dims", "linalg-specialize-generic-ops"]),
     Theme(["inline", "symbol-dce", "resolve-shaped-type-result-dims"], ("control", "layouts")),

@@ -29,6 +29,7 @@ SHARE_GIVEN = {
     "no_analysis_func_filter": 0,
     "max_alloc_size_in_bytes": 0.1,
     "modify_public_functions": 0,
+    "module": 0,
 }
 """How often an option is given. Most nearly always are, since the default tiles are far larger than these programs.
 `--canonicalize` keeps its own limit, within which it must converge."""

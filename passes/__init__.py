@@ -58,6 +58,7 @@ FAMILIES: dict[str, dict[str, str]] = {
         "scf-forall-to-parallel": "loops.forall",
         "convert-linalg-to-loops": "lowering.linalg_to_loops",
         "convert-linalg-to-parallel-loops": "lowering.linalg_to_loops",
+        "tm-tensor-to-loops": "lowering.tm_tensor_to_loops",
         "lower-affine": "lowering.affine",
     },
     "Buffers": {

@@ -24,19 +24,7 @@ def decompose_softmax(op: linalg.SoftmaxOp, rewriter: Rewriter) -> Sequence[lina
         raise Decline(f"unsupported: a softmax from {input.type.element} to {element}")
     if input.type.encoding is not None or input.type.shape != op.output.type.shape:
         raise Decline("unsupported: the input has an encoding, or another type than the output")
-    others = [dim for dim in range(rank) if dim != op.dimension]
-    whole, row = AffineMap.identity(rank), AffineMap.of_dims(rank, others)
-    rows = tensors.empty(rewriter, [tensors.size(rewriter, input, dim) for dim in others], element)
-
-    def reduce_rows(kind: str, source: Value) -> linalg.GenericOp:
-        combiner = scalars.combiner_named(kind, element)
-        if combiner is None or (neutral := combiner.neutral(element)) is None:
-            raise Decline(f"unsupported: no number of type {element} can start a reduction")
-        init = structured.fill(rewriter, scalars.constant(rewriter, neutral, element), rows)
-        iterators = [linalg.PARALLEL if dim in others else linalg.REDUCTION for dim in range(rank)]
-        return structured.generic(
-            rewriter, [source], [init], [whole, row], iterators, lambda inner, pair: [combiner.build(inner, *pair)]
-        )
+    whole, row = AffineMap.identity(rank), AffineMap.of_dims(rank, (dim for dim in range(rank) if dim != op.dimension))
 
     def map_rows(source: Value, of_row: Value, body: Callable[[Builder, Value, Value], Value]) -> linalg.GenericOp:
         maps = [whole, row, whole]
@@ -44,15 +32,30 @@ def decompose_softmax(op: linalg.SoftmaxOp, rewriter: Rewriter) -> Sequence[lina
             rewriter, [source, of_row], [op.output], maps, None, lambda inner, given: [body(inner, *given[:2])]
         )
 
-    maxima = reduce_rows("maximumf", input)
-    powers = map_rows(input, maxima.results[0], _exp_of_difference)
-    sums = reduce_rows("add", powers.results[0])
+    maxima = reduce_rows(rewriter, "maximumf", input, op.dimension)
+    powers = map_rows(input, maxima.results[0], exp_of_difference)
+    sums = reduce_rows(rewriter, "add", powers.results[0], op.dimension)
     quotients = map_rows(powers.results[0], sums.results[0], _quotient)
     rewriter.replace(op, quotients.results)
     return maxima, powers, sums, quotients
 
 
-def _exp_of_difference(builder: Builder, lhs: Value, rhs: Value) -> Value:
+def reduce_rows(builder: Builder, kind: str, source: Value, dimension: int) -> linalg.GenericOp:
+    rank, element = tensors.ranked(source).type.rank, ir.element_type(source.type)
+    combiner = scalars.combiner_named(kind, element)
+    if combiner is None or (neutral := combiner.neutral(element)) is None:
+        raise Decline(f"unsupported: no number of type {element} can start a reduction")
+    others = [dim for dim in range(rank) if dim != dimension]
+    rows = tensors.empty(builder, [tensors.size(builder, source, dim) for dim in others], element)
+    init = structured.fill(builder, scalars.constant(builder, neutral, element), rows)
+    maps = [AffineMap.identity(rank), AffineMap.of_dims(rank, others)]
+    iterators = [linalg.PARALLEL if dim in others else linalg.REDUCTION for dim in range(rank)]
+    return structured.generic(
+        builder, [source], [init], maps, iterators, lambda inner, pair: [combiner.build(inner, *pair)]
+    )
+
+
+def exp_of_difference(builder: Builder, lhs: Value, rhs: Value) -> Value:
     difference = builder.insert(arith.SubFOp(lhs=lhs, rhs=rhs))
     return builder.insert(math.ExpOp(operand=difference.result)).result
 

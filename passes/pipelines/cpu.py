@@ -20,6 +20,7 @@ from pyopt.passes.loops.invariants import LoopInvariantCodeMotion
 from pyopt.passes.loops.subsets import LoopInvariantSubsetHoisting
 from pyopt.passes.lowering.linalg_to_loops import LinalgToLoops
 from pyopt.passes.lowering.math_approximation import MathApproximate
+from pyopt.passes.lowering.tm_tensor_to_loops import TMTensorToLoops
 from pyopt.passes.pipelines.front import bufferize, clean_up, fuse_graph
 from pyopt.passes.tiling.tile_and_fuse import TileAndFuse
 from pyopt.passes.transforms.processors import PROCESSOR_HELP, ProcessorName
@@ -60,6 +61,7 @@ class LinalgToCpuPipeline(PassGroup, name="linalg-to-cpu-pipeline"):
             BufferLoopHoisting(),
             BufferDeallocationPipeline(),
             FoldMemRefAliasOps(),
+            TMTensorToLoops(),
             LowerForCpu(),
             LinalgToLoops(),
             LoopInvariantCodeMotion(),

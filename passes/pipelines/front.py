@@ -27,7 +27,7 @@ def fuse_graph() -> list[Pass]:
     return [
         LowerIreeOps(),
         ElementwiseToLinalg(),
-        Decompose(only=("softmax", "convolution")),
+        Decompose(only=("softmax", "attention", "convolution")),
         GeneralizeNamedOps(keep=("linalg.fill", "linalg.mmt4d", "linalg.batch_mmt4d")),
         TrimOperands(),
         FoldUnitExtentDims(),

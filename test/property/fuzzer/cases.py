@@ -61,6 +61,7 @@ THEMES = [
     Theme(["linalg-to-cpu-pipeline"]),
     Theme(["linalg-to-xegpu-pipeline"], ("products", "other linalg", "elementwise")),
     Theme(["lower-for-xegpu", "tile-for-xegpu", "one-shot-bufferize", *LAUNCHES], ("products", "other linalg")),
+    Theme(["one-shot-bufferize", "tm-tensor-to-loops"], ("tm_tensor",)),
     Theme(["tile", "vectorize", "lower-for-cpu"], ("other linalg", "buffers")),
     Theme(["tile", "linalg-generalize-named-ops", "linalg-fold-unit-extent-dims", "linalg-specialize-generic-ops"]),
     Theme(["inline", "symbol-dce", "resolve-shaped-type-result-dims"], ("control", "layouts")),

@@ -7,6 +7,7 @@ FAMILIES = {
     "elementwise": structured.ELEMENTWISE_RECIPES,
     "products": structured.PRODUCT_RECIPES,
     "other linalg": structured.OTHER_RECIPES,
+    "tm_tensor": structured.ORDERED_RECIPES,
     "reshapes": layouts.RESHAPE_RECIPES,
     "layouts": layouts.LAYOUT_RECIPES,
     "packs": layouts.PACK_RECIPES,

@@ -171,6 +171,28 @@ def softmax(f, shape, element):
     return named(f, f"softmax dimension({f.rng.randrange(len(shape))})", [source], empty(f, source))
 
 
+def scan(f, shape, element):
+    if not shape:
+        return None
+    source, dim = f.tensor(shape, element), f.rng.randrange(len(shape))
+    outs = [empty(f, source), f.tensor_like(without(source, [dim]))]
+    results, total, item = [f.fresh(each) for each in outs], f.fresh(element), f.fresh(element)
+    header = f"tm_tensor.scan dimension({dim}) inclusive({f.rng.choice(['true', 'false'])}) ins({typed(source)})"
+    f.write(f"{commas(results)} = {header} outs({typed(*outs)}) {{", f"^bb0({declared([total, item])}):")
+    f.write(f"tm_tensor.yield {typed(scalars.accumulate(f, total, item))}", f"}} -> {types(outs)}")
+    return results[0]
+
+
+def sort(f, shape, element):
+    if not shape:
+        return None
+    source, pair = f.tensor(shape, element), [f.fresh(element), f.fresh(element)]
+    result = f.emit(source, f"tm_tensor.sort dimension({f.rng.randrange(len(shape))}) outs({typed(source)}) {{")
+    f.write(f"^bb0({declared(pair)}):")
+    f.write(f"tm_tensor.yield {typed(scalars.compare(f, *pair))}", f"}} -> {source.type}")
+    return result
+
+
 def access(f, loop, extents):
     """An expression that has the loop in it, and the size of a dimension that it can index."""
     size, other = extents[loop], f.rng.randrange(len(extents))
@@ -299,4 +321,5 @@ ELEMENTWISE_RECIPES = [
     broadcast,
 ]
 RECIPES_FOR_NO_ELEMENTS = [generic, pointwise, product, transpose, broadcast, fill, reduce]
+ORDERED_RECIPES = [scan, sort]
 OTHER_RECIPES = [fill, window, window, reduce, softmax, generic_reduction]

@@ -31,6 +31,8 @@ def decide_cuts(graph: Graph) -> None:
             for loop, stride in zip(near.loops, strides_of(near.extents), strict=True):
                 if loop:
                     across[loop.leader].append((far, stride))
+                    if loop.grain and not all(divides(cut, loop.grain) for cut in _cuts_inside(loop, stride, far)):
+                        loop.leader.grain = 1  # The reshape would stay, so a part of it would only add more.
     for pair in pairs:
         for near, far in (pair, pair[::-1]) if pair[0].extents != pair[1].extents else ():
             for stride in strides_of(near.extents):
@@ -39,6 +41,12 @@ def decide_cuts(graph: Graph) -> None:
                     if accepted := _offer(graph, *offers.pop()):
                         loop, cut = accepted
                         offers += [(end, cut * scale) for end, scale in reversed(across[loop])]
+
+
+def _cuts_inside(loop: Loop, stride: Extent, far: End) -> list[Extent]:
+    """Those of `far` that would split a loop with this stride."""
+    cuts = (quotient(cut, stride) for cut in strides_of(far.extents) if divides(stride, cut))
+    return [cut for cut in cuts if cut != loop.extent and divides(cut, loop.extent)]
 
 
 def _agree(first: Extent, second: Extent) -> bool:
@@ -62,7 +70,7 @@ def _offer(graph: Graph, end: End, cut: Extent) -> tuple[Loop, Extent] | None:
             leader, inner = loop.leader, quotient(cut, stride)
             if inner in leader.cuts:
                 return None
-            if loop.grain and not divides(inner, loop.grain):
+            if leader.grain and not divides(inner, leader.grain):
                 graph.remark(op, "changes this dimension: the split does not divide each input")
                 return None
             if not all(_agree(inner, other) for other in leader.cuts):

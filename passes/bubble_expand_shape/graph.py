@@ -27,7 +27,7 @@ class Loop(Member):
         self.extent = extent
         self.cuts: list[Extent] = []
         self.grain: int | None = None
-        """Along the joined dimension of a concat: the greatest number known to divide the size of each piece."""
+        """Along the joined dimension of a concat: a number that divides each input, and that each cut must divide."""
 
     @property
     def pieces(self) -> Extents:

@@ -41,9 +41,9 @@ func.func @dynamic_multiple(%x: tensor<?x4xi32>, %y: tensor<8xi32>) -> tensor<?x
   return %1 : tensor<?x4xi32>
 }
 
-// Of the two cuts, 4 and 2, only one divides both inputs.
+// Of the two cuts, 4 and 2, only one divides both inputs, so neither is made.
 // CHECK-LABEL: func @uneven
-// CHECK: tensor.concat {{.*}} -> tensor<6x2xi32>
+// CHECK: tensor.concat {{.*}} -> tensor<12xi32>
 func.func @uneven(%x: tensor<6xi32>) -> tensor<3x2x2xi32> {
   // expected-remark @+1 {{changes this dimension: the split does not divide each input}}
   %0 = tensor.concat dim(0) %x, %x : (tensor<6xi32>, tensor<6xi32>) -> tensor<12xi32>

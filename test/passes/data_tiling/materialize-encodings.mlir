@@ -81,6 +81,18 @@ func.func @encoded_by_hand(%a: !m) -> (!m, f32) {
   return %plain, %element : !m, f32
 }
 
+// CHECK-LABEL: @writes_an_lhs
+// CHECK: arith.select
+// CHECK: linalg.matmul ins({{.*}} : tensor<5x5xf32>, tensor<5x5xf32>)
+func.func @writes_an_lhs(%a: !m, %value: f32) -> !m {
+  %empty = tensor.empty() : !lhs
+  %filled = linalg.fill ins(%value : f32) outs(%empty : !lhs) -> !lhs
+  // expected-remark @+1 {{the padding of an LHS or RHS must hold zeros}}
+  %0 = linalg.matmul ins(%a, %a : !m, !m) outs(%filled : !lhs) -> !lhs
+  %plain = iree_encoding.unset_encoding %0 : !lhs -> !m
+  return %plain : !m
+}
+
 // -----
 
 // One op with an older name makes the new ones older too.

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from pyopt.dialects.iree_codegen.ops import TiledProduct, TileKind
 from pyopt.interp import Array, Frame, Trap, dtypes, semantics, sums
+from pyopt.ir import element_type
 from pyopt.validate.sizes import Ties, ties
 
 
@@ -14,7 +15,7 @@ from pyopt.validate.sizes import Ties, ties
 def multiply_tiles(op: TiledProduct, frame: Frame) -> Array:
     kind = op.kind
     assert isinstance(kind, TileKind)
-    element = kind.element_types()[2]
+    elements = [element_type(operand.type) for operand in op.operands]
     arrays: list[Array] = frame.all(op.operands)
     loops = [[f"d{loop}" for loop in map.dim_positions] for map in op.indexing_maps]
     sizes = dict(kind.axis_sizes())
@@ -34,11 +35,12 @@ def multiply_tiles(op: TiledProduct, frame: Frame) -> Array:
     def aligned(operand: int, names: Sequence[str]) -> Array:
         order = [names.index(name) for name in every if name in names]
         shape = [sizes[name] if name in names else 1 for name in every]
-        extended = dtypes.converted(arrays[operand], kind.element_types()[operand], element)
+        extended = dtypes.converted(arrays[operand], elements[operand], elements[2])
         return extended.move(lambda data: data.reshape([sizes[name] for name in names]).transpose(order).reshape(shape))
 
     acc = arrays[2].move(lambda data: data.reshape([sizes[name] for name in kept]))
-    total = sums.contract(frame, aligned(0, lhs_axes), aligned(1, rhs_axes), range(len(kept), len(every)), acc, element)
+    summed = range(len(kept), len(every))
+    total = sums.contract(frame, aligned(0, lhs_axes), aligned(1, rhs_axes), summed, acc, elements[2])
     return total.move(lambda data: data.reshape(arrays[2].shape))
 
 

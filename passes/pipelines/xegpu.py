@@ -19,6 +19,7 @@ from pyopt.passes.loops.forall import ForallToFor
 from pyopt.passes.loops.invariants import LoopInvariantCodeMotion
 from pyopt.passes.lowering.linalg_to_loops import LinalgToLoops
 from pyopt.passes.lowering.math_approximation import MathApproximate
+from pyopt.passes.lowering.tm_tensor_to_loops import TMTensorToLoops
 from pyopt.passes.pipelines.front import bufferize, clean_up, fuse_graph
 from pyopt.passes.xegpu.distribute import Distribute
 from pyopt.passes.xegpu.hardware import CHIP_HELP, DEFAULT_CHIP, ChipName
@@ -44,6 +45,7 @@ class LinalgToXeGpuPipeline(PassGroup, name="linalg-to-xegpu-pipeline"):
             BufferLoopHoisting(),
             BufferDeallocationPipeline(),
             FoldMemRefAliasOps(),
+            TMTensorToLoops(),
             LowerForXeGpu(),
             TileToThreads(chip=self.chip),
             LinalgToLoops(),

@@ -19,6 +19,8 @@ class Processor(NamedTuple):
     registers: int
     block_bytes: int
     """What a block of an operand may take of the second-level cache: half of the smallest that is common."""
+    loads_numbers_first: bool = False
+    """Whether LLVM loads all the numbers of a step before it multiplies, each into a register of its own."""
 
     def lanes(self, element: ir.Type) -> int:
         """Narrower numbers count as 32 bits, to which most arithmetic widens them."""
@@ -36,10 +38,14 @@ class Processor(NamedTuple):
             step = max(rows * vectors, rows + vectors, _BUSY_ACCUMULATORS) + (rows + 4 * vectors) / 8
             return tiles * step, rows * vectors
 
-        # Besides the accumulators, a step holds its vectors of one operand and a number of the other.
+        def fits(tile: tuple[int, int]) -> bool:
+            """Besides the accumulators, a step holds its vectors of one operand and numbers of the other."""
+            rows, vectors = tile
+            return rows * vectors + vectors + (rows if self.loads_numbers_first else 1) <= self.registers
+
         # LLVM takes a vector apart if a loop carries it and its length is no power of two.
         shapes = ((rows, vectors) for rows in range(1, _MOST_ROWS + 1) for vectors in (1, 2, 4))
-        rows, vectors = min((each for each in shapes if (each[0] + 1) * each[1] < self.registers), key=cycles)
+        rows, vectors = min(filter(fits, shapes), key=cycles)
         return rows, vectors * lanes
 
 
@@ -51,5 +57,5 @@ def _tile_count(extent: int | None, tile: int) -> float:
 PROCESSORS: dict[str, Processor] = {
     "avx2": Processor(256, 16, 256 << 10),
     "avx512": Processor(512, 32, 512 << 10),
-    "neon": Processor(128, 32, 256 << 10),
+    "neon": Processor(128, 32, 256 << 10, loads_numbers_first=True),
 }

@@ -1,5 +1,7 @@
 """Recipes for linalg's structured ops."""
 
+from math import prod
+
 from . import scalars
 from .function import chain, commas, declared, fork, is_float, typed, types
 from .indices import empty
@@ -184,7 +186,7 @@ def scan(f, shape, element):
 
 
 def sort(f, shape, element):
-    if not shape:
+    if not shape or prod(shape) > 24:  # Its loops are slow to interpret.
         return None
     source, pair = f.tensor(shape, element), [f.fresh(element), f.fresh(element)]
     result = f.emit(source, f"tm_tensor.sort dimension({f.rng.randrange(len(shape))}) outs({typed(source)}) {{")

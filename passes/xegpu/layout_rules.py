@@ -18,7 +18,7 @@ from pyopt.ir import element_type
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.defaults import chunked_layout
 from pyopt.passes.xegpu.lanes import axes_of
-from pyopt.passes.xegpu.layouts import Layouts, Scattered, is_chunked, moved_vector
+from pyopt.passes.xegpu.layouts import Layouts, Scattered, holder_of, is_chunked, moved_vector
 from pyopt.passes.xegpu.units import Warp, shape_of
 from pyopt.passes.xegpu.written import loaded_layout
 
@@ -226,7 +226,7 @@ def _loaded_block(op: xegpu.LoadNdOp, layouts: Layouts) -> None:
 @backward.rule
 def _addresses(op: Scattered, layouts: Layouts) -> Needs:
     moved = moved_vector(op)
-    data = layouts.get(op.result if isinstance(op, xegpu.LoadGatherOp) else op)
+    data = layouts.get(holder_of(op))
     if data is None or moved is None or op.offsets is None:
         return
     shape, address = shape_of(op.offsets), data
@@ -252,4 +252,4 @@ def _scattered_data(op: Scattered, layouts: Layouts) -> None:
         known = lanes.with_last_run(lanes.with_ones(known, [known.rank]), run)
     if known is not None and known.rank != len(shape_of(moved)):
         known = None
-    layouts.offer(moved if isinstance(op, xegpu.LoadGatherOp) else op, layouts.get(moved) or known)
+    layouts.offer(holder_of(op), layouts.get(moved) or known)

@@ -177,6 +177,11 @@ class Layouts:
     def of_block(self, op: BlockAccess) -> DistributeLayout | None:
         return self.get(self.families[op.descriptor])
 
+    def check_block(self, op: BlockAccess) -> None:
+        """An op that states its own layout does not depend on that of its descriptor."""
+        if (layout := self.of_block(op)) and not self.is_given(holder_of(op)):
+            lanes.spread_of(layout, op.descriptor.type.static_shape)
+
     def offer_block(self, op: BlockAccess, moved: DistributeLayout | None) -> None:
         """Give the op's descriptors the plain layout that suits a value under `moved`, or else the default."""
         family = self.families[op.descriptor]
@@ -204,6 +209,11 @@ class Layouts:
         if not lanes.fits(written, shape) or lanes.spread_of(written, shape).fragment_shape != part:
             raise Decline(f"invalid layout {written}: it does not turn {whole.type} into the result type {share.type}")
         return written
+
+
+def holder_of(access: Operation) -> Holder:
+    """What has the layout of a load, store or prefetch."""
+    return access.results[0] if access.results else access
 
 
 def moved_vector(op: Sink | xegpu.LoadGatherOp | xegpu.LoadMatrixOp) -> Value | None:

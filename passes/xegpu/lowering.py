@@ -19,7 +19,7 @@ from pyopt.passes.xegpu.emit import LaneBuilder
 from pyopt.passes.xegpu.exchange import Fragment, Origin, move, shifted
 from pyopt.passes.xegpu.inference import infer_layouts
 from pyopt.passes.xegpu.lanes import Spread
-from pyopt.passes.xegpu.layouts import Layouts, is_recomputable
+from pyopt.passes.xegpu.layouts import Layouts, holder_of, is_recomputable
 from pyopt.passes.xegpu.legal_blocks import BlockChooser
 from pyopt.passes.xegpu.pieces import Cut, choose_cut
 from pyopt.passes.xegpu.surfaces import Surfaces
@@ -130,7 +130,7 @@ class Lowering:
         """Whether it becomes a record. Otherwise it stays a descriptor, and all its accesses share one cut."""
         family = self.layouts.families.get(descriptor)
         if family is not None and family not in self._apart:
-            holders = [op.results[0] if op.results else op for op in family.accesses]
+            holders = list(map(holder_of, family.accesses))
             needs_gathers = bool(holders) and all(map(self.layouts.is_given, holders)) and not self._divides(family)
             self._apart[family] = family.is_traceable and (self.unit.chip is not None or needs_gathers)
         return family is not None and self._apart[family]

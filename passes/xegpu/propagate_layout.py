@@ -12,7 +12,7 @@ from pyopt.ir import Operation, Value
 from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.descriptors import Family
 from pyopt.passes.xegpu.inference import Load, infer_layouts, needs_of
-from pyopt.passes.xegpu.layouts import Layouts, Sink, is_recomputable, splits_and_merges
+from pyopt.passes.xegpu.layouts import Layouts, Sink, holder_of, is_recomputable, splits_and_merges
 from pyopt.passes.xegpu.units import Unit, attempt, blaming, functions_in, shape_of, units_of
 from pyopt.passes.xegpu.written import loaded_layout, result_layout_name
 from pyopt.pipeline import Pass
@@ -45,8 +45,8 @@ def _propagate(unit: Unit, rewriter: Rewriter) -> None:
     conflicts = []
     for op in layouts.ops:
         with blaming(op):
-            if isinstance(op, xegpu.LoadNdOp | xegpu.StoreNdOp) and (block := layouts.of_block(op)):
-                lanes.spread_of(block, op.descriptor.type.static_shape)
+            if isinstance(op, xegpu.LoadNdOp | xegpu.StoreNdOp):
+                layouts.check_block(op)
             conflicts += _conflicts_at(op, layouts)
 
     # Nothing is refused from here on.
@@ -93,7 +93,7 @@ def _write_layouts(op: Operation, layouts: Layouts, rewriter: Rewriter) -> None:
         found = zip(given, (needs[0], needs[1] if op.rhs.type.rank == 2 else None, layouts.get(op.result)), strict=True)
         rewriter.update(op, **{name: _completed(given[name], layout) for name, layout in found})
     elif isinstance(op, Sink | Load):
-        if (layout := _completed(op.layout, layouts.get(op.results[0] if op.results else op))) is not op.layout:
+        if (layout := _completed(op.layout, layouts.get(holder_of(op)))) is not op.layout:
             rewriter.update(op, layout=layout)
     elif not isinstance(op, xegpu.ConvertLayoutOp) and not splits_and_merges(op):
         inferred = (result for result in op.results if layouts.get(result) and not layouts.is_given(result))
@@ -122,7 +122,7 @@ def _layout_for_type(family: Family, layouts: Layouts) -> LayoutAttr | None:
             own, implied, moved = layouts.get(op.result), loaded_layout(op, layout), shape_of(op.result)
         else:
             own, implied, moved = layouts.get(op), layout, shape
-        is_given = layouts.is_given(op.results[0] if op.results else op)
+        is_given = layouts.is_given(holder_of(op))
         if own is not None and is_given and not lanes.equivalent(own, implied, moved):
             return None
     return layout if all(shape) and xegpu.divides_evenly(shape, layout) else None

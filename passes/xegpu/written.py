@@ -8,7 +8,7 @@ from pyopt.dialects import xegpu
 from pyopt.dialects.xegpu import DistributeLayout, LoadNdOp
 from pyopt.ir import Operation, Value, VectorType, types_of
 from pyopt.passes.xegpu.descriptors import BlockAccess
-from pyopt.passes.xegpu.lanes import Shape, permuted, with_ones
+from pyopt.passes.xegpu.lanes import WHOLE, Shape, axes_of, lane_count, layout_with, permuted, with_ones
 
 Reader = Callable[[object, Shape], DistributeLayout | None]
 """What an attribute, if it is a layout, says at one level about a tile of that shape."""
@@ -25,11 +25,13 @@ def is_packed(load: LoadNdOp) -> bool:
 
 def loaded_layout(load: LoadNdOp, block: DistributeLayout) -> DistributeLayout:
     """The layout of what `load` gives, if the block in memory has the layout `block`."""
-    return _packed(load, permuted(block, (1, 0)) if swaps_dimensions(load) else block)
-
-
-def _packed(load: LoadNdOp, layout: DistributeLayout) -> DistributeLayout:
-    return with_ones(layout, [2]) if is_packed(load) and layout.rank == 2 else layout
+    layout = permuted(block, (1, 0)) if swaps_dimensions(load) else block
+    if not (is_packed(load) and layout.rank == 2):
+        return layout
+    # The rows that are packed together stay together.
+    (rows, columns), depth = axes_of(layout), load.result.type.shape[-1]
+    groups = WHOLE if rows.run % depth else rows._replace(run=rows.run // depth)
+    return layout_with([groups, columns, WHOLE], lane_count(layout))
 
 
 def result_layout_name(position: int) -> str:
@@ -48,7 +50,7 @@ def written_layout(value: Value, read: Reader) -> DistributeLayout | None:
         if block := read(tile.layout, tile.static_shape):
             return loaded_layout(op, block)
         if is_packed(op) and op.layout and op.layout.rank == 2 and (flat := read(op.layout, shape[-3:-1])):
-            return _packed(op, flat)
+            return with_ones(flat, [2])
     if isinstance(op, LoadNdOp | xegpu.LoadGatherOp | xegpu.LoadMatrixOp):
         own = op.layout
     elif isinstance(op, xegpu.DpasOp):

@@ -16,6 +16,7 @@ from pyopt.passes.xegpu.descriptors import BlockAccess
 from pyopt.passes.xegpu.emit import check_unrolled
 from pyopt.passes.xegpu.exchange import Fragment
 from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread, axes_of, spread_of
+from pyopt.passes.xegpu.layouts import holder_of
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.pieces import Cut
 from pyopt.passes.xegpu.rules.gathers import one_by_one
@@ -52,7 +53,7 @@ def _load(op: xegpu.LoadNdOp, lowering: Lowering) -> Lowered:
             type = VectorType((prod(share) // cut.per_word,), cut.piece.element)
             load = access.on_piece(cut.piece, corner, block, [], [type], cut.per_word)
             load.assign(packed=cut.packs, transpose=(1, 0) if cut.transposes else None)
-            words = load.result
+            words: Value = load.result
             if cut.transposes and (rows := cut.share[0]) > 1:
                 # A lane gets its rows interleaved, since the block is dealt out after it is transposed.
                 words = builder.flatten(
@@ -152,11 +153,9 @@ class Access(Generic[AccessT]):
             if lowering.unit.chip and not (chooser and chooser.allows(op, shared)):
                 raise Decline(f"unsupported op: the hardware has no block like {tile}, and its type cannot change here")
             return shared
-        holder = op.results[0] if op.results else op
-        if (layout := lowering.layouts.of_block(op)) and not lowering.layouts.is_given(holder):
-            spread_of(layout, tile.static_shape)
+        lowering.layouts.check_block(op)
         packed = isinstance(op, xegpu.LoadNdOp) and is_packed(op)
-        if not packed and tile.rank == 2 and (layout := lowering.layouts.get(holder)):
+        if not packed and tile.rank == 2 and (layout := lowering.layouts.get(holder_of(op))):
             packed = axes_of(layout)[-2].run > 1
         cut = chooser.choose(op, self.family, wanted, packed=packed) if chooser else None
         if cut is None:

@@ -13,7 +13,7 @@ from pyopt.passes.xegpu import lanes
 from pyopt.passes.xegpu.emit import LaneBuilder, check_unrolled
 from pyopt.passes.xegpu.exchange import Fragment
 from pyopt.passes.xegpu.lanes import WHOLE, Shape, Spread
-from pyopt.passes.xegpu.layouts import Scattered, moved_shape, moved_vector
+from pyopt.passes.xegpu.layouts import Scattered, holder_of, moved_shape, moved_vector
 from pyopt.passes.xegpu.lowering import Lowered, Lowering, rules
 from pyopt.passes.xegpu.units import shape_of
 
@@ -38,7 +38,7 @@ def _chunk_size(op: Scattered) -> int:
 @rules.rule
 def _scattered(op: Scattered, lowering: Lowering) -> Lowered:
     builder, shape, chunk = lowering.builder, moved_shape(op), _chunk_size(op)
-    layout = lowering.layouts.get(op.result if isinstance(op, xegpu.LoadGatherOp) else op)
+    layout = lowering.layouts.get(holder_of(op))
     spread, each = spreads_of(op, Spread.replicated(shape) if layout is None else lanes.spread_of(layout, shape))
     moved = moved_vector(op)
     assert moved is not None and op.offsets is not None

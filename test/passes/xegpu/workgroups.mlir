@@ -8,6 +8,7 @@
 !bands = !xegpu.tensor_desc<16x32xf32, #xegpu.layout<sg_layout = [4, 1], sg_data = [4, 32]>>
 !rounds = !xegpu.tensor_desc<16x32xf32, #xegpu.layout<sg_layout = [4, 1], sg_data = [2, 32]>>
 !strips = !xegpu.tensor_desc<16x32xf32, #xegpu.layout<sg_layout = [1, 4], sg_data = [16, 8]>>
+!pairs = !xegpu.tensor_desc<16x16xf16, #xegpu.layout<sg_layout = [4, 1], sg_data = [4, 16]>>
 !halves = !xegpu.tensor_desc<16x32xf16>
 
 gpu.module @m [#xevm.target<chip = "pvc">] {
@@ -94,6 +95,19 @@ gpu.module @m [#xevm.target<chip = "pvc">] {
     %sum = xegpu.dpas %lhs, %rhs : vector<16x16xf16>, vector<16x32xf16> -> vector<16x32xf32>
     %c_block = xegpu.create_nd_tdesc %c : memref<16x32xf32> -> !strips
     xegpu.store_nd %sum, %c_block[0, 0] : vector<16x32xf32>, !strips
+    gpu.return
+  }
+
+  // CHECK-LABEL: @packed_rows_in_several_subgroups
+  // CHECK: xegpu.load_nd {{.*}} -> vector<4x16xf16>
+  // CHECK: vector.transpose {{.*}} to vector<2x16x2xf16>
+  gpu.func @packed_rows_in_several_subgroups(%b: memref<16x32xf16>, %c: memref<16x32xf32>) kernel {
+    %b_block = xegpu.create_nd_tdesc %b : memref<16x32xf16> -> !pairs
+    %rhs = xegpu.load_nd %b_block[0, 0] <{packed}> : !pairs -> vector<8x16x2xf16>
+    %lhs = arith.constant dense<2.0> : vector<16x16xf16>
+    %sum = xegpu.dpas %lhs, %rhs : vector<16x16xf16>, vector<8x16x2xf16> -> vector<16x16xf32>
+    %c_block = xegpu.create_nd_tdesc %c : memref<16x32xf32> -> !xegpu.tensor_desc<16x16xf32>
+    xegpu.store_nd %sum, %c_block[0, 0] : vector<16x16xf32>, !xegpu.tensor_desc<16x16xf32>
     gpu.return
   }
 

@@ -129,7 +129,13 @@ def linearize(op: affine.LinearizeIndexOp, frame: Frame) -> Array:
     total = digits[0].data if digits else 0
     for digit, size in zip(digits[1:], _basis(op.inner_sizes, frame), strict=True):
         total = total * size + digit.data
-    return _index(total, digits)
+    result = _index(total, digits)
+    if not op.disjoint:
+        return result
+    # Only the first index may be negative, and it has a size only if the basis lists one.
+    pairs = zip(digits[::-1], _basis(op.basis, frame)[::-1], strict=False)
+    breaches = [digit.data >= size for digit, size in pairs] + [digit.data < 0 for digit in digits[1:]]
+    return Array(result.data, either(result.undefined, *[np.asarray(each) for each in breaches if each.any()]), 0)
 
 
 @semantics(lanes="batched")

@@ -23,6 +23,11 @@ def layout_of(type: MemRefType) -> StridedLayout:
     return type.strided
 
 
+def is_identity(type: MemRefType) -> bool:
+    """As in MLIR, the layout of one dense row counts as none."""
+    return type.layout in (None, StridedLayout((1,), 0))
+
+
 def metadata(type: MemRefType) -> tuple[int | None, ...]:
     """The offset, the sizes and the strides."""
     layout = layout_of(type)

@@ -255,7 +255,7 @@ class ReshapeOp(ViewLikeOp, name="memref.reshape"):
     def verify(self) -> None:
         self.check_element()
         for type in (self.source.type, self.result.type):
-            if isinstance(type, MemRefType) and type.layout is not None:
+            if isinstance(type, MemRefType) and not layouts.is_identity(type):
                 raise Invalid(f"expected the identity layout, but got '{type}'")
         if isinstance(self.result.type, MemRefType) and self.shape.type.shape != (rank := self.result.type.rank,):
             raise Invalid(f"expected a shape operand of length {rank}, the result's rank, but got '{self.shape.type}'")
@@ -274,8 +274,7 @@ class ExpandShapeOp(ViewLikeOp, Pure, name="memref.expand_shape"):
     def verify(self) -> None:
         shape, given = self.result.type.shape, shape_of(self.output_shape)
         check_grouping(self.reassociation, coarse=self.src.type, fine=self.result.type)
-        # MLIR takes the layout of one dense row for none.
-        if self.src.type.layout != ir.StridedLayout((1,), 0) or self.result.type.layout is not None:
+        if not layouts.is_identity(self.src.type) or self.result.type.layout is not None:
             self.check_result(layouts.expanded_type(self.src.type, self.reassociation, shape))
         if len(given) != len(shape) or any(size not in (None, each) for size, each in zip(shape, given, strict=True)):
             raise Invalid(f"has output_shape {shape_text(given)}, but its result has the shape {shape_text(shape)}")
@@ -367,7 +366,7 @@ class ViewOp(ViewLikeOp, Pure, name="memref.view"):
 
     def verify(self) -> None:
         for type in (self.source.type, self.result.type):
-            if type.layout is not None:
+            if not layouts.is_identity(type):
                 raise Invalid(f"expected the identity layout, but got '{type}'")
         self.check_memory_space()
         check_dynamic_sizes(self.sizes, self.result.type)

@@ -62,7 +62,7 @@ def erase_whole_subview(op: memref.SubViewOp, rewriter: Rewriter) -> None:
 
 
 def drop_idle_view(op: memref.ViewOp, rewriter: Rewriter) -> None:
-    if (source := before_cast(op.source)) is not op.source and getattr(source.type, "layout", None) is None:
+    if (source := before_cast(op.source)) is not op.source and layouts.is_identity(build.type_of(source)):
         rewriter.update(op, source=source)
     elif source.type is op.result.type and op.result.type.is_static and constant_int(op.byte_shift) == 0:
         rewriter.replace(op, [source])

@@ -47,3 +47,12 @@ func.func @idle_loop(%x: f32, %y: f32) -> (f32, f32) {
   }
   return %r#0, %r#1 : f32, f32
 }
+
+// Where an index breaks the promise `disjoint`, the result is undefined, and so may change.
+// CHECK-LABEL: @promised
+// CHECK-NEXT:  return %arg0, %arg1
+func.func @promised(%i: index, %j: index) -> (index, index) {
+  %linear = affine.linearize_index disjoint [%i, %j] by (4) : index
+  %r:2 = affine.delinearize_index %linear into (4) : index, index
+  return %r#0, %r#1 : index, index
+}

@@ -43,14 +43,6 @@ def _composed(map: AffineMap, operands: Sequence[Value]) -> Applied:
     return applied
 
 
-def skip_cast(op: Access, rewriter: Rewriter) -> None:
-    if op.memref.producer is not None and op.memref.producer.name == "memref.cast":
-        from pyopt.dialects.memref.build import before_cast  # few files have such a cast
-
-        if (source := before_cast(op.memref)) is not op.memref:
-            rewriter.update(op, memref=source)
-
-
 def simplify_subscripts(op: Access, rewriter: Rewriter) -> None:
     applied = _composed(op.map, op.map_operands)
     if applied != (op.map, op.map_operands):
@@ -117,7 +109,6 @@ def drop_empty_else(op: affine.IfOp, rewriter: Rewriter) -> None:
 
 PATTERNS = [
     simplify_map,
-    skip_cast,
     simplify_subscripts,
     simplify_loop,
     simplify_grid,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyopt import ir
 from pyopt.analysis.sizes import measured_by, origin_of_size
+from pyopt.decl import Op
 from pyopt.decl.slices import shape_of, with_constants
 from pyopt.dialects import memref
 from pyopt.dialects.arith.build import cast, index_value
@@ -13,6 +14,8 @@ from pyopt.dialects.memref.canonical.common import replace_through_cast
 from pyopt.dialects.memref.views import ViewLikeOp
 from pyopt.ir import MemRefType, Value
 from pyopt.rewrite import Rewriter
+
+_AFFINE_ACCESSES = ("affine.load", "affine.store", "affine.vector_load", "affine.vector_store")
 
 
 def skip_casts(
@@ -26,6 +29,13 @@ def skip_casts(
             shape = getattr(source.type, "shape", ())
             if not isinstance(op, memref.CopyOp) or all(ir.shapes_compatible(shape, each.shape) for each in others):
                 rewriter.set_operand(op, position, source)
+
+
+def skip_cast_in_affine_accesses(op: memref.CastOp, rewriter: Rewriter) -> None:
+    if (source := before_cast(op.dest)) is not op.dest:
+        for user, position in list(op.dest.uses):
+            if isinstance(user, Op) and user.name in _AFFINE_ACCESSES and position in user.operand_positions("memref"):
+                rewriter.set_operand(user, position, source)
 
 
 def merge_casts(op: memref.CastOp, rewriter: Rewriter) -> None:
@@ -87,6 +97,7 @@ def erase_idle_copy(op: memref.CopyOp, rewriter: Rewriter) -> None:
 
 PATTERNS = [
     skip_casts,
+    skip_cast_in_affine_accesses,
     merge_casts,
     resolve_dim,
     read_stated_size,

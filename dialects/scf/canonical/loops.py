@@ -6,9 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from pyopt import ir
-from pyopt.analysis.sizes import ValueBounds
-from pyopt.decl import Size, Subset, constant_int, constant_of
-from pyopt.decl.slices import out_of_bounds
+from pyopt.decl import Size, constant_int, constant_of
 from pyopt.dialects import arith, scf
 from pyopt.dialects.arith.build import index_value
 from pyopt.ir import Value
@@ -158,54 +156,6 @@ def merge_nested_parallel(op: scf.ParallelOp, rewriter: Rewriter) -> None:
     replace_by_block(inner, inner.body, rewriter, [rewriter.add_argument(op.body, ir.index) for _ in inner.counters])
 
 
-def carry_before_cast(op: scf.ForOp | scf.ForallOp, rewriter: Rewriter) -> None:
-    """A tensor whose sizes no step changes keeps the static ones that a cast before the loop forgets."""
-    if not any(init.producer and init.producer.name == "tensor.cast" for init in op.inits):
-        return
-    from pyopt.dialects.tensor.build import before_cast  # few loops have such a cast
-
-    bounds = ValueBounds()
-    for position, (init, result) in enumerate(zip(op.inits, op.results, strict=True)):
-        source = before_cast(init)
-        if source is not init and bounds.proves_same_shape(result, init) and _can_carry(op, position, source.type):
-            _carry(op, position, source, rewriter)
-
-
-def _can_carry(op: scf.ForOp | scf.ForallOp, position: int, type: ir.TensorType) -> bool:
-    """Sizes that conflict at run time must not conflict in the types."""
-    last = op.body.terminator
-    if isinstance(op, scf.ForOp):
-        return isinstance(last, scf.YieldOp)
-    updates = [each for each in op.in_parallel.body.ops if op.shared[position] in each.operands]
-    return all(
-        isinstance(each, Subset)
-        and each.box
-        and each.operands[0] is not op.shared[position]
-        and not out_of_bounds(type.shape, *each.box)
-        for each in updates
-    )
-
-
-def _carry(op: scf.ForOp | scf.ForallOp, position: int, init: Value, rewriter: Rewriter) -> None:
-    from pyopt.dialects.tensor.build import cast
-
-    old, last = op.inits[position].type, op.body.terminator
-    argument, result = op.body.arguments[len(op.induction_vars) + position], op.results[position]
-    rewriter.set_operand(op, op.operand_positions("inits")[position], init)
-    for value in (argument, result):
-        rewriter.set_type(value, init.type)
-        if value is argument:
-            rewriter.set_at_start(op.body)
-        else:
-            rewriter.set_after(op)
-        forgetful = cast(rewriter, value, old)
-        users = {user for user in value.users if user is not forgetful.producer and user.parent_op is not last}
-        rewriter.replace_uses(value, forgetful, users.__contains__)
-    if isinstance(op, scf.ForOp):
-        rewriter.set_before(last)
-        rewriter.set_operand(last, position, cast(rewriter, last.operands[position], init.type))
-
-
 PATTERNS = [
     unroll_trivial_for,
     make_bounds_static,
@@ -213,5 +163,4 @@ PATTERNS = [
     drop_shared_outs,
     unroll_trivial_parallel,
     merge_nested_parallel,
-    carry_before_cast,
 ]

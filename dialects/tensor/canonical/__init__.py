@@ -40,6 +40,15 @@ def revisit_producer(op: tensor.CastOp, rewriter: Rewriter) -> None:
         rewriter.touched(producer)
 
 
+def carry_before_cast(op: tensor.CastOp, rewriter: Rewriter) -> None:
+    if (source := before_cast(op.result)) is not op.result:
+        for user, position in list(op.result.uses):
+            if isinstance(user, LoopLike):
+                from pyopt.dialects.tensor.canonical.loops import carry_instead  # it imports scf
+
+                carry_instead(user, position, source, rewriter)
+
+
 def join_bitcasts(op: tensor.BitcastOp, rewriter: Rewriter) -> None:
     first = op.source.producer
     if isinstance(first, tensor.BitcastOp):
@@ -113,6 +122,7 @@ def compute_one_element(op: tensor.ExtractOp, rewriter: Rewriter) -> None:
 PATTERNS = [
     join_casts,
     revisit_producer,
+    carry_before_cast,
     join_bitcasts,
     read_before_cast,
     insert_before_cast,

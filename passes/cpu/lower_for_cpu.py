@@ -22,7 +22,7 @@ from pyopt.ir.walks import first_unknown
 from pyopt.passes.transforms.buffer_ops import copy_as_linalg, lower_expansion
 from pyopt.passes.transforms.transfers import dims_past_the_end
 from pyopt.pipeline import Pass
-from pyopt.rewrite import Report, Rewriter, rewrite_greedily
+from pyopt.rewrite import Pattern, Report, Rewriter, rewrite_greedily
 
 _MOST_NUMBERS = 1024
 
@@ -38,8 +38,8 @@ class LowerForCpu(Pass, name="lower-for-cpu"):
             if (in_bounds := tuple(dim not in unsure for dim in op.permutation_map.dim_positions)) != op.in_bounds:
                 rewriter.update(op, in_bounds=in_bounds)
 
-        on_vectors = [promise_in_bounds, lower_outer_product, drop_trailing_unit_dims, lower_reduction, lower_power]
-        rewrite_greedily(root, [*on_vectors, lower_copy, lower_expansion], report)
+        on_transfers: list[Pattern] = [promise_in_bounds, lower_outer_product, drop_trailing_unit_dims]
+        rewrite_greedily(root, [*on_transfers, lower_reduction, lower_power, lower_copy, lower_expansion], report)
         _store_constants_as_bytes(root, Rewriter(report))
 
 

@@ -70,7 +70,7 @@ def _scatter(op: tm_tensor.ScatterOp, updates: Value, indices: Value, emit: Scal
         row, *offsets = point
         where: list[Size] = [*[0] * (target.type.rank - len(offsets)), *offsets]
         for column, dim in enumerate(op.dimension_map):
-            start = emit.load(indices, [row, column][: buffers.type_of(indices).rank])
+            start = emit.load(indices, [row, column] if buffers.type_of(indices).rank > 1 else [row])
             where[dim] = emit.binary(arith.AddIOp, where[dim], scalars.cast(emit.builder, start, ir.index))
         emit.store(emit.run(op, emit.load(updates, point), emit.load(target, where)), target, where)
 

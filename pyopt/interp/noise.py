@@ -20,6 +20,8 @@ SumOf = Callable[[Callable[[Data], Data]], Data]
 
 _ADDITIONS = ("addf", "subf", "fma")
 _ARITHMETIC = (*_ADDITIONS, "mulf", "divf")
+_HYPERBOLIC = ("sinh", "tanh", "asinh", "atanh")
+"""Their usual formulas add or take away 1, so near 0 they err as 1 is rounded."""
 _APPROXIMATION = 2.0**-12
 """The error that `afn` allows: half the bits of an `f32`."""
 _HEADROOM = 16
@@ -102,6 +104,8 @@ class Noise:
         if name.startswith("exp"):  # In another base, its argument is a product, and that is rounded.
             growth = np.clip(np.abs(operands[0]), 1, log(dtypes.largest(element)))
             return np.asarray(np.nan_to_num(scale * growth))
+        if name in _HYPERBOLIC:
+            return np.maximum(scale, 0.25)
         if name not in _ARITHMETIC:
             return np.maximum(scale, 1) if "afn" in flags and name.startswith(("sin", "cos", "log")) else scale
         if name in _ADDITIONS:

@@ -113,6 +113,7 @@ for name, element, before, after, *result in [
     ("exp2 in f16", "f16", "%r = math.exp %x", "%c = 1.442695; %m = mulf %x, %c; %r = math.exp2 %m"),
     ("exp2 in bf16", "bf16", "%r = math.exp %x", "%c = 1.442695; %m = mulf %x, %c; %r = math.exp2 %m"),
     ("product of exps under fast", "f32", f"%a = math.exp %x {FAST}; %b = math.exp %y {FAST}; %r = mulf %a, %b {FAST}", f"%s = addf %x, %y {FAST}; %r = math.exp %s {FAST}"),
+    ("tanh by an exp that cannot overflow", "f32", "%r = math.tanh %x", "%a = math.absf %x; %k = -2.0; %d = mulf %a, %k; %e = math.exp %d; %c = 1.0; %n = subf %c, %e; %s = addf %c, %e; %q = divf %n, %s; %r = math.copysign %q, %x"),
     ("log by log2", "f32", "%r = math.log %x", "%l = math.log2 %x; %c = 0.693147181; %r = mulf %l, %c"),
     ("rsqrt expanded", "f32", "%r = math.rsqrt %x", "%s = math.sqrt %x; %c = 1.0; %r = divf %c, %s"),
     ("square for a power", "f32", "%c = 2.0; %r = math.powf %x, %c", "%r = mulf %x, %x"),

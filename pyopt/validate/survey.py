@@ -22,7 +22,12 @@ _DECIDING = re.compile(r"cmp|m(in|ax)|clamp|sh[lr]|div|rem|mod|switch|andi")
 _SUMMING = re.compile(r"contract|reduc|dpas|product")
 _CHOOSING = re.compile(r"softmax|switch|reduce\b")
 _HIDING = re.compile(r"\.(m(in|ax)|andi|ori|cmpf)")
-_COUNTING_BITS = re.compile(r"bitcast|memref\.view|as_index|xegpu|gpu\.shuffle")
+_COUNTING_BITS = re.compile(r"bitcast|memref\.view|as_index|gpu\.shuffle")
+_OF_ANY_WIDTH = re.compile(
+    r"(affine|arith|bufferization|cf|complex|flow|func|gpu|hal|index|iree_(encoding|linalg_ext|tensor_ext)|linalg|math"
+    r"|memref|ml_program|scf|tensor|tm_tensor|ub|util|vector|builtin)\."
+)
+"""The dialects whose ops compute in the types of their values, and not in those of some hardware."""
 _ELEMENTS = (ir.DenseElementsAttr, ir.DenseResourceAttr)
 _MOST_ELEMENTS_READ = 8
 _MOST_BYTES_WIDENED = 16 << 20
@@ -72,12 +77,13 @@ class Survey:
 
         They would not if one looked at the bits of a float, or had a constant that was rounded as it was folded.
         """
+        names = {op.name for op in (*self.ops, *earlier.ops)}
         has_narrow_sum = any(element.width == 16 for element in earlier.float_types) and any(
             name.endswith(("addf", "fma")) or _SUMMING.search(name) for name, _ in +earlier.arithmetic
         )
         return (
             has_narrow_sum
-            and not any(_COUNTING_BITS.search(op.name) for op in (*self.ops, *earlier.ops))
+            and all(_OF_ANY_WIDTH.match(name) and not _COUNTING_BITS.search(name) for name in names)
             and self.float_constants == earlier.float_constants
             and sum(len(one) for one in self.float_constants if isinstance(one, bytes)) <= _MOST_BYTES_WIDENED
         )

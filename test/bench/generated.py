@@ -20,7 +20,9 @@ from pathlib import Path
 # Without the last two, malloc gives each large buffer back to the system, and a call pays for the page faults.
 TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 if __name__ == "__main__" and not TUNING.items() <= os.environ.items():
-    os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | TUNING)
+    # OPENBLAS_CORETYPE could hold BLAS to narrower vectors than the processor has.
+    inherited = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
+    os.execve(sys.executable, [sys.executable, *sys.argv], inherited | TUNING)
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
 
 import native  # noqa: E402

@@ -44,14 +44,9 @@ class TileToThreads(Pass, name="tile-to-threads"):
 
     def _move(self, loop: scf.ForOp, rewriter: Rewriter) -> None:
         """A loop around loads and stores, such as that of a sort, goes to where the data is."""
-        ops = loop.walk()
-        is_scalar_code = all(_is_scalar(op) and not CHIPS[self.chip].missing_for(op) for op in ops)
-        if (
-            is_scalar_code
-            and any(isinstance(op, memref.StoreOp) for op in ops)
-            and not loop.results
-            and is_on_host(loop)
-        ):
+        if loop.results or not loop.walk(memref.StoreOp) or not is_on_host(loop):
+            return
+        if all(_is_scalar(op) and not CHIPS[self.chip].missing_for(op) for op in loop.walk()):
             rewriter.report.remark(loop, "one thread runs all of this loop")
             nest = _for_each_thread(rewriter, 1, 1, lambda _: ())
             rewriter.set_before(list(nest.walk(scf.ForallOp))[-1].in_parallel)
@@ -59,9 +54,9 @@ class TileToThreads(Pass, name="tile-to-threads"):
 
     def _tile(self, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         assertions = _check(op, CHIPS[self.chip])
-        if 0 in op.loop_sizes:
-            return rewriter.erase(op)
         sizes, is_independent = structured.loop_sizes(rewriter, op), independent_loops(op)
+        if 0 in sizes:
+            return rewriter.erase(op)
         # Neighbouring threads write neighbouring elements.
         shared = [loop for loop in op.indexing_maps[-1].dim_positions if loop is not None and is_independent[loop]]
         shared = list(dict.fromkeys(shared))
@@ -75,9 +70,8 @@ class TileToThreads(Pass, name="tile-to-threads"):
             _run_element(op, point, sizes, rewriter, in_registers=not assertions and not has_conflicts(op))
             return ()
 
-        nest = _for_each_thread(
-            rewriter, total, min(self.threads, total) if isinstance(total, int) else self.threads, element
-        )
+        threads = min(self.threads, total) if isinstance(total, int) else self.threads
+        nest = _for_each_thread(rewriter, total, threads, element)
         for check, flag in zip(nest.walk(cf.AssertOp), flags, strict=True):
             _report_to_host(check, flag, rewriter)
         return rewriter.erase(op)
@@ -96,8 +90,8 @@ def _check(op: linalg.StructuredOp, chip: Chip) -> list[Operation]:
     for inner in op.body.ops:
         if inner not in assertions and effects_of(inner) not in (Effect.NONE, Effect.READ):
             raise Decline(f"it stays on the host: '{inner.name}' in its body may have side effects")
-    for name in (name for inner in op.walk() for name in chip.missing_for(inner)):
-        raise Decline(f"it stays on the host: XeVM cannot lower '{name}'")
+    if missing := [name for inner in op.walk() for name in chip.missing_for(inner)]:
+        raise Decline(f"it stays on the host: XeVM cannot lower '{missing[0]}'")
     return assertions
 
 

@@ -28,7 +28,7 @@ class Chip(NamedTuple):
     dpas_elements: tuple[str, ...]
     dpas_heights: tuple[int, ...]
     missing: tuple[str, ...]
-    """The ops and element types for which XeVM has no lowering."""
+    """How the names of the ops and element types start for which XeVM has no lowering."""
     shared_memory_bytes: int
     # The memory under a 2-D block must keep these limits, which are in bytes.
     base_alignment: int
@@ -38,7 +38,7 @@ class Chip(NamedTuple):
 
     def missing_for(self, op: ir.Operation) -> list[str]:
         names = (op.name, *(str(ir.element_type(value.type)) for value in (*op.operands, *op.results)))
-        return [name for name in names if name in self.missing]
+        return [name for name in names if name.startswith(self.missing)]
 
 
 _UP_TO_8, _UP_TO_32 = (1, 2, 4, 8), (1, 2, 4, 8, 16, 32)
@@ -60,9 +60,9 @@ XE2 = Chip(
     dpas_elements=("f16", "bf16", "tf32", "i8", "si8", "ui8"),
     dpas_heights=_UP_TO_8,
     missing=(
-        *("math.acosh", "math.asinh", "math.atanh", "math.cbrt", "math.erf", "math.erfc"),
+        *("math.acosh", "math.asinh", "math.atanh", "math.cbrt", "math.erf"),
         *("math.clampf", "math.ipowi", "math.isinf", "math.isnormal"),
-        *("tf32", "f8E4M3FN", "f8E5M2"),
+        *("tf32", "f8E", "f6E", "f4E"),
     ),
     shared_memory_bytes=128 << 10,
     base_alignment=64,
@@ -79,7 +79,9 @@ DEFAULT_CHIP: ChipName = "bmg"
 
 
 def is_addressable(element: ir.Type) -> bool:
-    return isinstance(element, ir.IntegerType | ir.FloatType) and element.width in (8, 16, 32, 64)
+    if isinstance(element, ir.IntegerType):
+        return element.width in (8, 16, 32, 64)
+    return isinstance(element, ir.FloatType) and element.width in (16, 32, 64)
 
 
 def chip_name(op: ir.Operation) -> str | None:

@@ -105,8 +105,8 @@ class Lowering:
         self.surfaces = Surfaces(builder, self.value)
         chip = self.unit.chip
         self.chooser = BlockChooser(chip) if chip and chip.lanes == builder.lanes else None
-        self._missing = set(chip.missing if chip else ())
-        """Each is named once."""
+        self._missing: set[str] = set()
+        """What XeVM cannot lower is named once."""
         self._from_outside = from_outside
         self._values: dict[Value, Value] = {}
         self._converted: dict[tuple[Value, Spread, Block], Value] = {}
@@ -259,8 +259,8 @@ class Lowering:
     def check(self, op: Operation) -> None:
         check_supported(op)
         for name in self.unit.chip.missing_for(op) if self.unit.chip else ():
-            if name in self._missing:
-                self._missing.remove(name)
+            if name not in self._missing:
+                self._missing.add(name)
                 self.warn(op, f"XeVM cannot lower '{name}'")
 
     def _lower(self, op: Operation) -> Lowered:

@@ -82,6 +82,15 @@ func.func @scalar_loop(%x: memref<8xi32>) {
   return
 }
 
+// CHECK-LABEL: func @no_elements
+// CHECK-NOT:     {{scf.forall|linalg}}
+func.func @no_elements(%x: f32) -> memref<?xf32> {
+  %c0 = arith.constant 0 : index
+  %empty = memref.alloc(%c0) : memref<?xf32>
+  linalg.fill ins(%x : f32) outs(%empty : memref<?xf32>)
+  return %empty : memref<?xf32>
+}
+
 // CHECK-LABEL: func @declined
 // CHECK-NOT:     scf.forall
 func.func @declined(%x: memref<4xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeGuard
 
 from pyopt import ir
@@ -91,6 +91,8 @@ class Group:
             return False
         if {bound[loop] for loop in _summed_loops(op)} not in (set(), set(inner)):
             return False
+        if _moves_bits(op, [loop for loop in loops if not inner or bound[loop] == inner[-1]]):
+            return False
         self._add(op, tuple(map(bound.get, range(op.loop_count))))
         return True
 
@@ -143,10 +145,18 @@ def _summed_loops(op: linalg.StructuredOp) -> list[int]:
 
 
 def _holds_numbers(type: ir.Type) -> bool:
-    """Whether it is a number, or a tensor of numbers that have an address."""
+    """Whether it is a number, or a tensor of bits or of numbers that have an address."""
     if not isinstance(type, ir.TensorType):
         return isinstance(type, ir.IntegerType | ir.IndexType | ir.FloatType)
-    return is_addressable(type.element) and has_zero(type.element) and type.encoding is None and 0 not in type.shape
+    is_number = type.element is ir.i1 or (is_addressable(type.element) and has_zero(type.element))
+    return is_number and type.encoding is None and 0 not in type.shape
+
+
+def _moves_bits(op: linalg.StructuredOp, lanes: Iterable[int]) -> bool:
+    """Whether a tensor of `i1` runs along one of these loops. Only a scalar access can reach its elements."""
+    pairs = zip(op.operands, op.indexing_maps, strict=True)
+    along = {loop for each, map in pairs if ir.element_type(each.type) is ir.i1 for loop in map.used_dims}
+    return not along.isdisjoint(lanes)
 
 
 def _has_vector_form(op: Operation, chip: Chip) -> bool:
@@ -180,11 +190,13 @@ def _fits_lanes(op: Operation, chip: Chip) -> TypeGuard[linalg.StructuredOp]:
 
 
 def why_in_no_group(reduction: linalg.StructuredOp, chip: Chip) -> str:
-    return _why_not_in_vectors(reduction, chip) or (
-        f"it does not reduce along rows of {_SHORTEST_ROW} elements or more"
-        if _may_reorder(reduction)
-        else "its steps must keep their order"
-    )
+    if reason := _why_not_in_vectors(reduction, chip):
+        return reason
+    if not _may_reorder(reduction):
+        return "its steps must keep their order"
+    if _moves_bits(reduction, _summed_loops(reduction)):
+        return "lanes cannot read a row of 'i1'"
+    return f"it does not reduce along rows of {_SHORTEST_ROW} elements or more"
 
 
 def _row_loops(op: linalg.StructuredOp) -> list[int]:
@@ -192,7 +204,7 @@ def _row_loops(op: linalg.StructuredOp) -> list[int]:
     summed = _summed_loops(op)
     read = [_moving_loops(op, position) for position in range(len(op.inputs))]
     along = (max(read, key=len, default=[]) if summed else _moving_loops(op, -1))[-1:]
-    if not along or (op.loop_sizes[along[0]] or _SHORTEST_ROW) < _SHORTEST_ROW:
+    if not along or (op.loop_sizes[along[0]] or _SHORTEST_ROW) < _SHORTEST_ROW or _moves_bits(op, along):
         return []
     if not summed:
         return along
@@ -217,7 +229,7 @@ def _joins(group: Group, op: Operation, inner: Sequence[int], chip: Chip) -> boo
 def products_in(block: Block, chip: Chip) -> Iterator[tuple[Group, Product]]:
     """Each product, with the chain of elementwise ops that alone use it. The caller may replace a group at once."""
     for op in block.ops:
-        if op.parent is None or not _fits_lanes(op, chip):
+        if op.parent is None or not _fits_lanes(op, chip) or _moves_bits(op, range(op.loop_count)):
             continue
         group = Group(op, _summed_loops(op))
         product = group.product()

@@ -10,7 +10,7 @@ from pyopt.diagnostics import Decline
 from pyopt.dialects import arith, cf, gpu, linalg, memref, scf
 from pyopt.dialects.affine import MapOp
 from pyopt.dialects.affine import build as affine
-from pyopt.dialects.arith.build import constant, index_value, index_values
+from pyopt.dialects.arith.build import cast, constant, index_value, index_values
 from pyopt.dialects.linalg import build as structured
 from pyopt.dialects.scf import build as loops
 from pyopt.index.affine import Dim
@@ -55,14 +55,14 @@ class TileToThreads(Pass, name="tile-to-threads"):
     def _tile(self, op: linalg.StructuredOp, rewriter: Rewriter) -> None:
         assertions = _check(op, CHIPS[self.chip])
         sizes, is_independent = structured.loop_sizes(rewriter, op), independent_loops(op)
-        if 0 in sizes:
-            return rewriter.erase(op)
         # Neighbouring threads write neighbouring elements.
         shared = [loop for loop in op.indexing_maps[-1].dim_positions if loop is not None and is_independent[loop]]
         shared = list(dict.fromkeys(shared))
         if has_conflicts(op):
             rewriter.report.remark(op, "one thread runs all of it, since a step may read or write what another writes")
         total = product_of(rewriter, [sizes[loop] for loop in shared])
+        if total == 0 or 0 in sizes:
+            return rewriter.erase(op)
         flags = [_new_flag(rewriter) for _ in assertions]
 
         def element(number: Value) -> Sequence[Value]:
@@ -152,8 +152,8 @@ def _run_element(
 
 
 def _new_flag(builder: Builder) -> Value:
-    flag = builder.insert(memref.AllocOp(dynamic_sizes=(), memref=MemRefType((), ir.i1))).results[0]
-    builder.insert(memref.StoreOp(value=constant(builder, 1, ir.i1), memref=flag, indices=()))
+    flag = builder.insert(memref.AllocOp(dynamic_sizes=(), memref=MemRefType((), ir.i32))).results[0]
+    builder.insert(memref.StoreOp(value=constant(builder, 1, ir.i32), memref=flag, indices=()))
     return flag
 
 
@@ -167,12 +167,14 @@ def _report_to_host(check: cf.AssertOp, holds: Value, rewriter: Rewriter) -> Non
         return ()
 
     def fail() -> tuple[()]:
-        rewriter.insert(memref.StoreOp(value=constant(rewriter, 0, ir.i1), memref=holds, indices=()))
+        zero = constant(rewriter, 0, ir.i32)
+        rewriter.insert(memref.AtomicRMWOp(kind="andi", value=zero, memref=holds, indices=()))
         return ()
 
     with rewriter.before(check):
         loops.if_else(rewriter, check.condition, (), go_on, fail)
     rewriter.move(check)
     with rewriter.before(check):
-        rewriter.set_operand(check, 0, rewriter.insert(memref.LoadOp(memref=holds, indices=())).result)
+        flag = rewriter.insert(memref.LoadOp(memref=holds, indices=())).result
+        rewriter.set_operand(check, 0, cast(rewriter, flag, ir.i1))
     rewriter.insert(memref.DeallocOp(memref=holds))

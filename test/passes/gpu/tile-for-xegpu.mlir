@@ -65,6 +65,20 @@ func.func @lanes_are_combined_once(%x: tensor<2x3x?xf32>, %start: tensor<2xf32>)
   return %0 : tensor<2xf32>
 }
 
+// CHECK-LABEL: func @one_bit_for_each_row
+// CHECK:         tensor.extract {{.*}} : tensor<4xi1>
+// CHECK:         vector.reduction <or>, {{.*}} : vector<16xi1>
+// CHECK:         tensor.insert
+func.func @one_bit_for_each_row(%x: tensor<4x9xf32>, %start: tensor<4xi1>) -> tensor<4xi1> {
+  %limit = arith.constant 0.9 : f32
+  %0 = linalg.reduce ins(%x : tensor<4x9xf32>) outs(%start : tensor<4xi1>) dimensions = [1] (%a: f32, %any: i1) {
+    %is_above = arith.cmpf ogt, %a, %limit : f32
+    %new = arith.ori %is_above, %any : i1
+    linalg.yield %new : i1
+  }
+  return %0 : tensor<4xi1>
+}
+
 // CHECK-LABEL: func @left_for_threads
 // CHECK-NOT:     scf.forall
 func.func @left_for_threads(%x: tensor<16x16xf32>, %start: tensor<16xf32>) -> (tensor<16xf32>, tensor<16xf32>) {

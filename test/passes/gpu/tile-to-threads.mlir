@@ -47,11 +47,12 @@ func.func @in_place_transpose(%x: memref<4x4xf32>) {
 }
 
 // CHECK-LABEL: func @the_host_asserts
-// CHECK:         %[[FLAG:.+]] = memref.alloc() : memref<i1>
+// CHECK:         %[[FLAG:.+]] = memref.alloc() : memref<i32>
 // CHECK:         scf.forall
-// CHECK:           memref.store %false, %[[FLAG]]
+// CHECK:           memref.atomic_rmw andi %{{.+}}, %[[FLAG]]
 // CHECK:         mapping = [#gpu.block<x>]
-// CHECK-NEXT:    %[[HOLDS:.+]] = memref.load %[[FLAG]]
+// CHECK-NEXT:    memref.load %[[FLAG]]
+// CHECK-NEXT:    %[[HOLDS:.+]] = arith.trunci
 // CHECK:         cf.assert %[[HOLDS]], "not a number"
 func.func @the_host_asserts(%x: memref<16xi32>) {
   // expected-remark @+1 {{never ran}}

@@ -210,7 +210,10 @@ class _Judge:
         try:
             run = trial.run(self.new, max_steps=max_steps)
         except Error as fault:
-            if is_programs_fault(fault):
+            if is_programs_fault(fault) and (lapse := trial.run(self.old).lapse):
+                reason = f"it stops, but was at fault before too, where {lapse}"
+                self.unchecked = self.unchecked or Unchecked(reason, *Unchecked.after(fault).notes)
+            elif is_programs_fault(fault):
                 self._differs(trial, fault)
             elif not is_first and isinstance(fault.__cause__, OutOfSteps | OutOfMemory):
                 self.given_up += 1

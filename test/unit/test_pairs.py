@@ -34,3 +34,17 @@ def test_a_wrong_rewrite_differs(name, tmp_path):
 def test_a_right_rewrite_is_the_same(name, tmp_path):
     outcome = compare(RIGHT[name], tmp_path)
     assert (outcome.status, outcome.stderr) == (0, "")
+
+
+def test_a_race_that_lowering_only_brings_to_light_is_no_difference(tmp_path):
+    _, racy = WRONG["reduction called parallel"]
+    lowered = """func.func @f(%x: memref<4x4xf32>, %s: memref<4xf32>) {
+      scf.forall (%i, %j) in (4, 4) {
+        %v = memref.load %x[%i, %j] : memref<4x4xf32>  %a = memref.load %s[%i] : memref<4xf32>
+        %n = arith.addf %v, %a : f32  memref.store %n, %s[%i] : memref<4xf32>
+      }
+      return
+    }"""
+    outcome = compare((racy, lowered), tmp_path)
+    assert outcome.status == 2
+    assert "was at fault before too" in outcome.stderr

@@ -257,6 +257,8 @@ def structured(op: linalg.StructuredOp) -> Action:
     is_unread = [
         not argument.uses and map.is_permutation for argument, map in zip(op.body.arguments, maps, strict=True)
     ]
+    parallel = [loop for loop, kind in enumerate(op.iterator_types) if kind == "parallel"]
+    racing = [loop for loop in parallel if any(loop not in map.used_dims for map in maps[first_init:])]
     plans: dict[object, _Plan | None] = {}
 
     def contents(position: int, operand: Array | MemRef, frame: Frame) -> Array:
@@ -292,6 +294,8 @@ def structured(op: linalg.StructuredOp) -> Action:
             plans[key] = None if 0 in sizes else _Plan(op, body, key[1:], sizes, batch)
         if (plan := plans[key]) is None:
             return given[first_init:] if op.results else []
+        if racing and max(map(_loop_sizes(maps, shapes).__getitem__, racing)) > 1:
+            frame.machine.lapse = f"the steps of a parallel loop of a {op.name} write one element"
         if not op.results and plan.reads_what_it_writes(given, maps):
             if frame.batch:
                 raise Diverged("the lanes take turns where an input overlaps an output")

@@ -369,6 +369,14 @@ DROPPED = "(memref<?xf32>, f32)", "f32", "%r, %x : memref<?xf32>,", "%x :"
 edited(RIGHT, "returned argument dropped", RETURNED, *DROPPED)
 edited(WRONG, "returned argument dropped with its fill", RETURNED, *DROPPED, "linalg.fill", "//")
 
+ROW_SUMS = """func.func @f(%x: memref<4x4xf32>, %s: memref<4xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+                  iterator_types = ["parallel", "reduction"]} ins(%x : memref<4x4xf32>) outs(%s : memref<4xf32>) {
+  ^bb0(%v: f32, %a: f32): %n = arith.addf %v, %a : f32  linalg.yield %n : f32 }
+  return
+}"""
+edited(WRONG, "reduction called parallel", ROW_SUMS, "reduction", "parallel")
+
 ON_HEAP = """func.func @f(%x: f32) -> memref<4xf32> {
   %m = memref.alloc() : memref<4xf32>  %spare = memref.alloc() : memref<f32>
   linalg.fill ins(%x : f32) outs(%m : memref<4xf32>)

@@ -6,7 +6,7 @@ from pyopt.dialects import gpu, scf
 from pyopt.ir import Operation
 from pyopt.ir.walks import known_ops
 from pyopt.passes.gpu.launches import ThreadLoops, check_unaware_of_launch
-from pyopt.passes.gpu.mapping import axes_of, launch_blocks
+from pyopt.passes.gpu.mapping import NOT_ON_HOST, axes_of, is_on_host, launch_blocks
 from pyopt.pipeline import Pass
 from pyopt.rewrite import Report, Rewriter, rewrite_each
 
@@ -18,9 +18,8 @@ class MapForallToGpu(Pass, name="map-forall-to-gpu"):
     """
 
     def run(self, root: Operation, report: Report) -> None:
-        if not any(isinstance(op, gpu.GPUModuleOp | gpu.LaunchOp) for op in (root, *root.ancestors())):
-            on_host = known_ops(root, skip=(scf.ForallOp, gpu.LaunchOp, gpu.GPUModuleOp))
-            rewrite_each(on_host, _launch, "launches made", report)
+        if is_on_host(root):
+            rewrite_each(known_ops(root, skip=NOT_ON_HOST), _launch, "launches made", report)
 
 
 def _launch(loop: scf.ForallOp, rewriter: Rewriter) -> None:

@@ -33,7 +33,7 @@ class LinalgToXeGpuPipeline(PassGroup, name="linalg-to-xegpu-pipeline"):
 
     def passes(self) -> Sequence[Pass]:
         return [
-            ForallToFor(),
+            ForallToFor(),  # so that each scf.forall below is one of ours
             *fuse_graph(),
             Decompose(only=("pack", "unpack")),
             MathApproximate(only=("erf",)),
@@ -46,9 +46,9 @@ class LinalgToXeGpuPipeline(PassGroup, name="linalg-to-xegpu-pipeline"):
             BufferDeallocationPipeline(),
             FoldMemRefAliasOps(),
             TMTensorToLoops(),
-            LowerForXeGpu(),
+            LowerForXeGpu(),  # again, for views and the new loops
             TileToThreads(chip=self.chip),
-            LinalgToLoops(),
+            LinalgToLoops(),  # what stays on the host
             MapForallToGpu(),
             SinkIndexComputations(),
             KernelOutlining(),

@@ -21,6 +21,7 @@ _TITLE = re.compile(
 _ALIAS = re.compile(r"[#!][\w$.-]+ = ")
 _OP = re.compile(r'module\b|"?[a-z]\w*\.[\w.]+(?:"\(| )')
 _OPENS_REGION = re.compile(r"\{\s*(?://.*)?$")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _LONGEST_BANNER = 100_000
 
 
@@ -78,6 +79,12 @@ def _banner(when: str, title: str) -> Banner:
     return Banner(when == "After", flag, found["options"], bool(found["failed"]), bool(found["scope"]), found["symbol"])
 
 
+def _goes_on(line: str) -> bool:
+    """Whether an op does after its first line. An attribute of an unknown dialect keeps its line breaks."""
+    code = _STRING.sub("", line)
+    return code.count("{") > code.count("}") or _OPENS_REGION.search(line) is not None
+
+
 class _Body:
     """Printed IR is aliases, one op, more aliases, and resources. Only its own last line closes an op at the margin."""
 
@@ -102,7 +109,7 @@ class _Body:
         elif not line.strip() or (self.awaited == "op" and line.startswith("//")):
             self.awaited = "resources" if self.awaited == "aliases" else self.awaited
         elif self.awaited == "op" and _OP.match(line):
-            self.awaited = "end of op" if _OPENS_REGION.search(line) else "aliases"
+            self.awaited = "end of op" if _goes_on(line) else "aliases"
         elif self.awaited in ("aliases", "resources") and line.startswith("{-#"):
             self.awaited = "end of resources"
         elif not (self.awaited in ("op", "aliases") and _ALIAS.match(line)):

@@ -66,6 +66,12 @@ def test_dumps_as_they_are_saved_and_pasted(content):
     assert main.run(["-", *SOURCE], content)[:2] == main.run(["-", *SOURCE], FUNCTIONS.encode())[:2]
 
 
+def test_a_header_may_span_lines():
+    header = 'module attributes {toy.target = #toy.target<"}"\n    = 2>} {'
+    outcome = blame(module(ADD).replace("module {", header), wrong=module(WRONG).replace("module {", header))
+    assert rows(outcome) == ["wrong differs"]
+
+
 def test_the_error_points_into_the_dump():
     (error,) = main.run([str(DUMPS / "functions.dump"), *SOURCE]).diagnostics
     assert (error.file, error.line) == (SOURCE[1], 9)

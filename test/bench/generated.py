@@ -92,6 +92,7 @@ def by_iree(source, inputs, scratch, data_tiling):
     binary = scratch / "model.vmfb"
     flags = "hal-target-device=local", "hal-local-target-device-backends=llvm-cpu", "llvmcpu-target-cpu=host"
     flags += "opt-level=O3", f"opt-data-tiling={data_tiling}"
+    flags += ("llvmcpu-stack-allocation-limit=262144",)  # MiniLM passes the default.
     subprocess.run(["iree-compile", source, "-o", binary, *(f"--iree-{flag}" for flag in flags)], check=True)
     for number, input in enumerate(inputs):
         np.save(scratch / f"{number}.npy", input)

@@ -11,7 +11,7 @@ from pyopt.decl import Size
 from pyopt.decl.grouping import Groups, collapsed_shape, groups_of
 from pyopt.decl.slices import shape_of
 from pyopt.dialects.arith.build import index_value
-from pyopt.dialects.tensor.ops import CastOp, ConcatOp, DimOp, EmptyOp, YieldOp, concat_shape
+from pyopt.dialects.tensor.ops import CastOp, DimOp, EmptyOp, YieldOp
 from pyopt.dialects.tensor.reshapes import CollapseShapeOp, ExpandShapeOp
 from pyopt.dialects.tensor.slices import ExtractSliceOp, InsertSliceOp, PadOp, padded_shape
 from pyopt.ir import Attribute, Block, Builder, TensorType, Type, Value
@@ -108,12 +108,6 @@ def pad(
     Builder(body, location=builder.location).insert(YieldOp(value=value))
     result = type.with_shape(padded_shape(type.shape, low, high) if shape is None else shape)
     return builder.insert(PadOp(source=source, low=low, high=high, nofold=nofold, body=body, result=result)).result
-
-
-def concat(builder: Builder, inputs: Sequence[Value], dim: int) -> Tensor:
-    types = [ranked(input).type for input in inputs]
-    result = types[0].with_shape(concat_shape([type.shape for type in types], dim))
-    return builder.insert(ConcatOp(dim=dim, inputs=inputs, result=result)).result
 
 
 def expand_shape(builder: Builder, source: Value, groups: Sequence[Sequence[int]], sizes: Sequence[Size]) -> Tensor:

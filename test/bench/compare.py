@@ -154,6 +154,16 @@ def loops():
     yield f"a recurrence of 2 million ops: pyopt-run {ours}; Python {python}"
 
 
+def models(folders):
+    """Checking a pass on each, and with IREE on PATH, following that compiler to `flow`."""
+    for folder in folders:
+        model = str(folder / "model.mlir")
+        yield f"{folder.name}, checked: {cost(['pyopt', model, '--tile-and-fuse', '--verify-numerics=strict'])}"
+        if shutil.which("iree-compile") and "minilm" in folder.name:
+            compiler = ["iree-compile", model, "--compile-to=flow", "-o", os.devnull]
+            yield f"{folder.name}, blamed: {cost(['pyopt-blame', '--bisect', '--', *compiler])}; IREE {cost(compiler)}"
+
+
 def first_run():
     """With no place to keep the parser's tables, so that each run builds them."""
     program = f"from pyopt.text import table_cache; table_cache._cache_folders = list; {LAUNCH}"
@@ -165,7 +175,11 @@ def main():
     measures = {"peers": peers, "growth": growth, "interpreter": interpreter, "loops": loops, "first-run": first_run}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", nargs="*", help=f"any of {', '.join(measures)}; by default all")
-    names = parser.parse_args().measure or list(measures)
+    parser.add_argument("--models", nargs="+", default=[], metavar="FOLDER", help="only those, from real_models.py")
+    options = parser.parse_args()
+    if folders := [Path(each).resolve() for each in options.models]:
+        measures = {"models": lambda: models(folders)}
+    names = options.measure or list(measures)
     if unknown := set(names) - set(measures):
         parser.error(f"there is no measure '{min(unknown)}'")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -54,8 +54,8 @@ def rebuild(
         body,
     )
     build.copy_annotations(op, new)
-    results = dict(zip(inits, new.results, strict=True))
-    rewriter.replace(op, [results.get(at, op.operands[at]) for at in range(count, len(op.operands))])
+    results = dict(zip(inits, new.results, strict=False))  # An op on buffers has none.
+    rewriter.replace(op, [results.get(at, op.operands[at]) for at in range(count, count + len(op.results))])
 
 
 def _needed(op: GenericOp, yielded: Sequence[Value]) -> list[Operation]:

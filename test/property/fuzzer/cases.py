@@ -57,6 +57,7 @@ THEMES = [
     Theme(["eliminate-empty-tensors", "tile", "canonicalize", "one-shot-bufferize", *PLACEMENT], ("layouts",)),
     Theme(["cse", "empty-tensor-to-alloc-tensor", "one-shot-bufferize", *SIGNATURES, *PLACEMENT], ("control",)),
     Theme(["linalg-trim-operands", "linalg-generalize-named-ops", "linalg-fuse-elementwise-ops", *PRODUCTS]),
+    Theme(["pack-constants", "canonicalize", "lower-iree-ops"], ("packs", "sources")),
     Theme(["linalg-to-cpu-pipeline"], ("products", "other linalg", "packs")),
     Theme(["linalg-to-cpu-pipeline"]),
     Theme(["linalg-to-xegpu-pipeline"], ("products", "other linalg", "elementwise")),

@@ -30,6 +30,25 @@ class Verdicts(Observer):
             self.checked_passes.append(current.name)
 
 
+class Changes(Observer):
+    def __init__(self):
+        self.passes, self.before = set(), ""
+
+    def before_pass(self, current, op):
+        self.before = print_op(op)
+
+    def after_pass(self, current, op, report):
+        if print_op(op) != self.before:
+            self.passes.add(current.name)
+
+
+def changing_passes(case):
+    """Nothing is run, so this is a quick way to choose cases."""
+    root, changes = read(Source("case.mlir", str(case))), Changes()
+    PassManager(lambda diagnostic: None, [changes]).run(parse_pipeline(case.pipeline, Catalog()), root)
+    return changes.passes
+
+
 def read(source):
     root = parse_module(source, Catalog())
     verify(root)

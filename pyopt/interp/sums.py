@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyopt import ir
-from pyopt.interp import dtypes, rounding
+from pyopt.interp import attempts, dtypes, rounding
 from pyopt.interp.array import Array, Data, Ints, broadcast, either
 from pyopt.interp.frame import Frame
 
@@ -108,6 +108,11 @@ def contract_steps(
     if not lanes:
         return contract(frame, lhs, rhs, axes, acc, element)
     depth, behind = len(frame.batch), [-lhs.rank - axis for axis in lanes]
+    terms = prod(frame.batch[-axis] for axis in lanes) * prod(lhs.data.shape[axis] for axis in axes)
+    if isinstance(element, ir.FloatType) and not frame.machine.noise:
+        left, right, first = (_largest_finite(each.data) for each in (lhs, rhs, acc))
+        if left * right * terms + first > dtypes.largest(element):
+            attempts.refuse()  # Where a sum overflows, the order decides between a number, an infinity and NaN.
     steps = tuple(size if depth - at in lanes else 1 for at, size in enumerate(frame.batch))
     where = tuple(depth - axis for axis in lanes)
     start = acc.spread(broadcast(acc.batch, (1,) * depth)).move(lambda data: data.squeeze(where), acc.rank)
@@ -137,6 +142,10 @@ def contract(frame: Frame, lhs: Array, rhs: Array, axes: Sequence[int], acc: Arr
         if side.undefined is not None:
             undefined = either(undefined, np.asarray(side.undefined.reshape(shape).any(plan.axes)))
     return Array(dtypes.cast(total, element), undefined, acc.rank)
+
+
+def _largest_finite(data: Data) -> float:
+    return float(np.abs(data).max(initial=0, where=np.isfinite(data)))
 
 
 def _largest(data: Data) -> int:
